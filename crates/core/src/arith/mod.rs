@@ -1,0 +1,7 @@
+//! Arithmetic on single words.
+
+mod modulus;
+mod primes;
+
+pub use modulus::{Modulus, Shoup};
+pub use primes::{descending_ntt_primes, is_prime, smallest_primitive_root};

@@ -1,0 +1,58 @@
+//! How randomness maps to coefficients. Every backend follows this, and so samples the same bits.
+
+use zeroize::Zeroizing;
+
+use crate::{Error, Result};
+
+/// A ChaCha20 key.
+#[derive(Clone)]
+pub struct Seed(Zeroizing<[u8; 32]>);
+
+impl Seed {
+    /// Draws 256 bits from the operating system. No state is kept, so a forked process cannot
+    /// repeat its parent.
+    pub fn fresh() -> Result<Self> {
+        let mut bytes = Zeroizing::new([0; 32]);
+        getrandom::fill(&mut *bytes).map_err(|e| Error::Randomness { reason: e.to_string() })?;
+        Ok(Self(bytes))
+    }
+
+    /// A seed with known bytes.
+    pub fn from_bytes(bytes: [u8; 32]) -> Self {
+        Self(Zeroizing::new(bytes))
+    }
+
+    /// The key itself.
+    pub fn expose_bytes(&self) -> &[u8; 32] {
+        &self.0
+    }
+}
+
+impl std::fmt::Debug for Seed {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Seed(<redacted>)")
+    }
+}
+
+/// How a coefficient comes from a ChaCha20 stream, read as little-endian 64-bit words w.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Distribution {
+    /// Residue i is (w\[2i\] + 2^64 w\[2i + 1\]) mod q, from a stream per row: within 2^-68 of
+    /// uniform.
+    Uniform = 0,
+    /// Coefficient i is floor(3 w\[i\] / 2^64) - 1.
+    Ternary = 1,
+    /// Coefficient i is the number of ones in bits 0 to 20 of w\[i\], less that in bits 32 to 52:
+    /// SEAL's centred binomial distribution, with standard deviation 3.24.
+    Error = 2,
+}
+
+impl Distribution {
+    /// The 64-bit nonce of a stream; the 64-bit block counter starts at 0. `poly` numbers the
+    /// polynomials of the whole batch.
+    pub fn stream(self, poly: usize, modulus_index: usize) -> u64 {
+        let modulus_index = if self == Self::Uniform { modulus_index as u64 } else { 0 };
+        (self as u64) << 56 | modulus_index << 48 | poly as u64
+    }
+}

@@ -1,0 +1,141 @@
+//! The one place where operands are checked against their operation.
+
+use super::{Axis, Conversion, Op, Shape};
+use crate::rns::Ring;
+use crate::{Error, Result};
+
+/// SEAL's limit, and the one that the auxiliary primes are sized for.
+pub(crate) const MAX_POLYS: usize = 16;
+/// Sums of this many products of two residues fit 128 bits.
+const MAX_DIGITS: usize = 64;
+/// Kernels number rows with 32 bits.
+const MAX_ROWS: usize = 1 << 31;
+
+pub(super) fn output_shape(ring: &Ring, op: &Op<Shape>) -> Result<Shape> {
+    let shape = Rules { ring, operation: op.name() }.output(op)?;
+    if shape.rows() >= MAX_ROWS {
+        return Err(Error::OutOfMemory { bytes: shape.rows().saturating_mul(ring.n() * 8) });
+    }
+    Ok(shape)
+}
+
+struct Rules<'a> {
+    ring: &'a Ring,
+    operation: &'static str,
+}
+
+impl Rules<'_> {
+    fn output(&self, op: &Op<Shape>) -> Result<Shape> {
+        let ring = self.ring;
+        match *op {
+            Op::Forward(x) | Op::Inverse(x) => self.transform(x),
+            Op::Negate(x) => Ok(x),
+            Op::Add(x, y) | Op::Subtract(x, y) => self.pair(x, y, x.polys.max(y.polys)),
+            Op::Tensor(x, y) => self.tensor(x, y),
+            Op::Automorphism { input, element } => self.automorphism(input, element),
+            Op::Convert { input, conversion, primes } => self.convert(input, conversion, primes),
+            Op::Decompose(x) => self.decompose(x),
+            Op::KeyProduct { digits, key } => self.key_product(digits, key),
+            Op::Gadget(x) => {
+                let basis = ring.key_basis(ring.data_primes());
+                self.require(x == Shape { batch: 1, polys: 1, basis }, "it takes one key row set")?;
+                Ok(Shape { batch: basis.head(), ..x })
+            }
+            Op::NoiseBits(x) => self.data(x).map(|x| Shape { basis: ring.gamma_basis(), ..x }),
+            Op::Sample { shape, .. } => self.require(shape.polys > 0, "no output").map(|()| shape),
+            Op::Join { ref parts, axis } => self.join(parts, axis),
+            Op::DigitProduct { input, key } => self.key_product(self.decompose(input)?, key),
+            Op::SwitchKey { input, key, element } => {
+                self.switch_key(self.automorphism(input, element.unwrap_or(1))?, key)
+            }
+            Op::KeyedSum { input, key, addend, conversion } => {
+                let product = self.key_product(self.transform(input)?, key)?;
+                self.require(addend.polys == product.polys, "the addend has another size")?;
+                let sum = self.pair(product, addend, product.polys)?;
+                conversion.map_or(Ok(sum), |c| self.convert(sum, c, sum.basis.head()))
+            }
+            Op::BfvMultiply { left, right, key } => {
+                let product = self.tensor(self.data(left)?, right.unwrap_or(left))?;
+                let Some(key) = key else { return Ok(product) };
+                self.require(left.polys == 2 && product.polys == 3, "it takes pairs")?;
+                self.switch_key(product, key)
+            }
+            Op::MultiplyPlain { input, plain } => {
+                let primes = self.data(input)?.basis.head();
+                self.require(plain.polys == 1, "a plaintext is one polynomial")?;
+                self.tensor(input, self.convert(plain, Conversion::CentrePlain, primes)?)
+            }
+        }
+    }
+
+    fn require(&self, holds: bool, reason: &'static str) -> Result<()> {
+        holds.then_some(()).ok_or(Error::InvalidOperation { operation: self.operation, reason })
+    }
+
+    fn data(&self, x: Shape) -> Result<Shape> {
+        self.require(x.basis.tail().is_empty(), "it takes data primes only").map(|()| x)
+    }
+
+    fn transform(&self, x: Shape) -> Result<Shape> {
+        self.require(self.ring.has_transform(x.basis), "the modulus has no transform").map(|()| x)
+    }
+
+    fn pair(&self, x: Shape, y: Shape, polys: usize) -> Result<Shape> {
+        self.require(x.basis == y.basis, "the bases differ")?;
+        let batch = match (x.batch, y.batch) {
+            (1, batch) | (batch, 1) => batch,
+            (left, right) if left == right => left,
+            (left, right) => return Err(Error::BatchMismatch { left, right }),
+        };
+        Ok(Shape { batch, polys, basis: x.basis })
+    }
+
+    fn tensor(&self, x: Shape, y: Shape) -> Result<Shape> {
+        let polys = x.polys + y.polys - 1;
+        self.require(polys <= MAX_POLYS, "the product has over 16 polynomials")?;
+        self.pair(x, y, polys)
+    }
+
+    fn automorphism(&self, x: Shape, element: u32) -> Result<Shape> {
+        let limit = 2 * self.ring.n();
+        let valid = element % 2 == 1 && (element as usize) < limit;
+        valid.then_some(x).ok_or(Error::InvalidGaloisElement { element, limit })
+    }
+
+    fn convert(&self, x: Shape, conversion: Conversion, primes: usize) -> Result<Shape> {
+        let recipe = self.ring.recipe(conversion, primes).filter(|recipe| recipe.input == x.basis);
+        self.require(recipe.is_some(), "the conversion does not start from this basis")?;
+        Ok(recipe.map_or(x, |recipe| Shape { basis: recipe.output, ..x }))
+    }
+
+    fn decompose(&self, x: Shape) -> Result<Shape> {
+        let primes = self.data(x)?.basis.head();
+        self.require(x.polys == 1, "it takes one polynomial")?;
+        Ok(Shape { batch: x.batch, polys: primes, basis: self.ring.key_basis(primes) })
+    }
+
+    fn key_product(&self, digits: Shape, key: Shape) -> Result<Shape> {
+        self.require(digits.basis == key.basis, "the key has another basis")?;
+        self.require(digits.polys == key.batch, "the key has another number of digits")?;
+        self.require(key.batch <= MAX_DIGITS && key.polys <= 2, "the key is too large")?;
+        Ok(Shape { polys: key.polys, ..digits })
+    }
+
+    fn switch_key(&self, x: Shape, key: Shape) -> Result<Shape> {
+        self.require((2..=3).contains(&x.polys), "it takes two or three polynomials")?;
+        self.require(key.polys == 2, "a switching key is made of pairs")?;
+        let product = self.key_product(self.decompose(Shape { polys: 1, ..x })?, key)?;
+        self.convert(product, Conversion::DivideBySpecial, x.basis.head())
+    }
+
+    fn join(&self, parts: &[Shape], axis: Axis) -> Result<Shape> {
+        self.require(!parts.is_empty(), "there are no parts")?;
+        parts[1..].iter().try_fold(parts[0], |joined, &part| match axis {
+            Axis::Polys => self.pair(joined, part, joined.polys + part.polys),
+            Axis::Items => {
+                self.require(joined == Shape { batch: joined.batch, ..part }, "the items differ")?;
+                Ok(Shape { batch: joined.batch.saturating_add(part.batch), ..joined })
+            }
+        })
+    }
+}

@@ -1,0 +1,124 @@
+//! Integers to plaintexts and back.
+
+use crate::backend::{Op, Polys, Secrecy, Shape};
+use crate::ntt::bit_reverse;
+use crate::{Bfv, Context, Error, Plaintext, Result};
+
+mod sealed {
+    pub trait Widen: Copy {
+        fn widen(self) -> i128;
+    }
+}
+
+/// A primitive integer type of up to 64 bits.
+pub trait Integer: sealed::Widen {}
+
+macro_rules! integers {
+    ($($type:ty)*) => {$(
+        impl Integer for $type {}
+        impl sealed::Widen for $type {
+            fn widen(self) -> i128 {
+                self as i128
+            }
+        }
+    )*};
+}
+integers!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
+
+impl Context<Bfv> {
+    /// Puts up to n values into slots, and zeros into the rest. Arithmetic then acts slot by slot.
+    /// A value lies strictly between -t and t.
+    pub fn encode<V: Integer>(&self, values: &[V]) -> Result<Plaintext<Bfv>> {
+        self.encode_batch(&[values])
+    }
+
+    /// [`encode`](Self::encode) for each of `items`, as one batch.
+    pub fn encode_batch<V: Integer>(&self, items: &[impl AsRef<[V]>]) -> Result<Plaintext<Bfv>> {
+        let positions = slot_positions(self)?;
+        let slots = self.upload_integers(items, |slot| positions[slot])?;
+        Ok(Plaintext::new(self, self.engine().run(Op::Inverse(slots))?))
+    }
+
+    /// Takes up to n values as a polynomial, constant term first. Arithmetic is then that of
+    /// polynomials mod X^n + 1. It works with any plain modulus.
+    pub fn encode_coefficients<V: Integer>(&self, values: &[V]) -> Result<Plaintext<Bfv>> {
+        self.encode_coefficients_batch(&[values])
+    }
+
+    /// [`encode_coefficients`](Self::encode_coefficients) for each of `items`, as one batch.
+    pub fn encode_coefficients_batch<V: Integer>(
+        &self,
+        items: &[impl AsRef<[V]>],
+    ) -> Result<Plaintext<Bfv>> {
+        Ok(Plaintext::new(self, self.upload_integers(items, |index| index)?))
+    }
+
+    fn upload_integers<V: Integer>(
+        &self,
+        items: &[impl AsRef<[V]>],
+        position: impl Fn(usize) -> usize,
+    ) -> Result<Polys> {
+        let (n, modulus) = (self.params().degree(), self.params().plain_modulus());
+        let (mut words, len) = (Vec::new(), items.len().saturating_mul(n));
+        let bytes = len.saturating_mul(8);
+        words.try_reserve_exact(len).map_err(|_| Error::OutOfMemory { bytes })?;
+        words.resize(len, 0);
+        for (item, (values, row)) in items.iter().zip(words.chunks_exact_mut(n)).enumerate() {
+            let values = values.as_ref();
+            if values.len() > n {
+                return Err(Error::TooManyValues { given: values.len(), slots: n });
+            }
+            for (slot, value) in values.iter().map(|value| value.widen()).enumerate() {
+                if value.unsigned_abs() >= modulus.into() {
+                    return Err(Error::ValueOutOfRange { item, slot, modulus });
+                }
+                row[position(slot)] = (value + i128::from(value < 0) * i128::from(modulus)) as u64;
+            }
+        }
+        let shape = Shape { batch: items.len(), polys: 1, basis: self.ring().plain_basis() };
+        self.engine().upload("a plaintext", &words, shape, Secrecy::Public)
+    }
+}
+
+impl Plaintext<Bfv> {
+    /// Waits, and returns the slots in `[0, t)`: n for each item, one item after another.
+    pub fn decode(&self) -> Result<Vec<u64>> {
+        let (positions, engine) = (slot_positions(self.context())?, self.context().engine());
+        let values = engine.download(&engine.run(Op::Forward(self.0.polys.clone()))?)?;
+        let items = values.chunks_exact(positions.len());
+        Ok(items.flat_map(|item| positions.iter().map(|&position| item[position])).collect())
+    }
+
+    /// [`decode`](Self::decode), with the upper half of `[0, t)` read as negative.
+    pub fn decode_signed(&self) -> Result<Vec<i64>> {
+        Ok(self.centred(self.decode()?))
+    }
+
+    /// Waits, and returns the coefficients in `[0, t)`: n for each item, one item after another.
+    pub fn coefficients(&self) -> Result<Vec<u64>> {
+        self.0.words()
+    }
+
+    /// [`coefficients`](Self::coefficients), with the upper half of `[0, t)` read as negative.
+    pub fn coefficients_signed(&self) -> Result<Vec<i64>> {
+        Ok(self.centred(self.coefficients()?))
+    }
+
+    fn centred(&self, values: Vec<u64>) -> Vec<i64> {
+        let t = self.context().params().plain_modulus();
+        let centre = |value: u64| value as i64 - i64::from(value >= t.div_ceil(2)) * t as i64;
+        values.into_iter().map(centre).collect()
+    }
+}
+
+/// Where the transform puts each slot. Slot i is m(psi^(3^i)), and slot n/2 + i is m(psi^-(3^i)).
+fn slot_positions(context: &Context<Bfv>) -> Result<Vec<usize>> {
+    if !context.params().supports_batching() {
+        return Err(Error::BatchingUnsupported);
+    }
+    let n = context.params().degree();
+    let powers =
+        std::iter::successors(Some(1), |power| Some((power * 3) & (2 * n - 1))).take(n / 2);
+    let exponents = powers.clone().chain(powers.map(|power| 2 * n - power));
+    Ok(exponents.map(|exponent| bit_reverse(exponent / 2, n)).collect())
+}

@@ -1,0 +1,141 @@
+//! Every way an operation can fail. No error holds a secret or a plaintext value.
+
+/// A result whose error is [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation failed. Its operands are untouched and stay usable.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant and fields")]
+pub enum Error {
+    #[error("invalid parameters: {0}")]
+    Params(#[from] ParamsError),
+    #[error("the operands belong to different parameters")]
+    ParamsMismatch,
+    #[error("an operand lives on another device; move it with `to_context`")]
+    DeviceMismatch,
+    #[error("batches of {left} and {right} do not match: they must be equal, or one must be 1")]
+    BatchMismatch { left: usize, right: usize },
+    #[error("item {index} is outside a batch of {len}")]
+    ItemOutOfRange { index: usize, len: usize },
+    #[error("cannot stack {reason}")]
+    CannotStack { reason: &'static str },
+    #[error("operands are at levels {left} and {right}; switch the higher one down")]
+    LevelMismatch { left: usize, right: usize },
+    #[error("level {level} is out of reach: the choice is {lowest} to {highest}")]
+    InvalidLevel { level: usize, lowest: usize, highest: usize },
+    #[error("the ciphertext is at the lowest level and cannot switch down")]
+    LowestLevel,
+    #[error("{operation} is limited to ciphertexts of 2 to {max} polynomials, and this has {size}")]
+    CiphertextSize { operation: &'static str, size: usize, max: usize },
+
+    #[error("{given} values do not fit {slots} slots")]
+    TooManyValues { given: usize, slots: usize },
+    #[error("slot {slot} of item {item} is not strictly between -{modulus} and {modulus}")]
+    ValueOutOfRange { item: usize, slot: usize, modulus: u64 },
+    #[error(
+        "slots need a prime plain modulus that is 1 mod 2n; choose it with `plain_bits`, or encode \
+         coefficients"
+    )]
+    BatchingUnsupported,
+    #[error("{object} needs {expected} words, not {given}")]
+    WrongLength { object: &'static str, expected: usize, given: usize },
+    #[error("word {index} of {object} is not below its modulus {modulus}")]
+    UnreducedWord { object: &'static str, index: usize, modulus: u64 },
+    #[error("the words are not a secret key: its coefficients must all be -1, 0 or 1")]
+    NotASecretKey,
+
+    #[error("relinearization and rotation need at least two primes, and the parameters have one")]
+    KeySwitchingUnsupported,
+    #[error("no relinearization key; generate the evaluation keys with `relinearization()`")]
+    MissingRelinearizationKey,
+    #[error("no key for a rotation by {step}, and the keys at hand do not compose it")]
+    MissingRotationKey { step: i64 },
+    #[error("no key for Galois element {element}, and the keys at hand do not compose it")]
+    MissingGaloisKey { element: u32 },
+    #[error("a rotation by {step} is out of range: a row has {row} slots")]
+    InvalidRotation { step: i64, row: usize },
+    #[error("{element} is no Galois element: it must be odd and below {limit}")]
+    InvalidGaloisElement { element: u32, limit: usize },
+
+    #[error("unknown device `{name}`; use auto, cpu, cuda, cuda:N or checked:DEVICE")]
+    UnknownDevice { name: String },
+    #[error("{variable} is `{value}`; use {expected}")]
+    InvalidSetting { variable: &'static str, value: String, expected: &'static str },
+    #[error(
+        "no usable NVIDIA driver ({reason}); install driver 525 or later, or use the cpu device"
+    )]
+    DriverMissing { reason: String },
+    #[error(
+        "this build has no CUDA kernels; install the CUDA toolkit 12.0 or later, put nvcc on PATH \
+         or name it in NVCC, and build again"
+    )]
+    KernelsMissing,
+    #[error(
+        "the kernels were built with CUDA {toolkit}, and the driver loads only up to {driver}; \
+         update the driver, build with an older toolkit, or build with CYCLOTOME_CUDA_ARCHS={arch}"
+    )]
+    DriverTooOld { toolkit: String, driver: String, arch: u32 },
+    #[error("there is no CUDA device {index}: the driver sees {count}")]
+    NoSuchDevice { index: usize, count: usize },
+    #[error("{name} has compute capability {major}.{minor}; the kernels need 7.5 or later")]
+    DeviceTooOld { name: String, major: u32, minor: u32 },
+    #[error("the device has no room for {bytes} more bytes; use a smaller batch")]
+    OutOfMemory { bytes: usize },
+    #[error("the device failed in {call}: {reason}")]
+    DeviceFailure { call: &'static str, reason: String },
+    #[error("the operating system gave no randomness: {reason}")]
+    Randomness { reason: String },
+    #[error(
+        "{tested} and {reference} disagree in {operation}, first at item {item}, polynomial \
+         {polynomial}, prime {prime}, coefficient {coefficient}"
+    )]
+    BackendsDisagree {
+        tested: String,
+        reference: String,
+        operation: &'static str,
+        item: usize,
+        polynomial: usize,
+        prime: u64,
+        coefficient: usize,
+    },
+    #[error("the operands of {operation} do not fit it: {reason}")]
+    InvalidOperation { operation: &'static str, reason: &'static str },
+}
+
+/// Why a set of parameters was refused.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant and fields")]
+pub enum ParamsError {
+    #[error("the builder needs {setting}")]
+    Missing { setting: &'static str },
+    #[error("degree {degree} is not a power of two from 32 to 131072")]
+    Degree { degree: usize },
+    #[error("the modulus has {count} primes; it takes 1 to 64")]
+    PrimeCount { count: usize },
+    #[error("a modulus of {bits} bits is out of range; it takes 2 to 60")]
+    ModulusBits { bits: u32 },
+    #[error("{value} is not prime")]
+    NotPrime { value: u64 },
+    #[error("prime {value} is not 1 mod {order}, so it has no transform of this degree")]
+    NotNttFriendly { value: u64, order: u64 },
+    #[error("prime {value} is given twice")]
+    RepeatedPrime { value: u64 },
+    #[error("there are too few {bits}-bit primes that are 1 mod {order}")]
+    TooFewPrimes { bits: u32, order: u64 },
+    #[error("degree {degree} has no default primes; give `prime_bits` or `primes`")]
+    NoDefaultPrimes { degree: usize },
+    #[error("the plain modulus {plain} is a multiple of the prime {prime}")]
+    PlainNotCoprime { plain: u64, prime: u64 },
+    #[error(
+        "a {modulus_bits}-bit modulus leaves no room for noise above the plain modulus {plain}: a \
+         fresh ciphertext would not decrypt; use a larger degree or a smaller plain modulus"
+    )]
+    NoNoiseBudget { modulus_bits: u32, plain: u64 },
+    #[error(
+        "{security}-bit security allows a modulus of {limit} bits at degree {degree}, not \
+         {modulus_bits}; use a larger degree or fewer primes, or opt out with `allow_insecure`"
+    )]
+    Insecure { security: u32, degree: usize, modulus_bits: u32, limit: u32 },
+}

@@ -1,0 +1,42 @@
+//! The schemes and the CPU backend of Cyclotome, in pure Rust.
+//!
+//! A client that only makes keys, encrypts and decrypts can depend on this crate alone. A service
+//! depends on `cyclotome`, which adds the CUDA backend and re-exports everything here.
+//!
+//! ```
+//! use cyclotome_core::{Bfv, Context, Device, Params, SecretKey};
+//!
+//! let params = Params::<Bfv>::builder().degree(4096).plain_bits(17).build()?;
+//! let context = Context::new(&params, &Device::cpu())?;
+//! let owner = context.key_holder(&SecretKey::generate(&params)?)?;
+//! let keys = owner.evaluation_keys().relinearization().generate()?;
+//!
+//! let x = owner.encrypt(&context.encode(&[1, -2, 3])?)?;
+//! let y = context.evaluator(&keys)?.square(&x)?;
+//! assert_eq!(owner.decrypt(&y)?.decode()?[..3], [1, 4, 9]);
+//! # Ok::<(), cyclotome_core::Error>(())
+//! ```
+#![forbid(unsafe_code)]
+
+// The hidden modules serve the CUDA backend, which pins this crate's exact version.
+#[doc(hidden)]
+pub mod arith;
+pub mod backend;
+mod bfv;
+mod device;
+mod error;
+#[doc(hidden)]
+pub mod ntt;
+mod params;
+mod rlwe;
+#[doc(hidden)]
+pub mod rns;
+
+pub use bfv::{Bfv, Integer};
+pub use device::Device;
+pub use error::{Error, ParamsError, Result};
+pub use params::{Params, ParamsBuilder, Scheme, Security};
+pub use rlwe::{
+    Ciphertext, Context, EvaluationKeys, EvaluationKeysBuilder, Evaluator, KeyHolder, Plaintext,
+    PublicKey, SecretKey,
+};

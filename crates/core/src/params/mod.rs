@@ -1,0 +1,141 @@
+//! Validated parameter sets.
+
+mod builder;
+mod defaults;
+mod security;
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+pub use builder::ParamsBuilder;
+pub use security::Security;
+
+use crate::rns::Ring;
+use crate::{Error, Result};
+
+pub(crate) mod sealed {
+    pub trait Sealed {}
+}
+
+/// An encryption scheme. Objects carry theirs in their type, so schemes cannot be mixed.
+pub trait Scheme: sealed::Sealed + Copy + fmt::Debug + Send + Sync + 'static {
+    /// The usual abbreviation.
+    const NAME: &'static str;
+}
+
+/// A valid parameter set. Clones are cheap, and equal sets are interchangeable.
+///
+/// With two primes or more the last is special: keys use it and ciphertexts do not. A ciphertext at
+/// level l uses the first l + 1 primes.
+#[derive(Clone)]
+pub struct Params<S: Scheme> {
+    inner: Arc<Inner>,
+    scheme: PhantomData<S>,
+}
+
+struct Inner {
+    ring: Arc<Ring>,
+    primes: Vec<u64>,
+    lowest_level: usize,
+}
+
+impl<S: Scheme> Params<S> {
+    /// Starts a parameter set with 128-bit security.
+    pub fn builder() -> ParamsBuilder<S> {
+        ParamsBuilder::new()
+    }
+
+    /// The degree n of the ring.
+    pub fn degree(&self) -> usize {
+        self.ring().n()
+    }
+
+    /// The primes of the coefficient modulus, the special one last.
+    pub fn primes(&self) -> &[u64] {
+        &self.inner.primes
+    }
+
+    /// The bit length of the product of all primes.
+    pub fn modulus_bits(&self) -> u32 {
+        builder::modulus_bits(self.primes())
+    }
+
+    /// The highest standard security that the set reaches, if any.
+    pub fn security(&self) -> Option<Security> {
+        Security::reached(self.degree(), self.modulus_bits())
+    }
+
+    /// The level of a fresh ciphertext.
+    pub fn top_level(&self) -> usize {
+        self.ring().data_primes() - 1
+    }
+
+    /// The lowest level whose modulus still exceeds the plain modulus.
+    pub fn lowest_level(&self) -> usize {
+        self.inner.lowest_level
+    }
+
+    /// Whether there is a special prime, which relinearization and rotation need.
+    pub fn supports_key_switching(&self) -> bool {
+        self.ring().special_primes() > 0
+    }
+
+    /// The Galois element that rotates rows left by `step`, or right if it is negative.
+    pub fn rotation_element(&self, step: i64) -> Result<u32> {
+        let (n, row) = (self.degree(), self.degree() / 2);
+        if step.unsigned_abs() >= row as u64 {
+            return Err(Error::InvalidRotation { step, row });
+        }
+        let exponent = step.rem_euclid(row as i64) as u64;
+        Ok(crate::arith::Modulus::new(2 * n as u64).pow(3, exponent) as u32)
+    }
+
+    /// The Galois element that swaps the two rows of slots.
+    pub fn column_element(&self) -> u32 {
+        2 * self.degree() as u32 - 1
+    }
+
+    pub(crate) fn ring(&self) -> &Arc<Ring> {
+        &self.inner.ring
+    }
+
+    pub(crate) fn check_equal(&self, other: &Self) -> Result<()> {
+        (self == other).then_some(()).ok_or(Error::ParamsMismatch)
+    }
+
+    pub(crate) fn check_element(&self, element: u32) -> Result<()> {
+        let limit = 2 * self.degree();
+        let valid = element % 2 == 1 && (element as usize) < limit;
+        valid.then_some(()).ok_or(Error::InvalidGaloisElement { element, limit })
+    }
+
+    pub(crate) fn check_level(&self, level: usize, highest: usize) -> Result<()> {
+        let lowest = self.lowest_level();
+        let valid = (lowest..=highest).contains(&level);
+        valid.then_some(()).ok_or(Error::InvalidLevel { level, lowest, highest })
+    }
+
+    pub(crate) fn check_key_switching(&self) -> Result<()> {
+        self.supports_key_switching().then_some(()).ok_or(Error::KeySwitchingUnsupported)
+    }
+}
+
+impl<S: Scheme> PartialEq for Params<S> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.inner, &other.inner) || self.ring() == other.ring()
+    }
+}
+
+impl<S: Scheme> Eq for Params<S> {}
+
+impl<S: Scheme> fmt::Debug for Params<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Params")
+            .field("scheme", &S::NAME)
+            .field("degree", &self.degree())
+            .field("primes", &self.primes())
+            .field("plain_modulus", &self.ring().modulus(self.ring().plain_basis(), 0).value())
+            .finish()
+    }
+}

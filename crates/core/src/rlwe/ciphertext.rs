@@ -1,0 +1,91 @@
+use std::ops::Range;
+
+use super::Context;
+use super::batch::Batch;
+use crate::backend::validate::MAX_POLYS;
+use crate::backend::{Polys, Shape};
+use crate::{Error, Result, Scheme};
+
+/// A batch of encrypted messages, on the device of its context. Most hold one.
+///
+/// It never changes. Clones and slices share its memory. Operations act item by item, and an
+/// operand with one item pairs with every item of the other.
+#[derive(Debug, Clone)]
+pub struct Ciphertext<S: Scheme>(pub(crate) Batch<S>);
+
+impl<S: Scheme> Ciphertext<S> {
+    pub(crate) fn new(context: &Context<S>, polys: Polys) -> Self {
+        Self(Batch::new(context, polys))
+    }
+
+    /// Imports whole items of `size` polynomials at `level`, in the order of
+    /// [`to_words`](Self::to_words). Every word is checked against its prime.
+    pub fn from_words(
+        context: &Context<S>,
+        level: usize,
+        size: usize,
+        words: &[u64],
+    ) -> Result<Self> {
+        let params = context.params();
+        params.check_level(level, params.top_level())?;
+        if !(2..=MAX_POLYS).contains(&size) {
+            return Err(Error::CiphertextSize { operation: "from_words", size, max: MAX_POLYS });
+        }
+        let batch = words.len().div_ceil(size * (level + 1) * params.degree());
+        let shape = Shape { batch, polys: size, basis: context.ring().data_basis(level + 1) };
+        Batch::upload(context, "a ciphertext", words, shape).map(Self)
+    }
+
+    /// Waits, and exports the residues by item, polynomial, prime and coefficient: for one item,
+    /// the layout of SEAL's ciphertext in memory.
+    pub fn to_words(&self) -> Result<Vec<u64>> {
+        self.0.words()
+    }
+
+    /// A copy under another context with equal parameters, on whatever device that has.
+    pub fn to_context(&self, context: &Context<S>) -> Result<Self> {
+        self.0.to_context(context).map(Self)
+    }
+
+    /// The context that it belongs to.
+    pub fn context(&self) -> &Context<S> {
+        &self.0.context
+    }
+
+    /// The number of items.
+    pub fn batch_len(&self) -> usize {
+        self.0.shape().batch
+    }
+
+    /// The number of polynomials in each item: 2, or more after a product that was not
+    /// relinearized.
+    pub fn size(&self) -> usize {
+        self.0.shape().polys
+    }
+
+    /// The number of primes in use, less one.
+    pub fn level(&self) -> usize {
+        self.0.shape().basis.rows() - 1
+    }
+
+    /// One item, without a copy.
+    pub fn item(&self, index: usize) -> Result<Self> {
+        self.0.item(index).map(Self)
+    }
+
+    /// A run of items, without a copy.
+    pub fn items(&self, range: Range<usize>) -> Result<Self> {
+        self.0.items(range).map(Self)
+    }
+
+    /// One batch of all the items of `parts`, which have the same level and size.
+    pub fn stack<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Result<Self> {
+        Batch::stack(parts.into_iter().map(|part| &part.0)).map(Self)
+    }
+
+    /// Blocks until the device has computed it. Only timing needs this: every use of a ciphertext
+    /// is ordered after its computation.
+    pub fn wait(&self) -> Result<()> {
+        self.0.polys.buffer().wait()
+    }
+}

@@ -1,0 +1,80 @@
+use std::fmt;
+use std::sync::Arc;
+
+use super::{EvaluationKeys, Evaluator, KeyHolder, SecretKey};
+use crate::backend::{Engine, Shape};
+use crate::rns::{Basis, Ring};
+use crate::{Device, Params, Result, Scheme};
+
+/// A parameter set made ready on a device. Clones are cheap, and may be used from any thread.
+#[derive(Clone)]
+pub struct Context<S: Scheme>(Arc<Inner<S>>);
+
+struct Inner<S: Scheme> {
+    params: Params<S>,
+    device: Device,
+    engine: Engine,
+}
+
+impl<S: Scheme> Context<S> {
+    /// Loads the tables of `params` onto `device`.
+    pub fn new(params: &Params<S>, device: &Device) -> Result<Self> {
+        let engine = Engine::new(&**device.backend(), params.ring())?;
+        Ok(Self(Arc::new(Inner { params: params.clone(), device: device.clone(), engine })))
+    }
+
+    /// The parameters.
+    pub fn params(&self) -> &Params<S> {
+        &self.0.params
+    }
+
+    /// The device.
+    pub fn device(&self) -> &Device {
+        &self.0.device
+    }
+
+    /// Samples a secret key on this device, and brings it to the host.
+    pub fn generate_secret_key(&self) -> Result<SecretKey<S>> {
+        SecretKey::sample(self.params(), self.engine())
+    }
+
+    /// Puts a secret key on this device, to encrypt, decrypt and make other keys.
+    pub fn key_holder(&self, secret: &SecretKey<S>) -> Result<KeyHolder<S>> {
+        KeyHolder::new(self, secret)
+    }
+
+    /// An evaluator with a stream of its own.
+    pub fn evaluator(&self, keys: &EvaluationKeys<S>) -> Result<Evaluator<S>> {
+        Evaluator::new(self, keys)
+    }
+
+    /// An evaluator for the operations that need no key.
+    pub fn evaluator_without_keys(&self) -> Result<Evaluator<S>> {
+        self.evaluator(&EvaluationKeys::empty(self))
+    }
+
+    pub(crate) fn engine(&self) -> &Engine {
+        &self.0.engine
+    }
+
+    pub(crate) fn ring(&self) -> &Ring {
+        self.params().ring()
+    }
+
+    /// The basis of a fresh ciphertext.
+    pub(crate) fn top_basis(&self) -> Basis {
+        self.ring().data_basis(self.ring().data_primes())
+    }
+
+    /// The shape of a key with `digits` items of `polys` polynomials under every prime.
+    pub(crate) fn key_shape(&self, digits: usize, polys: usize) -> Shape {
+        Shape { batch: digits, polys, basis: self.ring().key_basis(self.ring().data_primes()) }
+    }
+}
+
+impl<S: Scheme> fmt::Debug for Context<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut context = f.debug_struct("Context");
+        context.field("params", self.params()).field("device", self.device()).finish()
+    }
+}

@@ -1,0 +1,156 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::batch::Batch;
+use super::{Context, KeyHolder};
+use crate::{Error, Result, Scheme};
+
+/// The relinearization and Galois keys of one secret, on the device of their context. They are
+/// public. Clones share their memory.
+///
+/// As words, a key runs by digit, polynomial, prime and coefficient, in NTT form. There is a digit
+/// for each prime but the special one.
+#[derive(Debug, Clone)]
+pub struct EvaluationKeys<S: Scheme> {
+    context: Context<S>,
+    pub(super) relinearization: Option<Batch<S>>,
+    pub(super) galois: BTreeMap<u32, Batch<S>>,
+}
+
+impl<S: Scheme> EvaluationKeys<S> {
+    /// A set without keys, to import into.
+    pub fn empty(context: &Context<S>) -> Self {
+        Self { context: context.clone(), relinearization: None, galois: BTreeMap::new() }
+    }
+
+    /// The context that they belong to.
+    pub fn context(&self) -> &Context<S> {
+        &self.context
+    }
+
+    /// Whether there is a relinearization key.
+    pub fn has_relinearization(&self) -> bool {
+        self.relinearization.is_some()
+    }
+
+    /// The Galois elements that have a key, in ascending order.
+    pub fn galois_elements(&self) -> impl Iterator<Item = u32> + '_ {
+        self.galois.keys().copied()
+    }
+
+    /// Adds the keys of `other`, which must come from the same secret. They replace any here for
+    /// the same purpose.
+    pub fn extend(&mut self, other: &Self) -> Result<()> {
+        self.context.params().check_equal(other.context.params())?;
+        self.relinearization = other.relinearization.clone().or(self.relinearization.take());
+        self.galois.extend(other.galois.clone());
+        Ok(())
+    }
+
+    /// A copy under another context with equal parameters, on whatever device that has.
+    pub fn to_context(&self, context: &Context<S>) -> Result<Self> {
+        context.params().check_equal(self.context.params())?;
+        let mut copy = Self::empty(context);
+        if let Some(key) = &self.relinearization {
+            copy.relinearization = Some(key.to_context(context)?);
+        }
+        for (&element, key) in &self.galois {
+            copy.galois.insert(element, key.to_context(context)?);
+        }
+        Ok(copy)
+    }
+
+    /// Imports the relinearization key. Every word is checked against its prime.
+    pub fn insert_relinearization_words(&mut self, words: &[u64]) -> Result<()> {
+        self.relinearization = Some(self.upload("a relinearization key", words)?);
+        Ok(())
+    }
+
+    /// Imports the key of a Galois element. Every word is checked against its prime.
+    pub fn insert_galois_words(&mut self, element: u32, words: &[u64]) -> Result<()> {
+        self.context.params().check_element(element)?;
+        self.galois.insert(element, self.upload("a Galois key", words)?);
+        Ok(())
+    }
+
+    /// Exports the relinearization key.
+    pub fn relinearization_words(&self) -> Result<Vec<u64>> {
+        self.relinearization.as_ref().ok_or(Error::MissingRelinearizationKey)?.words()
+    }
+
+    /// Exports the key of a Galois element.
+    pub fn galois_words(&self, element: u32) -> Result<Vec<u64>> {
+        self.galois.get(&element).ok_or(Error::MissingGaloisKey { element })?.words()
+    }
+
+    fn upload(&self, object: &'static str, words: &[u64]) -> Result<Batch<S>> {
+        self.context.params().check_key_switching()?;
+        let shape = self.context.key_shape(self.context.ring().data_primes(), 2);
+        Batch::upload(&self.context, object, words, shape)
+    }
+}
+
+/// Collects the keys to generate, from [`KeyHolder::evaluation_keys`].
+#[derive(Debug)]
+#[must_use]
+pub struct EvaluationKeysBuilder<'a, S: Scheme> {
+    holder: &'a KeyHolder<S>,
+    relinearization: bool,
+    steps: BTreeSet<i64>,
+    elements: BTreeSet<u32>,
+}
+
+impl<'a, S: Scheme> EvaluationKeysBuilder<'a, S> {
+    pub(super) fn new(holder: &'a KeyHolder<S>) -> Self {
+        Self { holder, relinearization: false, steps: BTreeSet::new(), elements: BTreeSet::new() }
+    }
+
+    /// The key that products need.
+    pub fn relinearization(self) -> Self {
+        Self { relinearization: true, ..self }
+    }
+
+    /// A key for each of these row rotations: left, or right if negative.
+    pub fn rotations(mut self, steps: impl IntoIterator<Item = i64>) -> Self {
+        self.steps.extend(steps.into_iter().filter(|&step| step != 0));
+        self
+    }
+
+    /// The key that swaps the two rows.
+    pub fn column_rotation(self) -> Self {
+        let element = self.holder.context().params().column_element();
+        self.galois_elements([element])
+    }
+
+    /// SEAL's default set, which composes every rotation: each power of two in both directions,
+    /// and the swap of the rows.
+    pub fn all_rotations(self) -> Self {
+        let powers = 0..self.holder.context().params().degree().ilog2() - 1;
+        self.rotations(powers.flat_map(|power| [1 << power, -1 << power])).column_rotation()
+    }
+
+    /// A key for each of these maps X -> X^element; an element is odd and below 2n.
+    pub fn galois_elements(mut self, elements: impl IntoIterator<Item = u32>) -> Self {
+        self.elements.extend(elements);
+        self
+    }
+
+    /// Generates the keys on the holder's device.
+    pub fn generate(mut self) -> Result<EvaluationKeys<S>> {
+        let mut keys = EvaluationKeys::empty(self.holder.context());
+        let params = self.holder.context().params();
+        for &step in &self.steps {
+            self.elements.insert(params.rotation_element(step)?);
+        }
+        self.elements.iter().try_for_each(|&element| params.check_element(element))?;
+        if self.relinearization || !self.elements.is_empty() {
+            params.check_key_switching()?;
+        }
+        if self.relinearization {
+            keys.relinearization = Some(self.holder.relinearization_key()?);
+        }
+        for element in self.elements {
+            keys.galois.insert(element, self.holder.galois_key(element)?);
+        }
+        Ok(keys)
+    }
+}

@@ -1,0 +1,53 @@
+use std::ops::Range;
+
+use super::Context;
+use super::batch::Batch;
+use crate::backend::Polys;
+use crate::{Result, Scheme};
+
+/// A batch of encoded messages, on the device of its context. Most hold one.
+///
+/// It never changes, and serves ciphertexts at every level. Clones and slices share its memory.
+#[derive(Debug, Clone)]
+pub struct Plaintext<S: Scheme>(pub(crate) Batch<S>);
+
+impl<S: Scheme> Plaintext<S> {
+    pub(crate) fn new(context: &Context<S>, polys: Polys) -> Self {
+        Self(Batch::new(context, polys))
+    }
+
+    /// A copy under another context with equal parameters, on whatever device that has.
+    pub fn to_context(&self, context: &Context<S>) -> Result<Self> {
+        self.0.to_context(context).map(Self)
+    }
+
+    /// The context that it belongs to.
+    pub fn context(&self) -> &Context<S> {
+        &self.0.context
+    }
+
+    /// The number of items.
+    pub fn batch_len(&self) -> usize {
+        self.0.shape().batch
+    }
+
+    /// One item, without a copy.
+    pub fn item(&self, index: usize) -> Result<Self> {
+        self.0.item(index).map(Self)
+    }
+
+    /// A run of items, without a copy.
+    pub fn items(&self, range: Range<usize>) -> Result<Self> {
+        self.0.items(range).map(Self)
+    }
+
+    /// One batch of all the items of `parts`.
+    pub fn stack<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Result<Self> {
+        Batch::stack(parts.into_iter().map(|part| &part.0)).map(Self)
+    }
+
+    /// Blocks until the device has computed it. Only timing needs this.
+    pub fn wait(&self) -> Result<()> {
+        self.0.polys.buffer().wait()
+    }
+}

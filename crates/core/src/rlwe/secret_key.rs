@@ -1,0 +1,70 @@
+use std::fmt;
+
+use zeroize::Zeroizing;
+
+use crate::backend::{Cpu, Distribution, Engine, Op, Polys, Secrecy, Seed, Shape};
+use crate::{Error, Params, Result, Scheme};
+
+/// A ternary secret, on the host. It is wiped when dropped and never printed.
+///
+/// [`Context::key_holder`](crate::Context::key_holder) puts it to use.
+pub struct SecretKey<S: Scheme> {
+    params: Params<S>,
+    words: Zeroizing<Vec<u64>>,
+}
+
+impl<S: Scheme> SecretKey<S> {
+    /// Samples a key on the CPU, from 256 bits of the operating system's randomness.
+    pub fn generate(params: &Params<S>) -> Result<Self> {
+        Self::sample(params, &Engine::new(&Cpu::new(), params.ring())?)
+    }
+
+    pub(super) fn sample(params: &Params<S>, engine: &Engine) -> Result<Self> {
+        let (distribution, seed) = (Distribution::Ternary, Seed::fresh()?);
+        let ternary = engine.run_secret(Op::Sample { distribution, seed, shape: shape(params) })?;
+        let words = Zeroizing::new(engine.download(&engine.run_secret(Op::Forward(ternary))?)?);
+        Ok(Self { params: params.clone(), words })
+    }
+
+    /// Imports the words of [`expose_words`](Self::expose_words), and checks that they are the
+    /// transform of a ternary polynomial.
+    pub fn from_words(params: &Params<S>, words: &[u64]) -> Result<Self> {
+        let key = Self { params: params.clone(), words: Zeroizing::new(words.to_vec()) };
+        let engine = Engine::new(&Cpu::new(), params.ring())?;
+        let coefficients = engine.run_secret(Op::Inverse(key.upload(&engine)?))?;
+        let coefficients = Zeroizing::new(engine.download(&coefficients)?);
+        let (n, moduli) = (params.degree(), params.ring().moduli());
+        let mut ternary = true;
+        for (row, q) in coefficients.chunks_exact(n).zip(moduli) {
+            for (&residue, &first) in row.iter().zip(&coefficients[..n]) {
+                let shifted = q.add(residue, 1);
+                ternary &= (shifted <= 2) & (shifted == moduli[0].add(first, 1));
+            }
+        }
+        ternary.then_some(key).ok_or(Error::NotASecretKey)
+    }
+
+    /// The secret itself, in NTT form, by prime and coefficient, as SEAL holds it.
+    pub fn expose_words(&self) -> &[u64] {
+        &self.words
+    }
+
+    /// The parameters that it belongs to.
+    pub fn params(&self) -> &Params<S> {
+        &self.params
+    }
+
+    pub(super) fn upload(&self, engine: &Engine) -> Result<Polys> {
+        engine.upload("a secret key", &self.words, shape(&self.params), Secrecy::Secret)
+    }
+}
+
+fn shape<S: Scheme>(params: &Params<S>) -> Shape {
+    Shape { batch: 1, polys: 1, basis: params.ring().key_basis(params.ring().data_primes()) }
+}
+
+impl<S: Scheme> fmt::Debug for SecretKey<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("SecretKey(<redacted>)")
+    }
+}

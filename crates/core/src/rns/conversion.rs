@@ -1,0 +1,274 @@
+//! The base conversions of the schemes, each derived as a [`Recipe`].
+//!
+//! Q is the product of the data primes q_i of a level, and B that of its auxiliary primes b_j.
+//! F(x) = sum((x (Q/q_i)^-1 mod q_i) Q/q_i) is the fast conversion of Bajard, Eynard, Hasan and
+//! Zucca (BEHZ): it equals x plus a small multiple of Q.
+
+use std::ops::Range;
+
+use super::ring::AUXILIARY_BITS;
+use super::{Affine, Basis, Carry, Recipe, Ring, Step, Target};
+use crate::arith::Modulus;
+
+/// A map applied to each coefficient.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Conversion {
+    /// Q to QB: (u + Q r) / 2^32, with u = F(2^32 x) and the signed 32-bit r that makes it exact.
+    Extend,
+    /// QB to Q: (t x - F(t x)) / Q.
+    ScaleDown,
+    /// QP to Q: x / P rounded, for the special prime P.
+    DivideBySpecial,
+    /// Q to Q without its last prime: x divided by that prime, rounded.
+    DivideByLast,
+    /// Q to t: t x / Q rounded, with SEAL's outcome next to a tie.
+    RoundToPlain,
+    /// t to Q: Q m / t rounded.
+    ScalePlain,
+    /// t to Q: m taken between -t/2 and t/2. As in SEAL, a lone nonzero coefficient stays
+    /// positive if t is below every prime.
+    CentrePlain,
+    /// Q to Q: the residues t x (Q/q_i)^-1, which weigh the Q/q_i in F(t x).
+    NoiseWeights,
+}
+
+impl Conversion {
+    /// Every conversion, in the order of their discriminants.
+    pub const ALL: [Self; 8] = [
+        Self::Extend,
+        Self::ScaleDown,
+        Self::DivideBySpecial,
+        Self::DivideByLast,
+        Self::RoundToPlain,
+        Self::ScalePlain,
+        Self::CentrePlain,
+        Self::NoiseWeights,
+    ];
+
+    pub(super) fn exists(self, ring: &Ring, primes: usize) -> bool {
+        match self {
+            Self::DivideBySpecial => ring.special_primes() > 0,
+            Self::DivideByLast => primes > 1,
+            _ => true,
+        }
+    }
+
+    pub(super) fn recipe(self, ring: &Ring, primes: usize) -> Recipe {
+        let data = ring.data_basis(primes);
+        let level = Level {
+            ring,
+            data,
+            q: Primes::of(ring, 0..primes),
+            t: ring.modulus(ring.plain_basis(), 0),
+        };
+        match self {
+            Self::Extend => level.extend(),
+            Self::ScaleDown => level.scale_down(),
+            Self::DivideBySpecial => divide(ring, ring.key_basis(primes), data),
+            Self::DivideByLast => divide(ring, data, ring.data_basis(primes - 1)),
+            Self::RoundToPlain => level.round_to_plain(),
+            Self::ScalePlain => level.scale_plain(),
+            Self::CentrePlain => level.centre_plain(),
+            Self::NoiseWeights => recipe(data, data, level.weigh(&[level.t.value()]), vec![]),
+        }
+    }
+}
+
+struct Level<'a> {
+    ring: &'a Ring,
+    data: Basis,
+    q: Primes<'a>,
+    t: Modulus,
+}
+
+impl Level<'_> {
+    /// x -> x * product(factors) * (Q/q_i)^-1, the first half of F.
+    fn weigh(&self, factors: &[u64]) -> Vec<Affine> {
+        let weight = |(i, q): (usize, &Modulus)| {
+            affine(q, q.mul(q.product(factors.iter().copied()), self.q.cofactor_inverse(i)), 0)
+        };
+        self.q.0.iter().enumerate().map(weight).collect()
+    }
+
+    /// The weights -factor / q_i, which turn weighed residues into -factor F / Q.
+    fn over_each_prime(&self, modulus: &Modulus, factor: u64) -> Vec<u64> {
+        let weight = |q: &Modulus| modulus.mul(modulus.neg(factor), invert(modulus, q.value()));
+        self.q.0.iter().map(weight).collect()
+    }
+
+    fn extend(&self) -> Recipe {
+        let k = self.data.rows();
+        let output = self.ring.product_basis(k);
+        let word = Modulus::new(1 << 32);
+        // r = -u / Q mod 2^32 is summed in the high half of a word; the carry is r + 2^31.
+        let weights = self.over_each_prime(&word, 1).into_iter().map(|w| w << 32).collect();
+        let target = |b: &Modulus| {
+            let scale = b.mul(self.q.product(b), invert(b, 1 << 32));
+            Target {
+                weights: self.over_each_prime(b, b.neg(scale)),
+                carry_weight: scale,
+                constant: b.neg(b.mul(scale, 1 << 31)),
+            }
+        };
+        let targets = self.ring.moduli()[output.tail()].iter().map(target);
+        let carry = Some(Carry { weights, bias: 1 << 63, shift: 32 });
+        let step = Step { carry, ..step(0..k, k, targets) };
+        Recipe {
+            rows: output.modulus_indices().collect(),
+            kept: k,
+            results: k..output.rows(),
+            ..recipe(self.data, output, self.weigh(&[1 << 32]), vec![step])
+        }
+    }
+
+    fn scale_down(&self) -> Recipe {
+        let (k, t) = (self.data.rows(), self.t.value());
+        let input = self.ring.product_basis(k);
+        let auxiliary = Primes::of(self.ring, input.tail());
+        let mut prepare = self.weigh(&[t]);
+        // The quotient Y in base B, already weighed: w_j = Y (B/b_j)^-1.
+        let mut quotient = Vec::new();
+        for (j, b) in auxiliary.0.iter().enumerate() {
+            let weight = auxiliary.cofactor_inverse(j);
+            prepare.push(affine(b, b.product([t, weight, invert(b, self.q.product(b))]), 0));
+            quotient.push(linear(self.over_each_prime(b, weight), 0));
+        }
+        let divide = Step { accumulates: true, ..step(0..k, k, quotient) };
+        // Y = sum(w_j B/b_j) - v B, with v = sum(w_j / b_j) rounded. That sum is within about 1/4
+        // of an integer, and each b_j is within 2^-18 of 2^50 relatively, so 2^50 can stand in.
+        let back = self.q.0.iter().map(|q| Target {
+            weights: (0..auxiliary.0.len()).map(|j| auxiliary.cofactor(j, q)).collect(),
+            carry_weight: q.neg(auxiliary.product(q)),
+            constant: 0,
+        });
+        let carry = Some(Carry {
+            weights: vec![1; auxiliary.0.len()],
+            bias: 1 << (AUXILIARY_BITS - 1),
+            shift: AUXILIARY_BITS,
+        });
+        let back = Step { carry, ..step(k..input.rows(), 0, back) };
+        recipe(input, self.data, prepare, vec![divide, back])
+    }
+
+    /// With z = (gamma t x - F(gamma t x)) / Q + floor(gamma / 2), the result is
+    /// (z - (z mod gamma)) / gamma.
+    fn round_to_plain(&self) -> Recipe {
+        let (k, t) = (self.data.rows(), &self.t);
+        let (output, gamma_basis) = (self.ring.plain_basis(), self.ring.gamma_basis());
+        let gamma = self.ring.modulus(gamma_basis, 0);
+        let (half, over_gamma) = (gamma.value() / 2, invert(t, gamma.value()));
+        let remainder = step(0..k, k, [linear(self.over_each_prime(&gamma, 1), half)]);
+        let mut weights = self.over_each_prime(t, over_gamma);
+        weights.push(t.neg(over_gamma));
+        let quotient = step(0..k + 1, k + 1, [linear(weights, t.mul(half, over_gamma))]);
+        let prepare = self.weigh(&[gamma.value(), t.value()]);
+        Recipe {
+            rows: (0..k).chain(gamma_basis.tail()).chain(output.tail()).collect(),
+            results: k + 1..k + 2,
+            ..recipe(self.data, output, prepare, vec![remainder, quotient])
+        }
+    }
+
+    /// With h = ceil(t / 2) and y = (Q m + h) mod t, the result is (Q m + h - y) / t, and Q m
+    /// vanishes mod each prime.
+    fn scale_plain(&self) -> Recipe {
+        let (t, half) = (&self.t, self.t.value().div_ceil(2));
+        self.lift_plain(affine(t, self.q.product(t), half), |q| {
+            let over_t = invert(q, t.value());
+            linear(vec![q.neg(over_t)], q.mul(half, over_t))
+        })
+    }
+
+    fn centre_plain(&self) -> Recipe {
+        let (t, half) = (&self.t, self.t.value() / 2);
+        Recipe {
+            spares_monomials: self.q.0.iter().all(|q| t.value() < q.value()),
+            ..self.lift_plain(affine(t, 1, half), |q| linear(vec![1], q.neg(q.reduce(half))))
+        }
+    }
+
+    fn lift_plain(&self, prepare: Affine, target: impl Fn(&Modulus) -> Target) -> Recipe {
+        let (input, k) = (self.ring.plain_basis(), self.data.rows());
+        let step = step(0..1, 1, self.q.0.iter().map(target));
+        Recipe {
+            rows: input.tail().chain(0..k).collect(),
+            results: 1..k + 1,
+            ..recipe(input, self.data, vec![prepare], vec![step])
+        }
+    }
+}
+
+/// Divides by the product P of the primes that `output` lacks: (x + h - F(x + h)) / P, with
+/// h = floor(P / 2) and F over those primes.
+fn divide(ring: &Ring, input: Basis, output: Basis) -> Recipe {
+    let k = output.rows();
+    let first = input.modulus_index(k);
+    let dropped = Primes::of(ring, first..first + input.rows() - k);
+    let half = |m: &Modulus| m.mul(m.sub(dropped.product(m), 1), invert(m, 2));
+    let (mut prepare, mut targets) = (Vec::new(), Vec::new());
+    for q in &ring.moduli()[..k] {
+        let over_product = invert(q, dropped.product(q));
+        let weights = dropped.0.iter().map(|p| q.neg(invert(q, p.value()))).collect();
+        prepare.push(affine(q, over_product, 0));
+        targets.push(linear(weights, q.mul(half(q), over_product)));
+    }
+    for (j, p) in dropped.0.iter().enumerate() {
+        let weight = dropped.cofactor_inverse(j);
+        prepare.push(affine(p, weight, p.mul(half(p), weight)));
+    }
+    let step = Step { accumulates: true, ..step(k..input.rows(), 0, targets) };
+    recipe(input, output, prepare, vec![step])
+}
+
+struct Primes<'a>(&'a [Modulus]);
+
+impl<'a> Primes<'a> {
+    fn of(ring: &'a Ring, indices: Range<usize>) -> Self {
+        Self(&ring.moduli()[indices])
+    }
+
+    fn product(&self, modulus: &Modulus) -> u64 {
+        modulus.product(self.0.iter().map(Modulus::value))
+    }
+
+    /// The product of all primes but one.
+    fn cofactor(&self, skipped: usize, modulus: &Modulus) -> u64 {
+        modulus.product(self.0[..skipped].iter().chain(&self.0[skipped + 1..]).map(Modulus::value))
+    }
+
+    fn cofactor_inverse(&self, index: usize) -> u64 {
+        invert(&self.0[index], self.cofactor(index, &self.0[index]))
+    }
+}
+
+fn invert(modulus: &Modulus, value: u64) -> u64 {
+    modulus.inverse(value).expect("a ring's moduli are coprime")
+}
+
+fn affine(modulus: &Modulus, factor: u64, offset: u64) -> Affine {
+    Affine { factor: modulus.shoup(factor), offset }
+}
+
+fn linear(weights: Vec<u64>, constant: u64) -> Target {
+    Target { weights, carry_weight: 0, constant }
+}
+
+fn step(sources: Range<usize>, first: usize, targets: impl IntoIterator<Item = Target>) -> Step {
+    let targets = targets.into_iter().collect();
+    Step { sources, first_target: first, targets, accumulates: false, carry: None }
+}
+
+/// A recipe that works on the input's rows and leaves its results in the first of them.
+fn recipe(input: Basis, output: Basis, prepare: Vec<Affine>, steps: Vec<Step>) -> Recipe {
+    Recipe {
+        input,
+        output,
+        rows: input.modulus_indices().collect(),
+        prepare,
+        steps,
+        kept: 0,
+        results: 0..output.rows(),
+        spares_monomials: false,
+    }
+}

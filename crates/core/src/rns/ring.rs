@@ -1,0 +1,149 @@
+use std::sync::OnceLock;
+
+use num_bigint::BigUint;
+
+use super::{Basis, Conversion, Recipe};
+use crate::arith::{Modulus, descending_ntt_primes, is_prime};
+use crate::ntt::NttTable;
+
+/// The widest primes that the double-precision kernels take.
+pub(super) const AUXILIARY_BITS: u32 = 50;
+
+/// The ring Z\[X\]/(X^n + 1) with every modulus that one parameter set computes under, in this
+/// order: data primes, special primes, the auxiliary primes of BFV multiplication, the plain
+/// modulus t, and the prime gamma of BFV decryption.
+pub struct Ring {
+    n: usize,
+    moduli: Vec<Modulus>,
+    data: usize,
+    special: usize,
+    /// Entry k - 1 is the number of auxiliary primes that k data primes need.
+    auxiliary: Vec<usize>,
+    plain_has_transform: bool,
+    tables: Vec<OnceLock<Option<NttTable>>>,
+    recipes: Vec<[OnceLock<Recipe>; Conversion::ALL.len()]>,
+}
+
+impl Ring {
+    /// `n` is a power of two from 2 to 131072. `data` is not empty. With `special` it holds at
+    /// most 64 distinct primes below 2^60 that are 1 mod 2n, and `plain` is below 2^60 and coprime
+    /// to them. [`Params`](crate::Params) checks all this.
+    pub fn new(n: usize, data: &[u64], special: &[u64], plain: u64) -> Self {
+        let mut values = [data, special].concat();
+        let mut candidates = descending_ntt_primes(AUXILIARY_BITS, n)
+            .filter(|prime| !data.contains(prime) && !special.contains(prime));
+        // With s <= 8 polynomials in the smaller operand, a scaled product is at most about
+        // s n t Q / 4 in size. Under B >= 8 n t Q that is B / 4, far from the tie at B / 2.
+        let (mut needed, mut reached) = (BigUint::from(8 * n) * plain, BigUint::from(1u8));
+        let mut auxiliary = Vec::new();
+        for &prime in data {
+            needed *= prime;
+            while reached < needed {
+                let next = candidates.next().expect("50-bit NTT primes number in the millions");
+                reached *= next;
+                values.push(next);
+            }
+            auxiliary.push(values.len() - data.len() - special.len());
+        }
+        // SEAL's choice, which decides how a tie decrypts.
+        let gamma = descending_ntt_primes(61, n).nth(1).expect("61-bit NTT primes are plentiful");
+        values.extend([plain, gamma]);
+        Self {
+            n,
+            data: data.len(),
+            special: special.len(),
+            auxiliary,
+            plain_has_transform: plain % (2 * n as u64) == 1 && is_prime(plain),
+            tables: values.iter().map(|_| OnceLock::new()).collect(),
+            recipes: data.iter().map(|_| Default::default()).collect(),
+            moduli: values.into_iter().map(Modulus::new).collect(),
+        }
+    }
+
+    pub fn n(&self) -> usize {
+        self.n
+    }
+
+    pub fn moduli(&self) -> &[Modulus] {
+        &self.moduli
+    }
+
+    pub fn modulus(&self, basis: Basis, row: usize) -> Modulus {
+        self.moduli[basis.modulus_index(row)]
+    }
+
+    pub fn data_primes(&self) -> usize {
+        self.data
+    }
+
+    pub fn special_primes(&self) -> usize {
+        self.special
+    }
+
+    /// The first `primes` data primes.
+    pub fn data_basis(&self, primes: usize) -> Basis {
+        Basis::new(primes, 0..0)
+    }
+
+    /// The first `primes` data primes and the special primes.
+    pub fn key_basis(&self, primes: usize) -> Basis {
+        Basis::new(primes, self.data..self.data + self.special)
+    }
+
+    /// The first `primes` data primes and the auxiliary primes that they need.
+    pub fn product_basis(&self, primes: usize) -> Basis {
+        let start = self.data + self.special;
+        Basis::new(primes, start..start + self.auxiliary[primes - 1])
+    }
+
+    pub fn plain_basis(&self) -> Basis {
+        Basis::new(0, self.moduli.len() - 2..self.moduli.len() - 1)
+    }
+
+    pub fn gamma_basis(&self) -> Basis {
+        Basis::new(0, self.moduli.len() - 1..self.moduli.len())
+    }
+
+    /// The product of the special primes mod each data prime: the weights of a key's digits.
+    pub fn gadget(&self) -> impl Iterator<Item = u64> {
+        let special = &self.moduli[self.data..self.data + self.special];
+        self.moduli[..self.data].iter().map(|q| q.product(special.iter().map(Modulus::value)))
+    }
+
+    pub fn has_transform(&self, basis: Basis) -> bool {
+        basis != self.gamma_basis() && (basis != self.plain_basis() || self.plain_has_transform)
+    }
+
+    /// Built on first use. `None` for gamma, and for a plain modulus without slots.
+    pub fn table(&self, modulus_index: usize) -> Option<&NttTable> {
+        let used = modulus_index + 1 < self.moduli.len();
+        let build = || used.then(|| NttTable::new(self.moduli[modulus_index], self.n)).flatten();
+        self.tables[modulus_index].get_or_init(build).as_ref()
+    }
+
+    /// Built on first use. `None` where the conversion does not exist for this many data primes.
+    pub fn recipe(&self, conversion: Conversion, primes: usize) -> Option<&Recipe> {
+        let slot = &self.recipes.get(primes.checked_sub(1)?)?[conversion as usize];
+        let exists = conversion.exists(self, primes);
+        exists.then(|| slot.get_or_init(|| conversion.recipe(self, primes)))
+    }
+}
+
+impl PartialEq for Ring {
+    fn eq(&self, other: &Self) -> bool {
+        (self.n, self.data, self.special, &self.moduli)
+            == (other.n, other.data, other.special, &other.moduli)
+    }
+}
+
+impl std::fmt::Debug for Ring {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut ring = f.debug_struct("Ring");
+        ring.field("n", &self.n).field("data", &self.data).field("special", &self.special);
+        ring.finish_non_exhaustive()
+    }
+}
+
+pub fn product_of(values: &[u64]) -> BigUint {
+    values.iter().map(|&value| BigUint::from(value)).product()
+}

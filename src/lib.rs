@@ -1,0 +1,28 @@
+//! Homomorphic encryption on CUDA GPUs and CPUs, bit-identical to Microsoft SEAL.
+//!
+//! ```
+//! use cyclotome::{Bfv, Context, Params, SecretKey};
+//!
+//! let device = cyclotome::open("auto")?;
+//! let params = Params::<Bfv>::builder().degree(8192).plain_bits(20).build()?;
+//! let context = Context::new(&params, &device)?;
+//!
+//! let owner = context.key_holder(&SecretKey::generate(&params)?)?;
+//! let keys = owner.evaluation_keys().relinearization().rotations([1]).generate()?;
+//! let x = owner.encrypt(&context.encode(&[1, 2, 3])?)?;
+//!
+//! let evaluator = context.evaluator(&keys)?;
+//! let y = evaluator.rotate_rows(&evaluator.multiply(&x, &x)?, 1)?;
+//! assert_eq!(owner.decrypt(&y)?.decode()?[..3], [4, 9, 0]);
+//! # Ok::<(), cyclotome::Error>(())
+//! ```
+
+mod open;
+
+pub use cyclotome_core::backend::Memory;
+pub use cyclotome_core::{
+    Bfv, Ciphertext, Context, Device, Error, EvaluationKeys, EvaluationKeysBuilder, Evaluator,
+    Integer, KeyHolder, Params, ParamsBuilder, ParamsError, Plaintext, PublicKey, Result, Scheme,
+    SecretKey, Security,
+};
+pub use open::{cuda_device_count, open};
