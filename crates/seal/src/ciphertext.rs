@@ -1,0 +1,132 @@
+//! Ciphertexts, and public keys, which SEAL stores as ciphertexts under every prime.
+
+use std::ops::RangeInclusive;
+
+use cyclotome_core::{Ciphertext, Context, Params, PublicKey};
+
+use crate::parms_id::{parms_id, read_key_id, read_prime_count, wrong_object};
+use crate::reader::Reader;
+use crate::seed::read_seeded_polynomial;
+use crate::writer::Writer;
+use crate::{Error, Format, Result, SealScheme};
+
+const SIZES: RangeInclusive<usize> = 2..=16;
+
+/// Reads a `Ciphertext`, seeded or not, at any level.
+pub fn read_ciphertext<S: SealScheme>(context: &Context<S>, bytes: &[u8]) -> Result<Ciphertext<S>> {
+    let (params, mut words) = (context.params(), Vec::new());
+    let (level, size) = Reader::object(bytes, |body| {
+        let primes = read_prime_count(body, params)?;
+        if !(1..=params.top_level() + 1).contains(&primes) {
+            return Err(wrong_object(params, "a ciphertext", primes));
+        }
+        let polynomials = Polynomials { params, primes, ntt: S::NTT_CIPHERTEXTS };
+        Ok((primes - 1, polynomials.read(body, SIZES, &mut words)?))
+    })?;
+    Ok(Ciphertext::from_words(context, level, size, &words)?)
+}
+
+/// Writes a `Ciphertext` of one item, unless it can be read without the key.
+pub fn write_ciphertext<S: SealScheme>(
+    ciphertext: &Ciphertext<S>,
+    format: Format,
+) -> Result<Vec<u8>> {
+    if ciphertext.batch_len() != 1 {
+        return Err(Error::NotOneItem { len: ciphertext.batch_len() });
+    }
+    let (params, primes) = (ciphertext.context().params(), ciphertext.level() + 1);
+    let words = ciphertext.to_words()?;
+    if words[primes * params.degree()..].iter().all(|&word| word == 0) {
+        return Err(Error::TransparentCiphertext);
+    }
+    let mut body = Writer::new(format);
+    Polynomials { params, primes, ntt: S::NTT_CIPHERTEXTS }.write(&mut body, &words);
+    body.finish()
+}
+
+/// Reads a `PublicKey`, seeded or not.
+pub fn read_public_key<S: SealScheme>(context: &Context<S>, bytes: &[u8]) -> Result<PublicKey<S>> {
+    let mut words = Vec::new();
+    Reader::object(bytes, |body| read_key_pair(body, context.params(), &mut words))?;
+    Ok(PublicKey::from_words(context, &words)?)
+}
+
+/// Writes a `PublicKey`.
+pub fn write_public_key<S: SealScheme>(key: &PublicKey<S>, format: Format) -> Result<Vec<u8>> {
+    let mut body = Writer::new(format);
+    write_key_pair(&mut body, key.context().params(), &key.to_words()?);
+    body.finish()
+}
+
+/// Appends to `words` a public key, or a digit of an evaluation key.
+pub(crate) fn read_key_pair<S: SealScheme>(
+    body: &mut Reader<'_>,
+    params: &Params<S>,
+    words: &mut Vec<u64>,
+) -> Result<()> {
+    read_key_id(body, params, "a public key")?;
+    Polynomials::of_key(params).read(body, 2..=2, words).map(drop)
+}
+
+pub(crate) fn write_key_pair<S: SealScheme>(body: &mut Writer, params: &Params<S>, words: &[u64]) {
+    Polynomials::of_key(params).write(body, words);
+}
+
+/// The form of the polynomials in a ciphertext's body.
+struct Polynomials<'a, S: SealScheme> {
+    params: &'a Params<S>,
+    primes: usize,
+    ntt: bool,
+}
+
+impl<'a, S: SealScheme> Polynomials<'a, S> {
+    fn of_key(params: &'a Params<S>) -> Self {
+        Self { params, primes: params.primes().len(), ntt: true }
+    }
+
+    /// Reads what follows the parms_id. Appends the polynomials to `words`, and counts them.
+    fn read(
+        &self,
+        body: &mut Reader<'_>,
+        sizes: RangeInclusive<usize>,
+        words: &mut Vec<u64>,
+    ) -> Result<usize> {
+        let flag = body.byte()?;
+        if flag != u8::from(self.ntt) {
+            return Err(Error::field("NTT flag", flag, u8::from(self.ntt)));
+        }
+        let size = body.count("number of polynomials", sizes)?;
+        body.exactly("degree", self.params.degree())?;
+        body.exactly("number of primes", self.primes)?;
+        body.unit_scale()?;
+        body.exactly("correction factor", 1)?;
+
+        let (start, polynomial) = (words.len(), self.primes * self.params.degree());
+        let whole = size * polynomial;
+        let seeded_tail = body.nested(|array| {
+            let stored = match array.word()? {
+                len if len == whole as u64 => whole,
+                len if len == polynomial as u64 && size == 2 => polynomial,
+                len => return Err(Error::field("array length", len, whole)),
+            };
+            words.resize(start + whole, 0);
+            array.words(&mut words[start..start + stored]).map(|()| start + stored..)
+        })?;
+        let mask = &mut words[seeded_tail];
+        if !mask.is_empty() {
+            read_seeded_polynomial(body, &self.params.primes()[..self.primes], mask)?;
+        }
+        Ok(size)
+    }
+
+    fn write(&self, body: &mut Writer, words: &[u64]) {
+        body.bytes(&parms_id(self.params, self.primes));
+        body.bytes(&[self.ntt.into()]);
+        body.count(words.len() / (self.primes * self.params.degree()));
+        body.count(self.params.degree());
+        body.count(self.primes);
+        body.unit_scale();
+        body.word(1); // The correction factor.
+        body.array(words);
+    }
+}

@@ -1,0 +1,150 @@
+//! The fields of a body, inflated on demand: a bomb gets no further than its first wrong field.
+
+use std::cmp::Ordering;
+use std::io::{self, Read};
+use std::ops::RangeInclusive;
+
+use zeroize::Zeroizing;
+
+use crate::format::{HEADER_LEN, Header};
+use crate::{Compression, Error, Result};
+
+/// The 8 MiB that zstd asks every decoder to support. SEAL uses 2 MiB.
+const MAX_ZSTD_WINDOW_LOG: u32 = 23;
+const CHUNK_WORDS: usize = 512;
+
+enum Body<'a> {
+    Plain(&'a [u8]),
+    Zlib(flate2::bufread::ZlibDecoder<&'a [u8]>),
+    Zstd(zstd::Decoder<'static, &'a [u8]>),
+}
+
+impl<'a> Body<'a> {
+    fn open(stored: &'a [u8], compression: Compression) -> io::Result<Self> {
+        Ok(match compression {
+            Compression::None => Self::Plain(stored),
+            Compression::Zlib => Self::Zlib(flate2::bufread::ZlibDecoder::new(stored)),
+            Compression::Zstd => {
+                let mut decoder = zstd::Decoder::with_buffer(stored)?.single_frame();
+                decoder.window_log_max(MAX_ZSTD_WINDOW_LOG)?;
+                Self::Zstd(decoder)
+            }
+        })
+    }
+
+    fn stream(&mut self) -> &mut dyn Read {
+        match self {
+            Self::Plain(bytes) => bytes,
+            Self::Zlib(decoder) => decoder,
+            Self::Zstd(decoder) => decoder,
+        }
+    }
+
+    fn into_unread(self) -> &'a [u8] {
+        match self {
+            Self::Plain(bytes) => bytes,
+            Self::Zlib(decoder) => decoder.into_inner(),
+            Self::Zstd(decoder) => decoder.finish(),
+        }
+    }
+}
+
+pub(crate) struct Reader<'a> {
+    body: Body<'a>,
+    position: u64,
+}
+
+impl<'a> Reader<'a> {
+    /// Runs `parse` on the body of the one object in `bytes`. It must use the body up.
+    pub fn object<T>(bytes: &'a [u8], parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let (Header { format, size }, given) = (Header::parse(bytes)?, bytes.len() as u64);
+        let body = match given.cmp(&size) {
+            Ordering::Less => return Err(Error::Truncated { needed: size, given }),
+            Ordering::Greater => return Err(Error::TrailingBytes),
+            Ordering::Equal => Body::open(&bytes[HEADER_LEN..], format.compression()),
+        };
+        let mut reader = Self { body: body.map_err(stream_error)?, position: 0 };
+        let value = parse(&mut reader)?;
+        let surplus = reader.body.stream().read(&mut [0]).map_err(stream_error)?;
+        let used_up = surplus == 0 && reader.body.into_unread().is_empty();
+        used_up.then_some(value).ok_or(Error::TrailingBytes)
+    }
+
+    /// Runs `parse` on a member that has a header of its own.
+    pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let start = self.position;
+        let Header { format, size } = Header::parse(&self.bytes::<HEADER_LEN>()?)?;
+        if format.compression() != Compression::None {
+            return Err(Error::field("member's compression mode", format.compression() as u8, 0));
+        }
+        let value = parse(self)?;
+        let used = self.position - start;
+        (size == used).then_some(value).ok_or_else(|| Error::field("member's size", size, used))
+    }
+
+    pub fn bytes<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let mut bytes = [0; N];
+        self.fill(&mut bytes).map(|()| bytes)
+    }
+
+    pub fn byte(&mut self) -> Result<u8> {
+        self.bytes().map(u8::from_le_bytes)
+    }
+
+    pub fn word(&mut self) -> Result<u64> {
+        self.bytes().map(u64::from_le_bytes)
+    }
+
+    /// A word that has a limited choice of values.
+    pub fn count(&mut self, field: &'static str, range: RangeInclusive<usize>) -> Result<usize> {
+        let found = self.word()?;
+        usize::try_from(found).ok().filter(|count| range.contains(count)).ok_or_else(|| match range
+            .into_inner()
+        {
+            (least, most) if least == most => Error::field(field, found, least),
+            (least, most) => Error::field(field, found, format!("{least} to {most}")),
+        })
+    }
+
+    /// A word that has no choice.
+    pub fn exactly(&mut self, field: &'static str, expected: usize) -> Result<()> {
+        self.count(field, expected..=expected).map(drop)
+    }
+
+    /// The scale of an object of an exact scheme.
+    pub fn unit_scale(&mut self) -> Result<()> {
+        let scale = f64::from_bits(self.word()?);
+        (scale == 1.0).then_some(()).ok_or_else(|| Error::field("scale", format!("{scale:e}"), 1))
+    }
+
+    pub fn words(&mut self, words: &mut [u64]) -> Result<()> {
+        let mut buffer = Zeroizing::new([[0; 8]; CHUNK_WORDS]);
+        for chunk in words.chunks_mut(CHUNK_WORDS) {
+            self.fill(buffer[..chunk.len()].as_flattened_mut())?;
+            for (word, bytes) in chunk.iter_mut().zip(buffer.iter()) {
+                *word = u64::from_le_bytes(*bytes);
+            }
+        }
+        Ok(())
+    }
+
+    /// A nested array of just as many words.
+    pub fn array(&mut self, words: &mut [u64]) -> Result<()> {
+        self.nested(|array| {
+            array.exactly("array length", words.len())?;
+            array.words(words)
+        })
+    }
+
+    fn fill(&mut self, bytes: &mut [u8]) -> Result<()> {
+        self.position += bytes.len() as u64;
+        self.body.stream().read_exact(bytes).map_err(stream_error)
+    }
+}
+
+fn stream_error(error: io::Error) -> Error {
+    match error.kind() {
+        io::ErrorKind::UnexpectedEof => Error::UnexpectedEnd,
+        _ => Error::Decompression { reason: error.to_string() },
+    }
+}
