@@ -1,0 +1,90 @@
+//! `cyclotome bench`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use cyclotome::Device;
+use cyclotome_cli::failure::{About, Result};
+use cyclotome_cli::workloads::{self, Case, Devices, Mode, Workload};
+use regex_lite::Regex;
+
+use crate::devices::DeviceOption;
+use crate::output::{check_writable, say, write_file};
+
+const WARM_UP_TIME: Duration = Duration::from_millis(30);
+/// Quick cases repeat past their least count until they have run this long.
+const MEASURING_TIME: Duration = Duration::from_millis(150);
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    device: DeviceOption,
+    /// Run only the cases whose name, such as bfv/8192/rotate/latency, has a match
+    #[arg(long, value_name = "REGEX")]
+    filter: Option<Regex>,
+    /// The threads of the CPU device [default: one per core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Write `case,microseconds` to this file
+    #[arg(long, value_name = "F")]
+    csv: Option<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let devices = open_devices(arguments)?;
+    let mut cases = workloads::cases(&devices);
+    if let Some(filter) = &arguments.filter {
+        cases.retain(|case| filter.is_match(&case.name));
+        if cases.is_empty() {
+            let example = "bfv/8192/multiply_relin/latency";
+            return Err(format!("no case matches `{filter}`; names look like {example}").into());
+        }
+    }
+    arguments.csv.as_deref().map_or(Ok(()), check_writable)?;
+
+    say(format_args!("device: {}", devices.timed))?;
+    let mut csv = String::from("case,microseconds\n");
+    for case in cases {
+        let (microseconds, repeats) = measure(&case)?;
+        let Case { name, batch_len, .. } = case;
+        say(format_args!(
+            "{name:36}{microseconds:12.2} µs   median of {repeats} calls, batch of {batch_len}"
+        ))?;
+        csv += &format!("{name},{microseconds:.3}\n");
+    }
+    arguments.csv.as_deref().map_or(Ok(()), |path| write_file(path, csv.as_bytes()))
+}
+
+fn open_devices(arguments: &Arguments) -> Result<Devices> {
+    let opened = arguments.device.open()?;
+    let Some(threads) = arguments.threads else {
+        return Ok(Devices { timed: opened, reference: Device::cpu() });
+    };
+    let cpu = Device::cpu_with_threads(threads.get())?;
+    let timed = if opened.name() == cpu.name() { cpu.clone() } else { opened };
+    Ok(Devices { timed, reference: cpu })
+}
+
+/// The median time for each ciphertext in microseconds, and the number of calls behind it.
+fn measure(case: &Case) -> Result<(f64, usize)> {
+    let (warm_ups, repeats) = match case.mode {
+        Mode::Latency => (5, 100),
+        Mode::Throughput => (1, 5),
+    };
+    let workload = case.prepare()?;
+    repeat(&workload, warm_ups, WARM_UP_TIME).about(&case.name)?;
+    let mut times = repeat(&workload, repeats, MEASURING_TIME).about(&case.name)?;
+    times.sort_unstable();
+    Ok((times[times.len() / 2].as_secs_f64() * 1e6 / case.batch_len as f64, times.len()))
+}
+
+fn repeat(workload: &Workload, least_calls: usize, least_time: Duration) -> Result<Vec<Duration>> {
+    let (mut times, mut total) = (Vec::new(), Duration::ZERO);
+    while times.len() < least_calls || total < least_time {
+        let time = workload.time()?;
+        total += time;
+        times.push(time);
+    }
+    Ok(times)
+}

@@ -1,0 +1,11 @@
+//! The `cyclotome` command: `devices`, `selftest`, `eval` and `bench`.
+//!
+//! This library only lets the Criterion benches share the command's workloads. It has no stable
+//! interface.
+
+#[doc(hidden)]
+pub mod failure;
+#[doc(hidden)]
+pub mod messages;
+#[doc(hidden)]
+pub mod workloads;
