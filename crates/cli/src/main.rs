@@ -2,6 +2,8 @@
 
 mod bench;
 mod devices;
+mod eval;
+mod method;
 mod output;
 mod selftest;
 
@@ -25,6 +27,8 @@ enum Command {
     Devices,
     /// Check a device against SEAL's known answers, the CPU and plain arithmetic
     Selftest(selftest::Arguments),
+    /// Apply a method of SEAL's Evaluator to SEAL files
+    Eval(eval::Arguments),
     /// Time the operations on a device
     Bench(bench::Arguments),
 }
@@ -37,6 +41,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Devices => devices::run(),
         Command::Selftest(arguments) => selftest::run(&arguments),
+        Command::Eval(arguments) => eval::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),
     };
     outcome.map_or_else(|error| fail(&format!("error: {error}"), 1), |()| ExitCode::SUCCESS)

@@ -1,6 +1,7 @@
 //! `cyclotome selftest`.
 
 mod cross_check;
+mod known_answers;
 mod model;
 mod sets;
 
@@ -23,6 +24,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         Ok(checks) => say(format_args!("ok      {subject}: {checks} checks")),
         Err(error) => say(format_args!("FAILED  {error}")).map(|()| failures.push(error)),
     };
+    report("SEAL's known answers", known_answers::run(&device))?;
     let checked = device.checked();
     for set in sets::SETS {
         report(&set.to_string(), cross_check::run(set, &checked))?;

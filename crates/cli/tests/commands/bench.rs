@@ -1,0 +1,56 @@
+use cyclotome::Device;
+use cyclotome_cli::workloads::{Devices, Mode, cases};
+
+use crate::Folder;
+
+fn cpu() -> Devices {
+    Devices { timed: Device::cpu(), reference: Device::cpu() }
+}
+
+#[test]
+fn the_selected_cases_are_written_as_csv() {
+    let folder = Folder::new();
+    let filter = "^launch|/4096/(add|decrypt)/latency";
+    let report =
+        folder.succeeds(&format!("bench --device cpu --threads 1 --filter {filter} --csv out.csv"));
+    assert!(report.starts_with("device: cpu (CPU, 1 thread"), "{report}");
+
+    let csv = String::from_utf8(folder.read("out.csv")).unwrap();
+    let (names, values): (Vec<_>, Vec<_>) =
+        csv.lines().map(|line| line.split_once(',').unwrap()).unzip();
+    assert_eq!(
+        names,
+        ["case", "launch/latency", "bfv/4096/add/latency", "bfv/4096/decrypt/latency"]
+    );
+    assert_eq!(values[0], "microseconds");
+    assert!(values[1..].iter().all(|value| value.parse::<f64>().is_ok_and(f64::is_finite)));
+}
+
+#[test]
+fn bad_options_fail_before_any_measurement() {
+    let folder = Folder::new();
+    folder.write("out.csv", b"an earlier run");
+    folder.fails("bench --device cpu --filter nothing --csv out.csv", "no case matches `nothing`");
+    folder.fails("bench --device cpu --filter ( --csv out.csv", "--filter");
+    folder.fails("bench --device cpu --threads 0 --csv out.csv", "--threads");
+    folder.fails("bench --device cpu --csv absent/out.csv", "cannot write absent/out.csv");
+}
+
+#[test]
+fn throughput_takes_a_large_batch_and_latency_one_ciphertext() {
+    let cases = cases(&cpu());
+    let batch_len = |name: &str| cases.iter().find(|case| case.name == name).unwrap().batch_len;
+    assert_eq!(batch_len("bfv/4096/rotate/throughput"), 512);
+    assert_eq!(batch_len("bfv/32768/multiply_relin/throughput"), 64);
+    assert!(cases.iter().all(|case| (case.mode == Mode::Latency) == (case.batch_len == 1)));
+}
+
+#[test]
+fn every_operation_passes_its_check() {
+    let mut cases = cases(&cpu());
+    cases.retain(|case| case.name.starts_with("bfv/4096/") && case.mode == Mode::Latency);
+    assert_eq!(cases.len(), 8);
+    for case in cases {
+        assert_eq!(case.prepare().err().map(|error| error.to_string()), None);
+    }
+}
