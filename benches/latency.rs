@@ -1,0 +1,7 @@
+//! The time of one call on one ciphertext, with the wait for its result.
+
+mod common;
+
+fn main() {
+    common::run(cyclotome_cli::workloads::Mode::Latency, 100);
+}
