@@ -43,10 +43,11 @@ pub fn read_galois_keys<S: SealScheme>(
                 found if found == digits(params) as u64 => count += 1,
                 found => return Err(Error::field(DIGITS, found, digits(params))),
             }
+            let words = read_digits(body, params)?;
             if count > stored / least_stored_len(params) {
                 return Err(Error::DecompressionBomb { stored, keys: count });
             }
-            keys.insert_galois_words(element, &read_digits(body, params)?)?;
+            keys.insert_galois_words(element, &words)?;
         }
         Ok(keys)
     })
