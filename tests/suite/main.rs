@@ -5,6 +5,17 @@ mod common;
 mod model;
 mod support;
 
+mod arithmetic;
+mod checked;
+mod circuits;
+mod distributions;
+mod encryption;
+mod errors;
+mod large_batches;
+mod memory;
 mod operations;
+mod params;
+mod rotations;
 mod sampling;
+mod threads;
 mod transforms;

@@ -11,7 +11,7 @@ pub use chacha::{chacha20_block, sample};
 use cyclotome_core::backend::{Axis, Conversion, Op};
 use cyclotome_core::rns::Ring;
 use num_bigint::BigInt;
-pub use poly::Poly;
+pub use poly::{Poly, multiply, substitute};
 pub use rns::{Batch, Rns, modulo};
 pub use word::{evaluate, mul_mod, pow_mod, reverse_bits, smallest_root};
 

@@ -1,11 +1,13 @@
 //! What the tests share.
 
+mod client;
 mod primes;
 mod random;
 mod rig;
 
 use std::fmt::Debug;
 
+pub use client::{Client, toy_params, toy_params_with, words};
 use cyclotome::Device;
 pub use primes::{primes_above, primes_below, primes_of_sizes};
 pub use random::{Fill, Random, for_all};
