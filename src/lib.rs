@@ -17,6 +17,7 @@
 //! # Ok::<(), cyclotome::Error>(())
 //! ```
 
+mod cuda;
 mod open;
 
 pub use cyclotome_core::backend::Memory;

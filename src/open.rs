@@ -1,19 +1,57 @@
 //! Devices by name.
 
+use std::sync::Arc;
+
+use crate::cuda::Cuda;
+use crate::cuda::driver::Driver;
+use crate::cuda::driver::nvidia::{self, Nvidia};
 use crate::{Device, Error, Result};
 
 /// Opens a device by name.
+///
+/// | Name | Device |
+/// | --- | --- |
+/// | `auto` | The first GPU that works, or else the CPU; [`Device::reason`] says why |
+/// | `cpu` | The CPU, on the caller's rayon pool |
+/// | `cuda`, `cuda:N` | GPU 0, or GPU N |
+/// | `checked:NAME` | That device, with every operation repeated on the CPU and compared |
+///
+/// Each call gives a GPU its own memory pool, and objects do not mix between the two: open a
+/// device once, and clone it.
+///
+/// `CYCLOTOME_ARITHMETIC=double` or `integer` overrides how a GPU computes under primes below
+/// 2^50. The results are the same.
 pub fn open(name: &str) -> Result<Device> {
-    match name.split_once(':').unwrap_or((name, "")) {
-        ("checked", inner) => Ok(open(inner)?.checked()),
-        ("cpu", "") => Ok(Device::cpu()),
-        ("auto", "") => Ok(Device::cpu().chosen_because(Error::KernelsMissing.to_string())),
-        ("cuda", _) => Err(Error::KernelsMissing),
-        _ => Err(Error::UnknownDevice { name: name.into() }),
+    let unknown = || Error::UnknownDevice { name: name.into() };
+    match name.split_once(':').map_or((name, None), |(kind, rest)| (kind, Some(rest))) {
+        ("auto", None) => choose(),
+        ("cpu", None) => Ok(Device::cpu()),
+        ("cuda", index) => gpu(Nvidia::open(index.unwrap_or("0").parse().map_err(|_| unknown())?)?),
+        ("checked", Some(inner)) if !inner.starts_with("checked") => Ok(open(inner)?.checked()),
+        #[cfg(feature = "emulator")]
+        ("emulator", card @ (None | Some("consumer"))) => {
+            gpu(crate::cuda::driver::emulator::Emulator::new(card.is_some()))
+        }
+        _ => Err(unknown()),
     }
 }
 
-/// The number of CUDA devices, or why there can be none.
+/// The number of CUDA devices that the driver sees, or why it cannot say.
 pub fn cuda_device_count() -> Result<usize> {
-    Err(Error::KernelsMissing)
+    nvidia::device_count()
+}
+
+fn gpu(driver: impl Driver + 'static) -> Result<Device> {
+    Ok(Device::from_backend(Arc::new(Cuda::new(driver)?)))
+}
+
+fn choose() -> Result<Device> {
+    let others = 1..cuda_device_count().unwrap_or(0);
+    let first_working = Nvidia::open(0).or_else(|error| {
+        others.into_iter().find_map(|index| Nvidia::open(index).ok()).ok_or(error)
+    });
+    Ok(match first_working {
+        Ok(driver) => gpu(driver)?.chosen_because("it is the first usable GPU".into()),
+        Err(error) => Device::cpu().chosen_because(format!("no GPU opens: {error}")),
+    })
 }

@@ -6,7 +6,7 @@
 use cyclotome::Device;
 
 /// What runs when `CYCLOTOME_TEST_DEVICE` is not set.
-const DEFAULT_DEVICES: &[&str] = &["cpu"];
+const DEFAULT_DEVICES: &[&str] = &["cpu", "emulator", "emulator:consumer"];
 
 /// The comma-separated names in `CYCLOTOME_TEST_DEVICE`, or else the default ones.
 pub fn device_names() -> Vec<String> {

@@ -11,7 +11,6 @@ use crate::rns::Ring;
 ///
 /// A key has one item per digit, is in NTT form, and serves the whole batch.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each variant documents its fields")]
 pub enum Op<T = Polys> {
     /// The transform of each row, from coefficients to values in bit-reversed order.

@@ -1,0 +1,18 @@
+// The two arithmetics of the transforms, behind one interface.
+//
+// A `Lazy` value carries a bound, and each operation reduces only if the bound demands it. In
+// unrolled code the bounds are constants, so they and their branches compile away. A value that
+// crosses memory or a run-time loop is packed, and its bound restated when it is unpacked.
+#pragma once
+
+#include "arith/doubles.cuh"
+#include "arith/integers.cuh"
+
+template <class Body>
+DEVICE void with_arithmetic(const Prime& prime, Body body) {
+  if (prime.uses_doubles) {
+    body(Doubles(prime));
+  } else {
+    body(Integers(prime));
+  }
+}

@@ -1,0 +1,40 @@
+// Arithmetic on canonical residues, for any modulus below 2^62.
+#pragma once
+
+#include "platform.cuh"
+
+// Takes x in [0, 2 bound), for a bound of at most 2^63.
+DEVICE u64 fold(u64 x, u64 bound) {
+  u64 less = x - bound;
+  return int64_t(less) < 0 ? x : less;
+}
+
+DEVICE u64 add_mod(u64 a, u64 b, u64 p) { return fold(a + b, p); }
+
+DEVICE u64 sub_mod(u64 a, u64 b, u64 p) {
+  u64 difference = a - b;
+  return int64_t(difference) < 0 ? difference + p : difference;
+}
+
+// Takes any word.
+DEVICE u64 mul_shoup(u64 x, const Factor& factor, u64 p) {
+  return fold(x * factor.value - mul_high(x, factor.quotient) * p, p);
+}
+
+// Takes any word.
+DEVICE u64 reduce(u64 x, const Prime& prime) {
+  return fold(x - mul_high(x, prime.ratio) * prime.value, prime.value);
+}
+
+// Takes any two words.
+DEVICE u64 reduce_wide(u128 x, const Prime& prime) {
+  u64 high = mul_shoup(u64(x >> 64), prime.radix, prime.value);
+  return add_mod(high, reduce(u64(x), prime), prime.value);
+}
+
+// x / 2^64 mod an odd p, given the inverse of p mod 2^64. The result is below p or at most the
+// high word of x.
+DEVICE u64 reduce_montgomery(u128 x, u64 p, u64 word_inverse) {
+  u64 high = u64(x >> 64), excess = mul_high(u64(x) * word_inverse, p);
+  return high < excess ? high - excess + p : high - excess;
+}

@@ -1,0 +1,84 @@
+// The host's twin of each item in platform.cuh.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstring>
+
+namespace emulator {
+
+using Entry = void (*)(const void* args);
+
+// Makes a kernel known by name when the program starts.
+struct Registration {
+  Registration(const char* name, Entry entry, size_t args_bytes, u32 max_threads);
+};
+
+struct Position {
+  u32 thread, block, block_size;
+  u64* shared;
+};
+extern thread_local Position position;
+
+void warp_barrier();
+u32 block_barrier(bool vote);
+// Ends the launch with an error.
+[[noreturn]] void fail(const char* what);
+
+template <class T>
+T* aligned_pair(T* address) {
+  if (reinterpret_cast<uintptr_t>(address) % 16 != 0) fail("a misaligned access");
+  return address;
+}
+
+}  // namespace emulator
+
+#define DEVICE inline
+#define UNROLL
+#define NO_UNROLL
+#define EXPECT(condition) ((condition) ? (void)0 : emulator::fail(#condition))
+#define KERNEL(name, Args, max_threads, min_blocks)                                         \
+  static void name(const Args& args);                                                       \
+  static const emulator::Registration name##_registration(                                  \
+      #name, [](const void* args) { name(*static_cast<const Args*>(args)); }, sizeof(Args), \
+      max_threads);                                                                         \
+  static void name(const Args& args)
+
+inline u32 thread_index() { return emulator::position.thread; }
+inline u32 block_index() { return emulator::position.block; }
+inline u32 block_size() { return emulator::position.block_size; }
+inline void sync_warp() { emulator::warp_barrier(); }
+inline void sync_block() { emulator::block_barrier(false); }
+inline u32 sync_count(bool vote) { return emulator::block_barrier(vote); }
+inline u64* shared_words() { return emulator::position.shared; }
+
+inline u64 mul_high(u64 a, u64 b) { return u64(u128(a) * b >> 64); }
+inline u32 count_ones(u32 x) { return __builtin_popcount(x); }
+inline u32 leading_zeros(u64 x) { return x == 0 ? 64 : __builtin_clzll(x); }
+
+// The build turns contraction off, so each of these rounds once.
+inline double fused(double a, double b, double c) { return std::fma(a, b, c); }
+inline double times(double a, double b) { return a * b; }
+inline double plus(double a, double b) { return a + b; }
+
+template <class To, class From>
+To same_bits(From from) {
+  To to;
+  std::memcpy(&to, &from, sizeof to);
+  return to;
+}
+inline double as_double(u64 bits) { return same_bits<double>(bits); }
+inline u64 as_bits(double x) { return same_bits<u64>(x); }
+
+struct WordPair {
+  u64 x, y;
+};
+
+inline u64 load(const u64* address) { return *address; }
+inline WordPair read_pair(const u64* address) {
+  return {*emulator::aligned_pair(address), address[1]};
+}
+inline WordPair load_pair(const u64* address) { return read_pair(address); }
+inline void write_pair(u64* address, u64 x, u64 y) {
+  *emulator::aligned_pair(address) = x, address[1] = y;
+}

@@ -1,0 +1,145 @@
+// Runs a launch on the host, in the order least kind to a missing barrier: blocks, warps and lanes
+// are shuffled, and each runs as far as it may before the next starts.
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <numeric>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "emulator/fibre.h"
+#include "platform.cuh"
+
+namespace emulator {
+namespace {
+
+constexpr u32 kWarpSize = 32;
+constexpr u32 kMaxThreads = 1024;
+// Not a power of two, or the tops of all stacks would fall into one cache set.
+constexpr size_t kStackBytes = 32 * 1024 + 192;
+constexpr size_t kGuardWords = 512;
+// Neither a residue nor a finite double.
+constexpr u64 kPoison = ~u64(0);
+
+struct Kernel {
+  Entry entry;
+  size_t args_bytes;
+  u32 max_threads;
+};
+
+std::map<std::string, Kernel>& kernels() {
+  static std::map<std::string, Kernel> registered;
+  return registered;
+}
+
+enum class State { kAtWarpBarrier, kAtBlockBarrier, kDone };
+
+struct Machine {
+  std::unique_ptr<char[]> stacks{new char[kMaxThreads * kStackBytes]};
+  std::vector<Fibre> fibres{kMaxThreads};
+  State states[kMaxThreads];
+  Fibre scheduler;
+  std::minstd_rand random;
+  Entry entry;
+  const void* args;
+  u32 votes, last_votes;
+  const char* failure;
+};
+thread_local Machine* machine;
+
+void pause(State state) {
+  machine->states[position.thread] = state;
+  machine->fibres[position.thread].switch_to(machine->scheduler);
+}
+
+void thread_body() {
+  machine->entry(machine->args);
+  pause(State::kDone);
+}
+
+// Runs a warp up to the next block barrier, or to its end.
+State run_warp(u32 warp) {
+  for (;;) {
+    u32 first = machine->random() % kWarpSize, step = machine->random() | 1;
+    for (u32 i = 0; i < kWarpSize && !machine->failure; i++) {
+      position.thread = warp * kWarpSize + (first + i * step) % kWarpSize;
+      machine->scheduler.switch_to(machine->fibres[position.thread]);
+    }
+    if (machine->failure) return State::kDone;
+    const State* lanes = machine->states + warp * kWarpSize;
+    if (std::count(lanes, lanes + kWarpSize, lanes[0]) != kWarpSize) {
+      machine->failure = "the lanes of a warp reach different barriers";
+      return State::kDone;
+    }
+    if (lanes[0] != State::kAtWarpBarrier) return lanes[0];
+  }
+}
+
+std::vector<u32> shuffled(u32 count) {
+  std::vector<u32> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::shuffle(order.begin(), order.end(), machine->random);
+  return order;
+}
+
+void run_block() {
+  for (u32 thread = 0; thread < position.block_size; thread++) {
+    machine->fibres[thread].start(&machine->stacks[thread * kStackBytes], kStackBytes, thread_body);
+  }
+  const u32 warps = position.block_size / kWarpSize;
+  for (u32 done = 0; done == 0 && !machine->failure;) {
+    machine->votes = 0;
+    for (u32 warp : shuffled(warps)) done += run_warp(warp) == State::kDone;
+    machine->last_votes = machine->votes;
+    if (done % warps != 0 && !machine->failure) machine->failure = "a warp skips a block barrier";
+  }
+}
+
+}  // namespace
+
+thread_local Position position;
+
+Registration::Registration(const char* name, Entry entry, size_t args_bytes, u32 max_threads) {
+  kernels()[name] = {entry, args_bytes, max_threads};
+}
+
+void warp_barrier() { pause(State::kAtWarpBarrier); }
+
+u32 block_barrier(bool vote) {
+  machine->votes += vote;
+  pause(State::kAtBlockBarrier);
+  return machine->last_votes;
+}
+
+void fail(const char* what) {
+  machine->failure = what;
+  for (;;) pause(State::kDone);
+}
+
+// Returns null, or a static description of what went wrong.
+extern "C" const char* cyclotome_emulate(const char* name, u32 blocks, u32 threads,
+                                         u32 shared_bytes, const void* args, size_t args_bytes) {
+  auto kernel = kernels().find(name);
+  if (kernel == kernels().end()) return "no such kernel";
+  if (args_bytes != kernel->second.args_bytes) return "the arguments of another kernel";
+  if (threads == 0 || threads % kWarpSize != 0 || threads > kernel->second.max_threads) {
+    return "a block size that the kernel does not take";
+  }
+  if (blocks == 0 || blocks >= 1u << 31 || shared_bytes > 48 * 1024) return "a launch out of range";
+
+  thread_local Machine own;
+  machine = &own;
+  own.entry = kernel->second.entry, own.args = args, own.failure = nullptr;
+  std::vector<u64> shared(shared_bytes / 8 + kGuardWords, kPoison);
+  for (u32 block : shuffled(blocks)) {
+    std::fill_n(shared.begin(), shared_bytes / 8, kPoison);
+    position = {0, block, threads, shared.data()};
+    run_block();
+    if (own.failure) return own.failure;
+  }
+  bool intact = std::count(shared.end() - kGuardWords, shared.end(), kPoison) == kGuardWords;
+  return intact ? nullptr : "a write past the shared memory";
+}
+
+}  // namespace emulator

@@ -1,0 +1,45 @@
+// Finding rows, and their primes, in a batch of polynomials.
+#pragma once
+
+#include "arith/word.cuh"
+
+constexpr u32 kBlockThreads = 256;
+
+DEVICE u64* row_of(const Rows& rows, u32 item, u32 poly, u32 row) {
+  u32 gap = row < rows.head ? 0 : rows.gap;
+  u32 index = item * rows.item_stride + poly * rows.poly_stride + row + gap;
+  return rows.words + (u64(index) << rows.log_n);
+}
+
+DEVICE u32 prime_index(const Extent& extent, u32 row) {
+  return row < extent.head ? row : extent.tail_start + (row - extent.head);
+}
+
+DEVICE const Prime& prime_of(const Extent& extent, u32 row) {
+  return extent.primes[prime_index(extent, row)];
+}
+
+// The place of a thread in a kernel that gives each 2^log_words adjacent words of the extent.
+struct Place {
+  u32 item, poly, row, coefficient;
+  bool inside;
+
+  DEVICE Place(const Extent& extent, u32 log_words) {
+    u64 thread = u64(block_index()) * kBlockThreads + thread_index();
+    u32 log_threads = extent.log_n > log_words ? extent.log_n - log_words : 0;
+    u32 index = u32(thread >> log_threads);
+    coefficient = (u32(thread) & ((1u << log_threads) - 1)) << log_words;
+    row = index % extent.rows, index /= extent.rows;
+    poly = index % extent.polys, item = index / extent.polys;
+    inside = item < extent.batch;
+  }
+
+  DEVICE u64* in(const Rows& rows) const { return row_of(rows, item, poly, row) + coefficient; }
+};
+
+// A coefficient of a row under X -> X^g, given the inverse of g mod 2n.
+DEVICE u64 load_permuted(const u64* row, u32 coefficient, u32 inverse_element, u32 log_n, u64 p) {
+  u32 exponent = coefficient * inverse_element;
+  u64 x = load(row + (exponent & ((1u << log_n) - 1)));
+  return exponent >> log_n & 1 ? sub_mod(0, x, p) : x;
+}

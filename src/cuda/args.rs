@@ -1,0 +1,189 @@
+// The structs that cross to the kernels. `abi.rs` makes Rust types of them, and the build script a
+// C++ header. None may have padding. Flags are 0 or 1, and a null pointer means "none".
+
+kernel_structs! {
+    /// A constant factor and floor(value * 2^64 / p). In "native" form for a prime that uses
+    /// doubles, `value` is instead the bits of the double between -p/2 and p/2.
+    struct Factor {
+        value: u64,
+        quotient: u64,
+    }
+
+    /// One modulus of the ring. Only those with a transform use the fields from `twiddles` on.
+    struct Prime {
+        value: u64,
+        /// The inverse mod 2^64 of an odd modulus.
+        word_inverse: u64,
+        /// floor(2^64 / p).
+        ratio: u64,
+        /// 2^64 mod p.
+        radix: Factor,
+        /// The special prime mod p.
+        gadget: Factor,
+        /// Native factors: one word each for doubles, two for integers.
+        twiddles: Pointer<u64>,
+        /// Native: what turns the output of the inverse layers into coefficients.
+        inverse_scale: Factor,
+        real: f64,
+        reciprocal: f64,
+        uses_doubles: u64,
+    }
+
+    /// A view of polynomials; see `Layout` in the core crate.
+    struct Rows {
+        words: Pointer<u64>,
+        item_stride: u32,
+        poly_stride: u32,
+        head: u32,
+        gap: u32,
+        log_n: u32,
+        unused: u32,
+    }
+
+    /// The polynomials that a launch covers; see `Shape` in the core crate.
+    struct Extent {
+        primes: Pointer<Prime>,
+        log_n: u32,
+        batch: u32,
+        polys: u32,
+        rows: u32,
+        head: u32,
+        tail_start: u32,
+    }
+
+    /// An input row of a recipe. Its fields are read in aligned pairs.
+    struct Source {
+        modulus: u64,
+        offset: u64,
+        factor: Factor,
+        /// Native: `factor` times the prime's own `inverse_scale`.
+        inverse_scale: Factor,
+    }
+
+    /// A target row of a step. Its first two fields are read as an aligned pair.
+    struct Target {
+        modulus: u64,
+        word_inverse: u64,
+        constant: u64,
+        prime: u64,
+    }
+
+    struct Step {
+        targets: Pointer<Target>,
+        weights: Pointer<u64>,
+        carry_weights: Pointer<u64>,
+        carry_bias: u64,
+        carry_shift: u32,
+        /// Even, so that pairs of weights are aligned.
+        weight_stride: u32,
+        first_source: u32,
+        sources: u32,
+        first_target: u32,
+        target_count: u32,
+        accumulates: u32,
+        /// Whether weights and constants carry a factor 2^64, and each sum is below 2^64 p.
+        montgomery: u32,
+    }
+
+    struct Recipe {
+        sources: Pointer<Source>,
+        steps: [Step; 2],
+        step_count: u32,
+        input_count: u32,
+        kept: u32,
+        first_result: u32,
+        result_count: u32,
+        spares_monomials: u32,
+    }
+
+    struct PanelShape {
+        /// The number of columns, as a power of two.
+        log_width: u32,
+        /// The words of shared memory from one row to the next.
+        row_stride: u32,
+    }
+
+    struct ExpandJob {
+        /// That of the output.
+        extent: Extent,
+        panel: PanelShape,
+        input: Rows,
+        output: Rows,
+        recipe: Recipe,
+    }
+
+    struct ExpandArgs {
+        jobs: [ExpandJob; 2],
+        first_job_blocks: u32,
+        unused: u32,
+    }
+
+    struct DigitsArgs {
+        extent: Extent,
+        panel: PanelShape,
+        input: Rows,
+        output: Rows,
+        /// The inverse mod 2n of the Galois element that is applied to the input.
+        inverse_element: u32,
+        unused: u32,
+    }
+
+    struct ContractArgs {
+        /// That of the input.
+        extent: Extent,
+        panel: PanelShape,
+        input: Rows,
+        output: Rows,
+        recipe: Recipe,
+        /// Added before the conversion.
+        early_addend: Rows,
+        /// Permuted, and added after a conversion to data primes.
+        late_addend: Rows,
+        late_addend_polys: u32,
+        inverse_element: u32,
+    }
+
+    struct TransformArgs {
+        extent: Extent,
+        input: Rows,
+        output: Rows,
+    }
+
+    struct TensorArgs {
+        extent: Extent,
+        left: Rows,
+        right: Rows,
+        output: Rows,
+        right_polys: u32,
+        /// Whether `left` is `right`, and need not be transformed again.
+        squares: u32,
+    }
+
+    struct KeyProductArgs {
+        extent: Extent,
+        digits: Rows,
+        key: Rows,
+        output: Rows,
+        digit_count: u32,
+        unused: u32,
+    }
+
+    struct CombineArgs {
+        extent: Extent,
+        left: Rows,
+        right: Rows,
+        output: Rows,
+        left_polys: u32,
+        right_polys: u32,
+        subtracts: u32,
+        unused: u32,
+    }
+
+    struct SampleArgs {
+        extent: Extent,
+        output: Rows,
+        key: [u32; 8],
+        distribution: u32,
+        unused: u32,
+    }
+}

@@ -1,0 +1,108 @@
+//! Device memory that knows who writes and reads it, so that neither a read nor a free races.
+
+use std::sync::{Arc, Mutex};
+
+use cyclotome_core::backend::{Buffer, Secrecy};
+
+use super::lane::{Lane, Ticket};
+use super::pool::Block;
+use super::{Gpu, lock};
+use crate::{Error, Result};
+
+/// Words that one lane writes.
+pub struct Allocation {
+    gpu: Arc<Gpu>,
+    block: Block,
+    words: usize,
+    secrecy: Secrecy,
+    writer: Arc<Lane>,
+    /// The other lanes that have been given work on it.
+    readers: Mutex<Vec<Arc<Lane>>>,
+}
+
+impl Allocation {
+    pub fn new(gpu: &Arc<Gpu>, lane: &Arc<Lane>, words: usize, secrecy: Secrecy) -> Result<Self> {
+        let block = gpu.pool.take(&*gpu.driver, lane, words.saturating_mul(8))?;
+        let (gpu, writer) = (gpu.clone(), lane.clone());
+        Ok(Self { gpu, block, words, secrecy, writer, readers: Mutex::default() })
+    }
+
+    pub fn address(&self) -> u64 {
+        self.block.address
+    }
+
+    /// Writes all of it, and waits.
+    pub fn fill(self, words: &[u64]) -> Result<DeviceBuffer> {
+        assert_eq!(words.len(), self.words);
+        let buffer = self.written();
+        let Self { gpu, block, writer, .. } = &buffer.allocation;
+        if !words.is_empty() {
+            // SAFETY: the block has room for `words`, and no one else has it yet.
+            writer.drain(|queue| unsafe { gpu.driver.upload(queue, block.address, words) })?;
+        }
+        Ok(buffer)
+    }
+
+    /// To be called once all the work that writes it is queued.
+    pub fn written(self) -> DeviceBuffer {
+        DeviceBuffer { ready: self.writer.ticket(), allocation: self }
+    }
+
+    fn wipe(&self, readers: &[Ticket]) -> Result<()> {
+        let driver = &*self.gpu.driver;
+        readers.iter().try_for_each(|reader| self.writer.follow(driver, reader))?;
+        // SAFETY: the block is still ours, and the pool orders its next use after this.
+        unsafe { driver.zero(self.writer.queue, self.block.address, self.words * 8) }
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        let mut users: Vec<Ticket> = lock(&self.readers).iter().map(Lane::ticket).collect();
+        if self.secrecy == Secrecy::Secret && self.words > 0 && self.wipe(&users).is_err() {
+            // Better lost than handed on unwiped.
+            return;
+        }
+        users.insert(0, self.writer.ticket());
+        self.gpu.pool.give(&*self.gpu.driver, self.block, users);
+    }
+}
+
+/// An allocation whose writing is queued.
+pub struct DeviceBuffer {
+    allocation: Allocation,
+    ready: Ticket,
+}
+
+impl DeviceBuffer {
+    /// The address, for work that `lane` queues while the buffer is alive.
+    pub fn read_on(&self, gpu: &Arc<Gpu>, lane: &Arc<Lane>) -> Result<u64> {
+        if !Arc::ptr_eq(gpu, &self.allocation.gpu) {
+            return Err(Error::DeviceMismatch);
+        }
+        if !self.ready.is_on(lane) {
+            lane.follow(&*gpu.driver, &self.ready)?;
+            let mut readers = lock(&self.allocation.readers);
+            if !readers.iter().any(|reader| Arc::ptr_eq(reader, lane)) {
+                readers.push(lane.clone());
+            }
+        }
+        Ok(self.allocation.address())
+    }
+}
+
+impl Buffer for DeviceBuffer {
+    fn wait(&self) -> Result<()> {
+        self.ready.wait(&*self.allocation.gpu.driver)
+    }
+
+    fn read(&self, offset: usize, words: &mut [u64]) -> Result<()> {
+        let Allocation { gpu, block, writer, words: len, .. } = &self.allocation;
+        if offset.saturating_add(words.len()) > *len {
+            return Err(Error::InvalidOperation { operation: "read", reason: "it passes the end" });
+        }
+        let address = block.address + 8 * offset as u64;
+        // SAFETY: the range is inside the block, and the copy follows its writing on the same lane.
+        writer.drain(|queue| unsafe { gpu.driver.download(queue, address, words) })
+    }
+}

@@ -1,0 +1,95 @@
+//! What the backend needs of a GPU, so that the emulator can stand in for one.
+
+#[cfg(feature = "emulator")]
+pub mod emulator;
+mod images;
+pub mod nvidia;
+
+use crate::Result;
+
+/// The properties of a GPU that plans depend on.
+#[derive(Debug, Clone)]
+pub struct Card {
+    /// The name that opens it.
+    pub device_name: String,
+    pub model: String,
+    pub memory_bytes: usize,
+    pub multiprocessors: usize,
+    /// How many times slower doubles are than floats.
+    pub double_slowdown: u32,
+}
+
+/// A stream of the driver, with an event of its own for waiting on others.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Queue {
+    stream: usize,
+    event: usize,
+}
+
+/// An entry point of `kernels/<family>.cu`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Kernel {
+    pub family: &'static str,
+    pub name: &'static str,
+    /// The suffix of one instance of a template.
+    pub variant: Option<u32>,
+}
+
+impl Kernel {
+    fn symbol(&self) -> std::ffi::CString {
+        let suffix = self.variant.map(|variant| format!("_{variant}")).unwrap_or_default();
+        std::ffi::CString::new(format!("{}{suffix}", self.name)).unwrap_or_default()
+    }
+}
+
+/// The size of a launch.
+#[derive(Debug, Clone, Copy)]
+pub struct Grid {
+    pub blocks: u32,
+    pub threads: u32,
+    pub shared_bytes: u32,
+}
+
+/// Work on a queue runs in order, some time after the call.
+///
+/// The unsafe methods take device addresses, directly or inside arguments. These must lie in
+/// allocations that stay live, and free of conflicting access, until the work has run.
+pub trait Driver: Send + Sync {
+    fn card(&self) -> &Card;
+
+    /// The memory is aligned to 16 bytes, and holds anything.
+    fn allocate(&self, bytes: usize) -> Result<u64>;
+
+    /// # Safety
+    /// `address` comes from `allocate`, and no queued work uses it.
+    unsafe fn free(&self, address: u64) -> Result<()>;
+
+    /// The queue lives as long as the driver.
+    fn create_queue(&self) -> Result<Queue>;
+
+    /// Makes later work on `queue` wait for all that is on `other` now. Calls for one `queue` must
+    /// not overlap.
+    fn wait_for(&self, queue: Queue, other: Queue) -> Result<()>;
+
+    fn synchronize(&self, queue: Queue) -> Result<()>;
+
+    /// Returns once the copy is done.
+    ///
+    /// # Safety
+    /// See the trait.
+    unsafe fn upload(&self, queue: Queue, address: u64, words: &[u64]) -> Result<()>;
+
+    /// Returns once the copy is done.
+    ///
+    /// # Safety
+    /// See the trait.
+    unsafe fn download(&self, queue: Queue, address: u64, words: &mut [u64]) -> Result<()>;
+
+    /// # Safety
+    /// See the trait.
+    unsafe fn zero(&self, queue: Queue, address: u64, bytes: usize) -> Result<()>;
+
+    /// # Safety
+    /// See the trait. `args` is the struct that `kernel` takes, and `grid` fits it.
+    unsafe fn launch(&self, queue: Queue, kernel: Kernel, grid: Grid, args: &[u8]) -> Result<()>;
+}

@@ -1,0 +1,78 @@
+//! Ordering between queues, without an event for each operation.
+
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+
+use super::driver::{Driver, Queue};
+use super::lock;
+use crate::Result;
+
+/// A queue that numbers its work. A lane outlives the stream that uses it, and passes to the next.
+pub struct Lane {
+    pub queue: Queue,
+    issued: AtomicU64,
+    /// The last ticket that the host has seen finish.
+    finished: AtomicU64,
+    /// For other queues, the last ticket that this lane already waits for.
+    awaited: Mutex<Vec<(Queue, u64)>>,
+}
+
+/// Stands for all the work that was on a lane when it was taken.
+#[derive(Clone)]
+pub struct Ticket {
+    lane: Arc<Lane>,
+    number: u64,
+}
+
+impl Lane {
+    pub fn new(queue: Queue) -> Arc<Self> {
+        Arc::new(Self { queue, issued: 0.into(), finished: 0.into(), awaited: Mutex::default() })
+    }
+
+    pub fn ticket(self: &Arc<Self>) -> Ticket {
+        Ticket { lane: self.clone(), number: self.issued.fetch_add(1, SeqCst) + 1 }
+    }
+
+    /// Whether work queued here now would run after `ticket` anyway.
+    pub fn is_after(&self, ticket: &Ticket) -> bool {
+        ticket.is_on(self) || ticket.is_finished()
+    }
+
+    /// Makes work queued here from now on run after `ticket`.
+    pub fn follow(&self, driver: &dyn Driver, ticket: &Ticket) -> Result<()> {
+        if self.is_after(ticket) {
+            return Ok(());
+        }
+        let (mut awaited, other) = (lock(&self.awaited), ticket.lane.queue);
+        if !awaited.iter().any(|&(queue, number)| queue == other && number >= ticket.number) {
+            let covered = ticket.lane.issued.load(SeqCst);
+            driver.wait_for(self.queue, other)?;
+            awaited.retain(|&(queue, _)| queue != other);
+            awaited.push((other, covered));
+        }
+        Ok(())
+    }
+
+    /// Runs a driver call that returns only when the lane is drained, and notes that it was.
+    pub fn drain(&self, call: impl FnOnce(Queue) -> Result<()>) -> Result<()> {
+        let covered = self.issued.load(SeqCst);
+        call(self.queue)?;
+        self.finished.fetch_max(covered, SeqCst);
+        Ok(())
+    }
+}
+
+impl Ticket {
+    pub fn is_on(&self, lane: &Lane) -> bool {
+        self.lane.queue == lane.queue
+    }
+
+    fn is_finished(&self) -> bool {
+        self.lane.finished.load(SeqCst) >= self.number
+    }
+
+    /// Blocks the host.
+    pub fn wait(&self, driver: &dyn Driver) -> Result<()> {
+        if self.is_finished() { Ok(()) } else { self.lane.drain(|queue| driver.synchronize(queue)) }
+    }
+}

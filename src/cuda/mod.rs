@@ -1,0 +1,84 @@
+//! The CUDA backend.
+
+mod abi;
+mod buffer;
+pub mod driver;
+mod lane;
+mod ops;
+mod plan;
+mod pool;
+mod stream;
+mod tables;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use cyclotome_core::backend::{Backend, Memory, Stream};
+use cyclotome_core::rns::Ring;
+
+use self::driver::Driver;
+use self::lane::Lane;
+use self::pool::Pool;
+use self::stream::CudaStream;
+use crate::{Error, Result};
+
+/// Cards whose doubles are slower than floats by more than this do better with integers.
+const FAST_DOUBLES: u32 = 4;
+
+pub struct Cuda(Arc<Gpu>);
+
+/// What all the streams and buffers of one opened device share.
+struct Gpu {
+    driver: Box<dyn Driver>,
+    pool: Pool,
+    idle_lanes: Mutex<Vec<Arc<Lane>>>,
+    /// Whether primes below 2^50 use doubles.
+    uses_doubles: bool,
+}
+
+impl Cuda {
+    pub fn new(driver: impl Driver + 'static) -> Result<Self> {
+        let uses_doubles =
+            forced_doubles()?.unwrap_or(driver.card().double_slowdown <= FAST_DOUBLES);
+        let (pool, idle_lanes) = Default::default();
+        Ok(Self(Arc::new(Gpu { driver: Box::new(driver), pool, idle_lanes, uses_doubles })))
+    }
+}
+
+fn forced_doubles() -> Result<Option<bool>> {
+    let variable = "CYCLOTOME_ARITHMETIC";
+    match &*std::env::var_os(variable).unwrap_or_default().to_string_lossy() {
+        "" | "auto" => Ok(None),
+        "double" => Ok(Some(true)),
+        "integer" => Ok(Some(false)),
+        value => {
+            let expected = "auto, double or integer";
+            Err(Error::InvalidSetting { variable, value: value.into(), expected })
+        }
+    }
+}
+
+impl Backend for Cuda {
+    fn name(&self) -> String {
+        self.0.driver.card().device_name.clone()
+    }
+
+    fn description(&self) -> String {
+        let card = self.0.driver.card();
+        let gibibytes = card.memory_bytes as f64 / f64::from(1 << 30);
+        let arithmetic = if self.0.uses_doubles { "double" } else { "integer" };
+        format!("{}, {gibibytes:.0} GiB, {arithmetic} arithmetic", card.model)
+    }
+
+    fn stream(&self, ring: &Arc<Ring>) -> Result<Box<dyn Stream>> {
+        Ok(Box::new(CudaStream::new(&self.0, ring)?))
+    }
+
+    fn memory(&self) -> Memory {
+        self.0.pool.memory()
+    }
+}
+
+/// No critical section here leaves its data half changed, so a poisoned lock is still good.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,150 @@
+//! From operations to kernel launches.
+
+mod key_switch;
+mod multiply;
+mod passes;
+mod pointwise;
+mod view;
+
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use cyclotome_core::backend::{Buffer, Op, Polys, Secrecy, Shape, Task, lower};
+use cyclotome_core::rns::Ring;
+
+use self::view::View;
+use super::abi::{Extent, Rows};
+use super::buffer::DeviceBuffer;
+use super::driver::{Card, Grid, Kernel};
+use super::plan::{Split, scratch_budget};
+use super::stream::CudaStream;
+use crate::Result;
+
+pub fn run(stream: &CudaStream, task: &Task) -> Result<Arc<dyn Buffer>> {
+    let (ring, secrecy) = (&*stream.tables.ring, task.scratch_secrecy());
+    let op = task.op().try_map(|polys, _| {
+        let address = polys.buffer_as::<DeviceBuffer>()?.read_on(&stream.gpu, &stream.lane)?;
+        Ok::<_, crate::Error>(View::new(address, ring.n(), polys.shape(), polys.layout()))
+    })?;
+    let output = stream.allocate(task.output().rows() * ring.n(), task.secrecy())?;
+    let out = View::dense(output.address(), ring.n(), task.output());
+    let launcher = Launcher { stream, ring, secrecy };
+    match op {
+        Op::Forward(x) => launcher.forward(x, out),
+        Op::Inverse(x) => launcher.inverse(x, out),
+        Op::Negate(x) => launcher.combine(None, Some(x), true, out),
+        Op::Add(x, y) => launcher.combine(Some(x), Some(y), false, out),
+        Op::Subtract(x, y) => launcher.combine(Some(x), Some(y), true, out),
+        Op::Tensor(x, y) => launcher.tensor(x, y, out),
+        Op::Automorphism { input, element } => launcher.automorphism(input, element, out),
+        Op::Convert { input, conversion, primes } => {
+            launcher.convert(input, conversion, primes, out)
+        }
+        Op::Decompose(x) => launcher.map_rows("decompose", x, out),
+        Op::KeyProduct { digits, key } => launcher.key_product(digits, key, out),
+        Op::Gadget(x) => launcher.map_rows("gadget", x, out),
+        Op::NoiseBits(x) => launcher.noise_bits(x, out),
+        Op::Sample { distribution, seed, .. } => launcher.sample(distribution, &seed, out),
+        Op::Join { parts, axis } => launcher.join(&parts, axis, out),
+        Op::SwitchKey { input, key, element } => launcher.switch_key(input, key, element, out),
+        Op::KeyedSum { input, key, addend, conversion } => {
+            launcher.keyed_sum(input, key, addend, conversion, out)
+        }
+        Op::MultiplyPlain { input, plain } => launcher.multiply_plain(input, plain, out),
+        Op::BfvMultiply { left, right, key } if multiply::is_fused(left, right) => {
+            launcher.bfv_multiply(left, right, key, out)
+        }
+        Op::BfvMultiply { .. } | Op::DigitProduct { .. } => launcher.lowered(task, out),
+    }?;
+    Ok(Arc::new(output.written()))
+}
+
+/// Queues the kernels of one validated task.
+struct Launcher<'a> {
+    stream: &'a CudaStream,
+    ring: &'a Ring,
+    /// That of intermediate values.
+    secrecy: Secrecy,
+}
+
+impl Launcher<'_> {
+    fn card(&self) -> &Card {
+        self.stream.gpu.driver.card()
+    }
+
+    fn split(&self, rows: usize) -> Split {
+        Split::new(self.card(), self.ring.n(), rows)
+    }
+
+    fn extent(&self, Shape { batch, polys, basis }: Shape) -> Extent {
+        Extent {
+            primes: self.stream.tables.primes,
+            log_n: self.ring.n().ilog2(),
+            batch: batch as u32,
+            polys: polys as u32,
+            rows: basis.rows() as u32,
+            head: basis.head() as u32,
+            tail_start: basis.tail().start as u32,
+        }
+    }
+
+    fn launch(&self, kernel: Kernel, grid: Grid, args: &impl Pod) -> Result<()> {
+        let CudaStream { gpu, lane, .. } = self.stream;
+        // SAFETY: the callers in this module pair each kernel with its struct and grid. Addresses
+        // come from the tables and from views of a validated task's operands, output and scratch,
+        // whose memory is not reused before this lane's work is done.
+        unsafe { gpu.driver.launch(lane.queue, kernel, grid, bytemuck::bytes_of(args)) }
+    }
+
+    /// Cuts `batch` items into runs that fit the scratch budget. `work` gets the items of a run,
+    /// and scratch in `shapes`. There a batch of 1 stays so, and any other becomes the run's.
+    fn in_chunks<const N: usize>(
+        &self,
+        batch: usize,
+        shapes: [Shape; N],
+        work: impl Fn(std::ops::Range<usize>, [View; N]) -> Result<()>,
+    ) -> Result<()> {
+        let n = self.ring.n();
+        let sized =
+            |items: usize| shapes.map(|shape| Shape { batch: shape.batch.min(items), ..shape });
+        let words = |items| sized(items).iter().map(Shape::rows).sum::<usize>() * n;
+        let fitting = (scratch_budget(self.card()) / words(1)).max(1);
+        let step = batch.div_ceil(batch.div_ceil(fitting));
+        let scratch = self.stream.allocate(words(step), self.secrecy)?;
+        (0..batch).step_by(step).try_for_each(|first| {
+            let items = first..batch.min(first + step);
+            let mut next = scratch.address();
+            let views = sized(items.len()).map(|shape| {
+                let view = View::dense(next, n, shape);
+                next += (shape.rows() * n * 8) as u64;
+                view
+            });
+            work(items, views)
+        })
+    }
+
+    /// For the rare fused operations that have no kernels of their own: their steps do.
+    fn lowered(&self, task: &Task, out: View) -> Result<()> {
+        let step = |op| {
+            let step = Task::new(self.ring, op, self.secrecy)?;
+            Ok(Polys::new(run(self.stream, &step)?, step.output(), self.secrecy))
+        };
+        (0..out.shape.batch).try_for_each(|item| {
+            let part = lower(task.items(item..item + 1).op(), &step)?;
+            let address =
+                part.buffer_as::<DeviceBuffer>()?.read_on(&self.stream.gpu, &self.stream.lane)?;
+            let part = View::dense(address, self.ring.n(), part.shape());
+            self.combine(Some(part), None, false, out.items(&(item..item + 1)))
+        })
+    }
+
+    /// The inverse mod 2n of a Galois element, with which kernels gather.
+    fn inverse_element(&self, element: Option<u32>) -> u32 {
+        let order = cyclotome_core::arith::Modulus::new(2 * self.ring.n() as u64);
+        element.and_then(|element| order.inverse(element.into())).map_or(1, |x| x as u32)
+    }
+}
+
+fn rows_of(view: Option<View>) -> Rows {
+    view.map(|view| view.rows()).unwrap_or_default()
+}

@@ -1,0 +1,154 @@
+//! Operations that are one launch, with no transform.
+
+use bytemuck::Pod;
+use cyclotome_core::backend::{Axis, Conversion, Distribution, Seed};
+use zeroize::Zeroize;
+
+use super::passes::Expansion;
+use super::{Launcher, View, rows_of};
+use crate::Result;
+use crate::cuda::abi::{
+    CombineArgs, DigitsArgs, ExpandJob, KeyProductArgs, SampleArgs, TensorArgs, TransformArgs,
+};
+use crate::cuda::driver::Kernel;
+use crate::cuda::plan::{Split, pointwise_grid};
+
+impl Launcher<'_> {
+    fn pointwise(&self, name: &'static str, out: View, args: &impl Pod) -> Result<()> {
+        let kernel = Kernel { family: "pointwise", name, variant: None };
+        self.launch(kernel, pointwise_grid(self.ring.n(), out.shape.rows(), 2), args)
+    }
+
+    /// A missing operand is zero.
+    pub fn combine(
+        &self,
+        x: Option<View>,
+        y: Option<View>,
+        subtracts: bool,
+        out: View,
+    ) -> Result<()> {
+        let polys = |view: Option<View>| view.map_or(0, |view| view.shape.polys as u32);
+        let args = CombineArgs {
+            extent: self.extent(out.shape),
+            left: rows_of(x),
+            right: rows_of(y),
+            output: out.rows(),
+            left_polys: polys(x),
+            right_polys: polys(y),
+            subtracts: subtracts.into(),
+            unused: 0,
+        };
+        self.pointwise("combine", out, &args)
+    }
+
+    pub fn join(&self, parts: &[View], axis: Axis, out: View) -> Result<()> {
+        let mut next = 0;
+        for &part in parts.iter().filter(|part| part.shape.batch > 0) {
+            let start = next;
+            next += if axis == Axis::Items { part.shape.batch } else { part.shape.polys };
+            let place = match axis {
+                Axis::Items => out.items(&(start..next)),
+                Axis::Polys => out.polys(start..next),
+            };
+            self.combine(Some(part), None, false, place)?;
+        }
+        Ok(())
+    }
+
+    pub fn tensor_args(&self, left: View, right: View, out: View) -> TensorArgs {
+        TensorArgs {
+            extent: self.extent(out.shape),
+            left: left.rows(),
+            right: right.rows(),
+            output: out.rows(),
+            right_polys: right.shape.polys as u32,
+            squares: 0,
+        }
+    }
+
+    pub fn tensor(&self, left: View, right: View, out: View) -> Result<()> {
+        self.pointwise("tensor", out, &self.tensor_args(left, right, out))
+    }
+
+    pub fn key_product_args(&self, digits: View, key: View, out: View) -> KeyProductArgs {
+        KeyProductArgs {
+            extent: self.extent(out.shape),
+            digits: digits.rows(),
+            key: key.rows(),
+            output: out.rows(),
+            digit_count: digits.shape.polys as u32,
+            unused: 0,
+        }
+    }
+
+    pub fn key_product(&self, digits: View, key: View, out: View) -> Result<()> {
+        self.pointwise("key_product", out, &self.key_product_args(digits, key, out))
+    }
+
+    pub fn digits_args(&self, input: View, element: Option<u32>, out: View) -> DigitsArgs {
+        DigitsArgs {
+            extent: self.extent(out.shape),
+            input: input.rows(),
+            output: out.rows(),
+            inverse_element: self.inverse_element(element),
+            ..DigitsArgs::default()
+        }
+    }
+
+    pub fn automorphism(&self, input: View, element: u32, out: View) -> Result<()> {
+        self.pointwise("automorphism", out, &self.digits_args(input, Some(element), out))
+    }
+
+    pub fn transform_args(&self, input: View, out: View) -> TransformArgs {
+        TransformArgs { extent: self.extent(out.shape), input: input.rows(), output: out.rows() }
+    }
+
+    /// For the kernels that take an input and nothing else.
+    pub fn map_rows(&self, name: &'static str, input: View, out: View) -> Result<()> {
+        self.pointwise(name, out, &self.transform_args(input, out))
+    }
+
+    pub fn sample(&self, distribution: Distribution, seed: &Seed, out: View) -> Result<()> {
+        let mut args = SampleArgs {
+            extent: self.extent(out.shape),
+            output: out.rows(),
+            distribution: distribution as u32,
+            ..SampleArgs::default()
+        };
+        for (word, bytes) in args.key.iter_mut().zip(seed.expose_bytes().as_chunks().0) {
+            *word = u32::from_le_bytes(*bytes);
+        }
+        let per_block = if distribution == Distribution::Uniform { 4 } else { 8 };
+        let grid = pointwise_grid(self.ring.n(), out.shape.rows(), per_block);
+        let kernel = Kernel { family: "sample", name: "sample", variant: None };
+        let launched = self.launch(kernel, grid, &args);
+        args.key.zeroize();
+        launched
+    }
+
+    pub fn convert(
+        &self,
+        input: View,
+        conversion: Conversion,
+        primes: usize,
+        out: View,
+    ) -> Result<()> {
+        let expansion = Expansion { input, conversion: Some((conversion, primes)), output: out };
+        let (job, grid) = self.expand_job(Split::flat(self.card(), self.ring.n()), expansion);
+        self.launch(Kernel { family: "convert", name: "convert", variant: None }, grid, &job)
+    }
+
+    pub fn noise_bits(&self, input: View, out: View) -> Result<()> {
+        let primes = input.shape.basis.rows();
+        let (panel, grid) =
+            Split::flat(self.card(), self.ring.n()).panels(out.shape, 2 * primes + 2);
+        let job = ExpandJob {
+            extent: self.extent(out.shape),
+            panel,
+            input: input.rows(),
+            output: out.rows(),
+            recipe: self.stream.tables.recipe(Conversion::NoiseWeights, primes),
+        };
+        self.launch(Kernel { family: "convert", name: "noise_bits", variant: None }, grid, &job)
+    }
+}

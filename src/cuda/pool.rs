@@ -1,0 +1,114 @@
+//! Keeps freed device memory for reuse, so that steady work never reaches the driver's allocator.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+use cyclotome_core::backend::Memory;
+
+use super::driver::Driver;
+use super::lane::{Lane, Ticket};
+use super::lock;
+use crate::{Error, Result};
+
+/// The cache is emptied before a new allocation if it holds more than this share of the card.
+const CACHE_SHARE: usize = 4;
+
+#[derive(Default)]
+pub struct Pool(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    by_size: HashMap<usize, Vec<Cached>>,
+    memory: Memory,
+}
+
+#[derive(Clone, Copy)]
+pub struct Block {
+    pub address: u64,
+    bytes: usize,
+}
+
+struct Cached {
+    address: u64,
+    /// The work that may still touch it; its writer's comes first.
+    users: Vec<Ticket>,
+}
+
+impl Pool {
+    pub fn memory(&self) -> Memory {
+        lock(&self.0).memory
+    }
+
+    /// A block of at least `bytes`, which work on `lane` may write from now on.
+    pub fn take(&self, driver: &dyn Driver, lane: &Lane, bytes: usize) -> Result<Block> {
+        if bytes > driver.card().memory_bytes {
+            return Err(Error::OutOfMemory { bytes });
+        }
+        let bytes = size_class(bytes);
+        if let Some(Cached { address, users }) = self.take_cached(lane, bytes) {
+            let block = Block { address, bytes };
+            let ordered = users.iter().try_for_each(|user| lane.follow(driver, user));
+            return ordered.map(|()| block).inspect_err(|_| self.give(driver, block, users));
+        }
+        if self.memory().cached > driver.card().memory_bytes / CACHE_SHARE {
+            self.release_cache(driver);
+        }
+        let address = driver.allocate(bytes).or_else(|_| {
+            self.release_cache(driver);
+            driver.allocate(bytes)
+        })?;
+        lock(&self.0).memory.in_use += bytes;
+        Ok(Block { address, bytes })
+    }
+
+    /// Prefers a block that needs no wait, then one that this lane wrote. Taking another lane's
+    /// would tie independent streams together.
+    fn take_cached(&self, lane: &Lane, bytes: usize) -> Option<Cached> {
+        let mut state = lock(&self.0);
+        let blocks = state.by_size.get_mut(&bytes)?;
+        let ready = blocks.iter().rposition(|block| block.users.iter().all(|u| lane.is_after(u)));
+        let index = ready.or_else(|| blocks.iter().position(|block| block.users[0].is_on(lane)))?;
+        let block = blocks.remove(index);
+        state.memory.cached -= bytes;
+        state.memory.in_use += bytes;
+        Some(block)
+    }
+
+    /// Takes a block back. When it is the last in use, all memory returns to the driver.
+    pub fn give(&self, driver: &dyn Driver, block: Block, users: Vec<Ticket>) {
+        let mut state = lock(&self.0);
+        state
+            .by_size
+            .entry(block.bytes)
+            .or_default()
+            .push(Cached { address: block.address, users });
+        state.memory.in_use -= block.bytes;
+        state.memory.cached += block.bytes;
+        let idle = state.memory.in_use == 0;
+        drop(state);
+        if idle {
+            self.release_cache(driver);
+        }
+    }
+
+    /// Waits for the users of each cached block, and frees it.
+    fn release_cache(&self, driver: &dyn Driver) {
+        let mut state = lock(&self.0);
+        state.memory.cached = 0;
+        let blocks = std::mem::take(&mut state.by_size);
+        drop(state);
+        for Cached { address, users } in blocks.into_values().flatten() {
+            // Only a failed device refuses either call, and its next operation says so.
+            if users.iter().all(|user| user.wait(driver).is_ok()) {
+                // SAFETY: the block is in no one's hands, and its last work has finished.
+                let _ = unsafe { driver.free(address) };
+            }
+        }
+    }
+}
+
+/// Rounds up by at most an eighth, so that nearby sizes share blocks.
+fn size_class(bytes: usize) -> usize {
+    let bytes = bytes.max(512);
+    bytes.next_multiple_of(1 << (bytes.ilog2() - 3))
+}

@@ -1,0 +1,210 @@
+//! A ring's constants in device memory: primes, twiddles, and the recipes of every level.
+
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use cyclotome_core::arith::{Modulus, Shoup};
+use cyclotome_core::backend::Secrecy;
+use cyclotome_core::rns::{self, Conversion, Ring};
+use rayon::prelude::*;
+
+use super::Gpu;
+use super::abi::{Factor, Pointer, Prime, Recipe, Source, Step, Target};
+use super::buffer::{Allocation, DeviceBuffer};
+use super::lane::Lane;
+use super::plan::SMALLEST_TILE;
+use crate::Result;
+
+const DOUBLE_LIMIT: u64 = 1 << 50;
+
+pub struct Tables {
+    pub ring: Arc<Ring>,
+    pub memory: DeviceBuffer,
+    pub primes: Pointer<Prime>,
+    /// By number of data primes less one, then conversion. One that does not exist is empty.
+    recipes: Vec<[Recipe; Conversion::ALL.len()]>,
+}
+
+impl Tables {
+    /// Uploads everything at once, so that no operation has to.
+    pub(super) fn upload(gpu: &Arc<Gpu>, lane: &Arc<Lane>, ring: &Arc<Ring>) -> Result<Self> {
+        (0..ring.moduli().len()).into_par_iter().for_each(|index| _ = ring.table(index));
+        // The tables hold their own addresses: a dry run finds the size to allocate.
+        let mut image = Image { ring, uses_doubles: gpu.uses_doubles, address: 0, words: vec![] };
+        image.lay_out();
+        let memory = Allocation::new(gpu, lane, image.words.len(), Secrecy::Public)?;
+        image.words.clear();
+        image.address = memory.address();
+        let (primes, recipes) = image.lay_out();
+        Ok(Self { ring: ring.clone(), memory: memory.fill(&image.words)?, primes, recipes })
+    }
+
+    pub fn recipe(&self, conversion: Conversion, primes: usize) -> Recipe {
+        self.recipes[primes - 1][conversion as usize]
+    }
+}
+
+/// The tables on the host, as they will lie at `address`.
+struct Image<'a> {
+    ring: &'a Ring,
+    uses_doubles: bool,
+    address: u64,
+    words: Vec<u64>,
+}
+
+impl Image<'_> {
+    fn lay_out(&mut self) -> (Pointer<Prime>, Vec<[Recipe; Conversion::ALL.len()]>) {
+        let ring = self.ring;
+        let gadget = ring.gadget().chain(std::iter::repeat(0));
+        let primes: Vec<_> = (0..ring.moduli().len()).zip(gadget).map(|p| self.prime(p)).collect();
+        let recipes = (1..=ring.data_primes()).map(|primes| {
+            Conversion::ALL.map(|conversion| {
+                ring.recipe(conversion, primes).map(|r| self.recipe(r)).unwrap_or_default()
+            })
+        });
+        let recipes = recipes.collect();
+        (self.append(&primes), recipes)
+    }
+
+    /// Each array starts on a 16-byte boundary.
+    fn append<T: Pod>(&mut self, items: &[T]) -> Pointer<T> {
+        self.words.resize(self.words.len().next_multiple_of(2), 0);
+        let address = self.address + 8 * self.words.len() as u64;
+        self.words.extend_from_slice(bytemuck::cast_slice(items));
+        Pointer::new(address)
+    }
+
+    fn is_double(&self, q: &Modulus) -> bool {
+        self.uses_doubles && q.value() < DOUBLE_LIMIT
+    }
+
+    fn native(&self, q: &Modulus, w: Shoup) -> Factor {
+        if !self.is_double(q) {
+            return factor(w);
+        }
+        let centred = w.value as i64 - i64::from(w.value > q.value() / 2) * q.value() as i64;
+        Factor { value: (centred as f64).to_bits(), quotient: 0 }
+    }
+
+    /// `scale` over the length of the transform, and over the factor that products carry.
+    fn inverse_scale(&self, q: &Modulus, scale: u64) -> Factor {
+        let over_length = q.inverse(self.ring.n().max(SMALLEST_TILE) as u64).unwrap_or(0);
+        let undo_product = if self.is_double(q) { 1 } else { radix(q) };
+        self.native(q, q.shoup(q.product([scale, over_length, undo_product])))
+    }
+
+    fn prime(&mut self, (index, gadget): (usize, u64)) -> Prime {
+        let q = &self.ring.moduli()[index];
+        let table = self.ring.table(index);
+        Prime {
+            value: q.value(),
+            word_inverse: word_inverse(q),
+            ratio: q.shoup(1).quotient,
+            radix: factor(q.shoup(radix(q))),
+            gadget: factor(q.shoup(gadget)),
+            twiddles: table.map(|table| self.twiddles(q, table.twiddles())).unwrap_or_default(),
+            inverse_scale: self.inverse_scale(q, 1),
+            real: q.value() as f64,
+            reciprocal: 1.0 / q.value() as f64,
+            uses_doubles: self.is_double(q).into(),
+        }
+    }
+
+    /// A row shorter than a tile repeats to fill it. The extra wide layers get the twiddle 0, with
+    /// which they copy going forward and sum going back; the others repeat for each copy.
+    fn twiddles(&mut self, q: &Modulus, table: &[Shoup]) -> Pointer<u64> {
+        let copies = SMALLEST_TILE.div_ceil(table.len());
+        let entry = |index: usize| match (index / copies).checked_ilog2() {
+            Some(layer) => self.native(q, table[(1 << layer) | (index & ((1 << layer) - 1))]),
+            None => Factor::default(),
+        };
+        let entries = (0..copies * table.len()).map(entry);
+        let words: Vec<u64> = match self.is_double(q) {
+            true => entries.map(|w| w.value).collect(),
+            false => entries.flat_map(|w| [w.value, w.quotient]).collect(),
+        };
+        self.append(&words)
+    }
+
+    fn recipe(&mut self, recipe: &rns::Recipe) -> Recipe {
+        let source = |(affine, &index): (&rns::Affine, &usize)| {
+            let q = &self.ring.moduli()[index];
+            Source {
+                modulus: q.value(),
+                offset: affine.offset,
+                factor: factor(affine.factor),
+                inverse_scale: self.inverse_scale(q, affine.factor.value),
+            }
+        };
+        let sources: Vec<_> = recipe.prepare.iter().zip(&recipe.rows).map(source).collect();
+        let mut steps = [Step::default(); 2];
+        for (index, step) in recipe.steps.iter().enumerate() {
+            steps[index] = self.step(step, &recipe.rows);
+        }
+        Recipe {
+            sources: self.append(&sources),
+            steps,
+            step_count: recipe.steps.len() as u32,
+            input_count: sources.len() as u32,
+            kept: recipe.kept as u32,
+            first_result: recipe.results.start as u32,
+            result_count: recipe.results.len() as u32,
+            spares_monomials: recipe.spares_monomials.into(),
+        }
+    }
+
+    fn step(&mut self, step: &rns::Step, rows: &[usize]) -> Step {
+        let moduli = self.ring.moduli();
+        let target_rows = &rows[step.first_target..][..step.targets.len()];
+        // The sources, a carry and the constant weigh less than this many target moduli.
+        let sources = rows[step.sources.clone()].iter().map(|&row| u128::from(moduli[row].value()));
+        let montgomery = sources.sum::<u128>() + (1 << 33) < 1 << 64
+            && target_rows.iter().all(|&row| moduli[row].value() % 2 == 1);
+
+        let stride = step.targets.len().next_multiple_of(2);
+        let mut weights = vec![0; (step.sources.len() + 1) * stride];
+        let mut targets = Vec::new();
+        for (column, (target, &row)) in step.targets.iter().zip(target_rows).enumerate() {
+            let q = &moduli[row];
+            let scale = if montgomery { radix(q) } else { 1 };
+            for (line, &weight) in target.weights.iter().chain([&target.carry_weight]).enumerate() {
+                weights[line * stride + column] = q.mul(weight, scale);
+            }
+            targets.push(Target {
+                modulus: q.value(),
+                word_inverse: word_inverse(q),
+                constant: q.mul(target.constant, scale),
+                prime: row as u64,
+            });
+        }
+        let carry = step.carry.as_ref();
+        Step {
+            targets: self.append(&targets),
+            weights: self.append(&weights),
+            carry_weights: carry.map(|carry| self.append(&carry.weights)).unwrap_or_default(),
+            carry_bias: carry.map_or(0, |carry| carry.bias),
+            carry_shift: carry.map_or(0, |carry| carry.shift),
+            weight_stride: stride as u32,
+            first_source: step.sources.start as u32,
+            sources: step.sources.len() as u32,
+            first_target: step.first_target as u32,
+            target_count: targets.len() as u32,
+            accumulates: step.accumulates.into(),
+            montgomery: montgomery.into(),
+        }
+    }
+}
+
+fn factor(Shoup { value, quotient }: Shoup) -> Factor {
+    Factor { value, quotient }
+}
+
+fn radix(q: &Modulus) -> u64 {
+    q.reduce_wide(1 << 64)
+}
+
+/// An odd number is its own inverse mod 8, and each Newton step doubles the correct bits.
+fn word_inverse(q: &Modulus) -> u64 {
+    let q = q.value();
+    (0..5).fold(q, |x, _| x.wrapping_mul(2u64.wrapping_sub(q.wrapping_mul(x))))
+}
