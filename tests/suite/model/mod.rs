@@ -70,7 +70,6 @@ pub fn run(ring: &Ring, op: &Op<Batch>) -> Batch {
             let plain = formulas::convert(ring, plain, Conversion::CentrePlain, primes);
             input.zip(&plain, |a, b| poly::tensor(a, b, poly::multiply))
         }
-        _ => panic!("the model lacks {}", op.name()),
     }
 }
 
