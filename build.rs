@@ -139,20 +139,20 @@ fn compile_all(toolkit: &Toolkit, families: &[String], out: &Path) -> Result<()>
     })
 }
 
-/// All in one translation unit: the linker would drop kernels that only register themselves.
 #[cfg(feature = "emulator")]
 fn compile_emulator(families: &[String], out: &Path) -> Result<()> {
-    let mut unit = String::from("#include \"emulator/scheduler.cpp\"\n");
-    for family in families {
-        writeln!(unit, "#include \"{family}.cu\"")?;
-    }
-    fs::write(out.join("emulator.cpp"), unit)?;
     let mut build = cc::Build::new();
     build.cpp(true).std("c++17").opt_level(2).debug(false).flag("-ffp-contract=off");
     #[cfg(target_arch = "x86_64")]
     if env::var("HOST")? == env::var("TARGET")? && is_x86_feature_detected!("fma") {
         build.flag("-mfma");
     }
-    build.include("kernels").include(out).file(out.join("emulator.cpp"));
-    Ok(build.try_compile("cyclotome_emulator")?)
+    build.include("kernels").include(out).file("kernels/emulator/scheduler.cpp");
+    for family in families {
+        let unit = out.join(format!("{family}.cpp"));
+        fs::write(&unit, format!("#include \"{family}.cu\"\n"))?;
+        build.file(unit);
+    }
+    // Kernels only register themselves, so the linker would otherwise drop them.
+    Ok(build.link_lib_modifier("+whole-archive").try_compile("cyclotome_emulator")?)
 }

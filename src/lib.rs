@@ -27,3 +27,7 @@ pub use cyclotome_core::{
     SecretKey, Security,
 };
 pub use open::{cuda_device_count, open};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

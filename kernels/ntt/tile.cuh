@@ -192,12 +192,12 @@ DEVICE void with_tile(const Extent& extent, const TilePlace& at, Body body) {
   });
 }
 
-// Defines name_8 to name_12 from the template `name`, each within 128 registers a thread.
+// Defines name_8 and name_10 to name_12 from the template `name`, each within 128 registers a
+// thread.
 #define TILE_KERNEL(name, Args, log) \
   KERNEL(name##_##log, Args, 1 << (log - 3), 512 >> (log - 3)) { name<log>(args); }
 #define TILE_KERNELS(name, Args) \
   TILE_KERNEL(name, Args, 8)     \
-  TILE_KERNEL(name, Args, 9)     \
   TILE_KERNEL(name, Args, 10)    \
   TILE_KERNEL(name, Args, 11)    \
   TILE_KERNEL(name, Args, 12)

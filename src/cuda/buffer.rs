@@ -75,9 +75,17 @@ pub struct DeviceBuffer {
 }
 
 impl DeviceBuffer {
+    pub(super) fn is_on(&self, gpu: &Arc<Gpu>) -> bool {
+        Arc::ptr_eq(gpu, &self.allocation.gpu)
+    }
+
+    pub fn words(&self) -> usize {
+        self.allocation.words
+    }
+
     /// The address, for work that `lane` queues while the buffer is alive.
-    pub fn read_on(&self, gpu: &Arc<Gpu>, lane: &Arc<Lane>) -> Result<u64> {
-        if !Arc::ptr_eq(gpu, &self.allocation.gpu) {
+    pub(super) fn read_on(&self, gpu: &Arc<Gpu>, lane: &Arc<Lane>) -> Result<u64> {
+        if !self.is_on(gpu) {
             return Err(Error::DeviceMismatch);
         }
         if !self.ready.is_on(lane) {
@@ -104,5 +112,39 @@ impl Buffer for DeviceBuffer {
         let address = block.address + 8 * offset as u64;
         // SAFETY: the range is inside the block, and the copy follows its writing on the same lane.
         writer.drain(|queue| unsafe { gpu.driver.download(queue, address, words) })
+    }
+}
+
+#[cfg(all(test, feature = "emulator"))]
+mod tests {
+    use super::*;
+    use crate::cuda::Cuda;
+    use crate::cuda::driver::emulator::Emulator;
+
+    /// What the next owner of a freed block finds in it.
+    fn leftovers(secrecy: Secrecy) -> [u64; 64] {
+        let Cuda(gpu) = Cuda::new(Emulator::new(false)).unwrap();
+        let lane = Lane::new(gpu.driver.create_queue().unwrap());
+        let allocate = |secrecy| Allocation::new(&gpu, &lane, 64, secrecy).unwrap();
+        let _keeps_the_pool_alive = allocate(Secrecy::Public);
+        drop(allocate(secrecy).fill(&[7; 64]).unwrap());
+        let mut words = [1; 64];
+        allocate(Secrecy::Public).written().read(0, &mut words).unwrap();
+        words
+    }
+
+    #[test]
+    fn secret_memory_is_wiped_before_reuse() {
+        assert_eq!(leftovers(Secrecy::Public), [7; 64]);
+        assert_eq!(leftovers(Secrecy::Secret), [0; 64]);
+    }
+
+    #[test]
+    fn a_buffer_is_refused_by_another_gpu() {
+        let [Cuda(own), Cuda(other)] = [(); 2].map(|()| Cuda::new(Emulator::new(false)).unwrap());
+        let lane = Lane::new(own.driver.create_queue().unwrap());
+        let buffer = Allocation::new(&own, &lane, 1, Secrecy::Public).unwrap().written();
+        assert!(buffer.read_on(&own, &lane).is_ok());
+        assert_eq!(buffer.read_on(&other, &lane), Err(Error::DeviceMismatch));
     }
 }

@@ -12,9 +12,10 @@ mod tables;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use cyclotome_core::backend::{Backend, Memory, Stream};
+use cyclotome_core::backend::{Backend, Buffer, Memory, Stream};
 use cyclotome_core::rns::Ring;
 
+use self::buffer::DeviceBuffer;
 use self::driver::Driver;
 use self::lane::Lane;
 use self::pool::Pool;
@@ -71,6 +72,10 @@ impl Backend for Cuda {
 
     fn stream(&self, ring: &Arc<Ring>) -> Result<Box<dyn Stream>> {
         Ok(Box::new(CudaStream::new(&self.0, ring)?))
+    }
+
+    fn owns(&self, buffer: &dyn Buffer) -> bool {
+        buffer.downcast::<DeviceBuffer>().is_some_and(|buffer| buffer.is_on(&self.0))
     }
 
     fn memory(&self) -> Memory {

@@ -11,21 +11,10 @@ pub const BLOCK_THREADS: usize = 256;
 const WARP: usize = 32;
 /// The shared memory that every card gives a block.
 const SHARED_WORDS: usize = 48 * 1024 / 8;
-const TALLEST_LOG_HEIGHT: u32 = 5;
-
-fn tune(name: &str) -> Option<usize> {
-    static ALL: std::sync::OnceLock<Vec<(String, usize)>> = std::sync::OnceLock::new();
-    let all = ALL.get_or_init(|| {
-        std::env::vars()
-            .filter_map(|(k, v)| Some((k.strip_prefix("TUNE_")?.to_owned(), v.parse().ok()?)))
-            .collect()
-    });
-    all.iter().find(|(k, _)| k == name).map(|(_, v)| *v)
-}
 
 /// The scratch memory of a fused operation stays within this many words, or those of one item.
 pub fn scratch_budget(card: &Card) -> usize {
-    tune("SCRATCH").map_or(1 << 30, |mb| mb << 20).min(card.memory_bytes / 32) / 8
+    (card.memory_bytes / 32).min(1 << 30) / 8
 }
 
 /// A row of n points seen as 2^log_height lines of 2^log_tile.
@@ -38,14 +27,14 @@ pub struct Split {
 }
 
 impl Split {
-    /// For an operation whose tile pass has `rows` rows to share out.
-    pub fn new(card: &Card, n: usize, rows: usize) -> Self {
-        let log_n = n.ilog2();
-        let fills_card = rows * n >= card.multiprocessors << 13;
-        let wanted = tune("TILE").map_or(if fills_card { 11 } else { 8 }, |t| t as u32);
-        let log_tile = wanted.min(log_n).max(log_n.saturating_sub(TALLEST_LOG_HEIGHT));
-        let log_tile = log_tile.max(SMALLEST_TILE.ilog2());
-        let log_height = log_n.saturating_sub(log_tile);
+    /// The fastest cut on an H100, for one ciphertext and for many: columns of at most 16 points,
+    /// where tiles allow it.
+    pub fn new(card: &Card, n: usize) -> Self {
+        let log_tile = match n.ilog2() {
+            ..10 => SMALLEST_TILE.ilog2(),
+            log_n => (log_n - 4).clamp(10, 12),
+        };
+        let log_height = n.ilog2().saturating_sub(log_tile);
         Self { log_height, log_tile, n, multiprocessors: card.multiprocessors }
     }
 
@@ -68,17 +57,14 @@ impl Split {
         let (columns, rows) = (self.n / height, shape.basis.rows());
         // Narrow panels put several rows in a warp; padding gives them different banks.
         let stride = |width: usize| height * width + if width < 16 { width } else { 0 };
-        let max_points = tune("POINTS").unwrap_or(BLOCK_THREADS);
-        let widest = if shared_rows > 0 { max_points / height } else { BLOCK_THREADS };
+        let widest = if shared_rows > 0 { BLOCK_THREADS / height } else { BLOCK_THREADS };
         let mut width = widest.min(columns);
         while width > 1 && shared_rows * stride(width) > SHARED_WORDS {
             width /= 2;
         }
         // Spread little work over the card, down to one memory sector a line and one warp a panel.
         let narrowest = (WARP / height).max(4);
-        while width > narrowest
-            && polys * columns / width < tune("SPREAD").unwrap_or(2) * self.multiprocessors
-        {
+        while width > narrowest && polys * columns / width < 2 * self.multiprocessors {
             width /= 2;
         }
         let points = if shared_rows > 0 { height * width } else { 0 };

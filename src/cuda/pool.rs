@@ -14,7 +14,12 @@ use crate::{Error, Result};
 const CACHE_SHARE: usize = 4;
 
 #[derive(Default)]
-pub struct Pool(Mutex<State>);
+pub struct Pool {
+    state: Mutex<State>,
+    /// Held while blocks are on their way to the driver, so that a thread that ran out of memory
+    /// retries only after they arrive.
+    releasing: Mutex<()>,
+}
 
 #[derive(Default)]
 struct State {
@@ -36,7 +41,7 @@ struct Cached {
 
 impl Pool {
     pub fn memory(&self) -> Memory {
-        lock(&self.0).memory
+        lock(&self.state).memory
     }
 
     /// A block of at least `bytes`, which work on `lane` may write from now on.
@@ -57,14 +62,14 @@ impl Pool {
             self.release_cache(driver);
             driver.allocate(bytes)
         })?;
-        lock(&self.0).memory.in_use += bytes;
+        lock(&self.state).memory.in_use += bytes;
         Ok(Block { address, bytes })
     }
 
     /// Prefers a block that needs no wait, then one that this lane wrote. Taking another lane's
     /// would tie independent streams together.
     fn take_cached(&self, lane: &Lane, bytes: usize) -> Option<Cached> {
-        let mut state = lock(&self.0);
+        let mut state = lock(&self.state);
         let blocks = state.by_size.get_mut(&bytes)?;
         let ready = blocks.iter().rposition(|block| block.users.iter().all(|u| lane.is_after(u)));
         let index = ready.or_else(|| blocks.iter().position(|block| block.users[0].is_on(lane)))?;
@@ -76,7 +81,7 @@ impl Pool {
 
     /// Takes a block back. When it is the last in use, all memory returns to the driver.
     pub fn give(&self, driver: &dyn Driver, block: Block, users: Vec<Ticket>) {
-        let mut state = lock(&self.0);
+        let mut state = lock(&self.state);
         state
             .by_size
             .entry(block.bytes)
@@ -93,7 +98,8 @@ impl Pool {
 
     /// Waits for the users of each cached block, and frees it.
     fn release_cache(&self, driver: &dyn Driver) {
-        let mut state = lock(&self.0);
+        let _releasing = lock(&self.releasing);
+        let mut state = lock(&self.state);
         state.memory.cached = 0;
         let blocks = std::mem::take(&mut state.by_size);
         drop(state);

@@ -30,6 +30,10 @@ impl Backend for Faulty {
         Ok(Box::new(FaultyStream { inner: self.0.stream(ring)?, n: ring.n(), fault: self.1 }))
     }
 
+    fn owns(&self, buffer: &dyn Buffer) -> bool {
+        self.0.owns(buffer)
+    }
+
     fn memory(&self) -> Memory {
         self.0.memory()
     }

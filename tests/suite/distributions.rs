@@ -242,11 +242,12 @@ fn keys_differ_across_calls_and_threads() {
 fn keys_differ_across_a_fork() {
     use std::io::{Read, Write};
 
-    // One short row is sampled on the calling thread: the child has none of the parent's others.
-    let params = toy_params(128, &[50]);
+    // Rows long enough to be shared between threads, of which the child inherits none.
+    let params = toy_params(2048, &[50, 50, 50]);
+    Context::new(&params, &cyclotome::Device::cpu()).unwrap().generate_secret_key().unwrap();
     let generate = || -> cyclotome::Result<Vec<u8>> {
         let key = SecretKey::generate(&params)?;
-        Ok(key.expose_words().iter().flat_map(|word| word.to_le_bytes()).collect())
+        Ok(key.expose_words()[..128].iter().flat_map(|word| word.to_le_bytes()).collect())
     };
     let mut keys = HashSet::from([generate().unwrap()]);
     for _ in 0..2 {

@@ -63,6 +63,7 @@ fn objects_on_another_device() {
         let plain = client.encode(&a).to_context(&elsewhere).unwrap();
         assert_fails(evaluator.add(&x, &y), DeviceMismatch);
         assert_fails(evaluator.multiply(&y, &x), DeviceMismatch);
+        assert_fails(evaluator.rotate_rows(&y, 0), DeviceMismatch);
         assert_fails(evaluator.multiply_plain(&x, &plain), DeviceMismatch);
         assert_fails(client.owner.encrypt(&plain), DeviceMismatch);
         assert_fails(client.owner.decrypt(&y), DeviceMismatch);
@@ -204,6 +205,9 @@ fn words_that_are_no_object() {
         assert_fails(Ciphertext::from_words(context, 1, 2, &words), unreduced);
         // The constant 2, and a polynomial that is 1 under one prime and 0 under the others.
         assert_fails(SecretKey::from_words(params, &[2; 128]), NotASecretKey);
+        // The constants 0 and 1 are ternary, and hide nothing.
+        assert_fails(SecretKey::from_words(params, &[0; 128]), NotASecretKey);
+        assert_fails(SecretKey::from_words(params, &[1; 128]), NotASecretKey);
         let mixed = [[0; 32], [0; 32], [0; 32], [1; 32]].concat();
         assert_fails(SecretKey::from_words(params, &mixed), NotASecretKey);
     });

@@ -1,7 +1,7 @@
 //! Device memory is written before it is read, and given back after use.
 
-use cyclotome::{Context, Device, Memory};
-use cyclotome_core::backend::Secrecy;
+use cyclotome::{Context, Device, Error, Memory};
+use cyclotome_core::backend::{Distribution, Engine, Op, Secrecy, Seed, Shape};
 use cyclotome_core::rns::Ring;
 
 use crate::support::{Client, on_every_device, toy_params};
@@ -93,5 +93,21 @@ fn a_ciphertext_outlives_its_context_and_device() {
         let context = Context::new(secret.params(), &Device::cpu()).unwrap();
         let plain = context.key_holder(&secret).unwrap().decrypt(&y.to_context(&context).unwrap());
         assert_eq!(plain.unwrap().decode().unwrap(), expected);
+    });
+}
+
+#[test]
+fn running_out_of_memory_is_an_error_that_spares_the_device() {
+    on_every_device(|target| {
+        let ring = std::sync::Arc::new(Ring::new(131072, &[786433], &[], 2));
+        let engine = Engine::new(&**target.device.backend(), &ring).unwrap();
+        let sample = |batch| {
+            let shape = Shape { batch, polys: 1, basis: ring.data_basis(1) };
+            let (distribution, seed) = (Distribution::Ternary, Seed::from_bytes([1; 32]));
+            engine.download(&engine.run(Op::Sample { distribution, seed, shape })?)
+        };
+        let before = sample(1).unwrap();
+        assert_eq!(sample(1 << 30), Err(Error::OutOfMemory { bytes: 1 << 50 }));
+        assert_eq!(sample(1).unwrap(), before);
     });
 }

@@ -12,7 +12,8 @@ pub struct Device {
 }
 
 impl Device {
-    /// The CPU, on the caller's rayon pool.
+    /// The CPU, on the caller's rayon pool. That pool does not survive `fork`: a child process
+    /// needs [`cpu_with_threads`](Self::cpu_with_threads).
     pub fn cpu() -> Self {
         Self::from_backend(Arc::new(Cpu::new()))
     }

@@ -42,7 +42,9 @@ pub enum Error {
     WrongLength { object: &'static str, expected: usize, given: usize },
     #[error("word {index} of {object} is not below its modulus {modulus}")]
     UnreducedWord { object: &'static str, index: usize, modulus: u64 },
-    #[error("the words are not a secret key: its coefficients must all be -1, 0 or 1")]
+    #[error(
+        "the words are not a secret key: its coefficients are -1, 0 or 1, and about a third are 0"
+    )]
     NotASecretKey,
 
     #[error("relinearization and rotation need at least two primes, and the parameters have one")]

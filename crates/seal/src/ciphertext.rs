@@ -109,8 +109,13 @@ impl<'a, S: SealScheme> Polynomials<'a, S> {
                 len if len == polynomial as u64 && size == 2 => polynomial,
                 len => return Err(Error::field("array length", len, whole)),
             };
+            // A row at a time, so that memory grows with the data and not with its declared size.
+            for row in (start..start + stored).step_by(self.params.degree()) {
+                words.resize(row + self.params.degree(), 0);
+                array.words(&mut words[row..])?;
+            }
             words.resize(start + whole, 0);
-            array.words(&mut words[start..start + stored]).map(|()| start + stored..)
+            Ok(start + stored..)
         })?;
         let mask = &mut words[seeded_tail];
         if !mask.is_empty() {

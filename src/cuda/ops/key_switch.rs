@@ -5,7 +5,6 @@ use cyclotome_core::backend::{Conversion, Shape};
 use super::passes::{Epilogue, Expansion};
 use super::{Launcher, View};
 use crate::Result;
-use crate::cuda::plan::Split;
 
 impl Launcher<'_> {
     /// The scratch that switching the keys of `shape` needs: its digits, and their product.
@@ -34,16 +33,16 @@ impl Launcher<'_> {
         [digits, product]: [View; 2],
         out: View,
     ) -> Result<()> {
-        let (split, last) = (self.split(row_sets(product)), input.shape.polys - 1);
-        self.expand_digits(split, input.polys(last..last + 1), element, digits)?;
-        self.key_product_tiles(split, digits, key, product)?;
+        let last = input.shape.polys - 1;
+        self.expand_digits(input.polys(last..last + 1), element, digits)?;
+        self.key_product_tiles(digits, key, product)?;
         let epilogue = Epilogue {
             conversion: Some(Conversion::DivideBySpecial),
             late_addend: Some(input.polys(0..last)),
             element,
             ..Epilogue::default()
         };
-        self.contract(split, product, epilogue, out)
+        self.contract(product, epilogue, out)
     }
 
     pub fn keyed_sum(
@@ -56,18 +55,18 @@ impl Launcher<'_> {
     ) -> Result<()> {
         let shapes = [input.shape, Shape { polys: key.shape.polys, ..input.shape }];
         self.in_chunks(out.shape.batch, shapes, |items, [staged, product]| {
-            let (split, input) = (self.split(row_sets(product)), input.items(&items));
-            self.expand(split, Expansion { input, conversion: None, output: staged }, None)?;
-            self.key_product_tiles(split, staged, key, product)?;
+            let input = input.items(&items);
+            self.expand(Expansion { input, conversion: None, output: staged }, None)?;
+            self.key_product_tiles(staged, key, product)?;
             let early_addend = Some(addend.items(&items));
             let epilogue = Epilogue { early_addend, conversion, ..Epilogue::default() };
-            self.contract(split, product, epilogue, out.items(&items))
+            self.contract(product, epilogue, out.items(&items))
         })
     }
 
-    fn key_product_tiles(&self, split: Split, digits: View, key: View, out: View) -> Result<()> {
+    fn key_product_tiles(&self, digits: View, key: View, out: View) -> Result<()> {
         let args = self.key_product_args(digits, key, out);
-        self.tiles(split, ("key_product", "key_product_tiles"), row_sets(out), &args)
+        self.tiles(("key_product", "key_product_tiles"), row_sets(out), &args)
     }
 }
 

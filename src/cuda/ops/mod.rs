@@ -12,9 +12,8 @@ use bytemuck::Pod;
 use cyclotome_core::backend::{Buffer, Op, Polys, Secrecy, Shape, Task, lower};
 use cyclotome_core::rns::Ring;
 
-use self::view::View;
+use self::view::{View, check_basis};
 use super::abi::{Extent, Rows};
-use super::buffer::DeviceBuffer;
 use super::driver::{Card, Grid, Kernel};
 use super::plan::{Split, scratch_budget};
 use super::stream::CudaStream;
@@ -22,13 +21,13 @@ use crate::Result;
 
 pub fn run(stream: &CudaStream, task: &Task) -> Result<Arc<dyn Buffer>> {
     let (ring, secrecy) = (&*stream.tables.ring, task.scratch_secrecy());
-    let op = task.op().try_map(|polys, _| {
-        let address = polys.buffer_as::<DeviceBuffer>()?.read_on(&stream.gpu, &stream.lane)?;
-        Ok::<_, crate::Error>(View::new(address, ring.n(), polys.shape(), polys.layout()))
-    })?;
+    // Validation sees only that bases agree; one from another ring would overrun the tables.
+    check_basis(ring, task.output().basis)?;
+    let op = task.op().try_map(|polys, _| View::of(stream, polys))?;
     let output = stream.allocate(task.output().rows() * ring.n(), task.secrecy())?;
     let out = View::dense(output.address(), ring.n(), task.output());
-    let launcher = Launcher { stream, ring, secrecy };
+    let split = Split::new(stream.gpu.driver.card(), ring.n());
+    let launcher = Launcher { stream, ring, split, secrecy };
     match op {
         Op::Forward(x) => launcher.forward(x, out),
         Op::Inverse(x) => launcher.inverse(x, out),
@@ -63,6 +62,7 @@ pub fn run(stream: &CudaStream, task: &Task) -> Result<Arc<dyn Buffer>> {
 struct Launcher<'a> {
     stream: &'a CudaStream,
     ring: &'a Ring,
+    split: Split,
     /// That of intermediate values.
     secrecy: Secrecy,
 }
@@ -70,10 +70,6 @@ struct Launcher<'a> {
 impl Launcher<'_> {
     fn card(&self) -> &Card {
         self.stream.gpu.driver.card()
-    }
-
-    fn split(&self, rows: usize) -> Split {
-        Split::new(self.card(), self.ring.n(), rows)
     }
 
     fn extent(&self, Shape { batch, polys, basis }: Shape) -> Extent {
@@ -131,10 +127,8 @@ impl Launcher<'_> {
         };
         (0..out.shape.batch).try_for_each(|item| {
             let part = lower(task.items(item..item + 1).op(), &step)?;
-            let address =
-                part.buffer_as::<DeviceBuffer>()?.read_on(&self.stream.gpu, &self.stream.lane)?;
-            let part = View::dense(address, self.ring.n(), part.shape());
-            self.combine(Some(part), None, false, out.items(&(item..item + 1)))
+            let view = View::of(self.stream, &part)?;
+            self.combine(Some(view), None, false, out.items(&(item..item + 1)))
         })
     }
 

@@ -79,11 +79,10 @@ impl Launcher<'_> {
         conversion: Option<Conversion>,
         out: View,
     ) -> Result<()> {
-        let split = self.split(row_sets(product));
-        self.expand(split, left, right)?;
+        self.expand(left, right)?;
         let mut args = self.tensor_args(left.output, right.unwrap_or(left).output, product);
         args.squares = right.is_none().into();
-        self.tiles(split, ("tensor", "tensor_tiles"), row_sets(product), &args)?;
-        self.contract(split, product, Epilogue { conversion, ..Epilogue::default() }, out)
+        self.tiles(("tensor", "tensor_tiles"), row_sets(product), &args)?;
+        self.contract(product, Epilogue { conversion, ..Epilogue::default() }, out)
     }
 }

@@ -1,7 +1,6 @@
 //! The two passes of a transform, from which the fused operations are put together.
 //!
-//! Between them rows are "staged": lazy values in their prime's own arithmetic. Both passes of a
-//! transform must use the same [`Split`].
+//! Between them rows are "staged": lazy values in their prime's own arithmetic.
 
 use bytemuck::Pod;
 use cyclotome_core::backend::Conversion;
@@ -50,10 +49,10 @@ impl Launcher<'_> {
     }
 
     /// One launch for one or two expansions.
-    pub fn expand(&self, split: Split, first: Expansion, second: Option<Expansion>) -> Result<()> {
-        let (job, mut grid) = self.expand_job(split, first);
+    pub fn expand(&self, first: Expansion, second: Option<Expansion>) -> Result<()> {
+        let (job, mut grid) = self.expand_job(self.split, first);
         let mut args = ExpandArgs { jobs: [job; 2], first_job_blocks: grid.blocks, unused: 0 };
-        if let Some((job, more)) = second.map(|second| self.expand_job(split, second)) {
+        if let Some((job, more)) = second.map(|second| self.expand_job(self.split, second)) {
             args.jobs[1] = job;
             grid = Grid {
                 blocks: grid.blocks.saturating_add(more.blocks),
@@ -61,30 +60,25 @@ impl Launcher<'_> {
                 shared_bytes: grid.shared_bytes.max(more.shared_bytes),
             };
         }
-        let kernel = Kernel { family: "expand", name: "expand", variant: Some(split.log_height) };
+        let kernel =
+            Kernel { family: "expand", name: "expand", variant: Some(self.split.log_height) };
         self.launch(kernel, grid, &args)
     }
 
     /// Stages the digits of one polynomial, after an automorphism if there is one.
-    pub fn expand_digits(
-        &self,
-        split: Split,
-        input: View,
-        element: Option<u32>,
-        out: View,
-    ) -> Result<()> {
-        let (panel, grid) = split.panels(out.shape, 1);
+    pub fn expand_digits(&self, input: View, element: Option<u32>, out: View) -> Result<()> {
+        let (panel, grid) = self.split.panels(out.shape, 1);
         let mut args = self.digits_args(input, element, out);
         args.panel = panel;
-        let variant = Some(split.log_height);
+        let variant = Some(self.split.log_height);
         self.launch(Kernel { family: "expand", name: "expand_digits", variant }, grid, &args)
     }
 
-    pub fn contract(&self, split: Split, input: View, epilogue: Epilogue, out: View) -> Result<()> {
+    pub fn contract(&self, input: View, epilogue: Epilogue, out: View) -> Result<()> {
         let primes = input.shape.basis.head();
         let (recipe, shared_rows) = self.recipe(epilogue.conversion.map(|c| (c, primes)));
         let shape = cyclotome_core::backend::Shape { batch: out.shape.batch, ..input.shape };
-        let (panel, grid) = split.panels(shape, shared_rows);
+        let (panel, grid) = self.split.panels(shape, shared_rows);
         let args = ContractArgs {
             extent: self.extent(shape),
             panel,
@@ -96,29 +90,27 @@ impl Launcher<'_> {
             late_addend_polys: epilogue.late_addend.map_or(0, |addend| addend.shape.polys as u32),
             inverse_element: self.inverse_element(epilogue.element),
         };
-        let variant = Some(split.log_height);
+        let variant = Some(self.split.log_height);
         self.launch(Kernel { family: "contract", name: "contract", variant }, grid, &args)
     }
 
     /// Launches a tile kernel of `family` on `rows` rows.
     pub fn tiles(
         &self,
-        split: Split,
         (family, name): (&'static str, &'static str),
         rows: usize,
         args: &impl Pod,
     ) -> Result<()> {
-        let kernel = Kernel { family, name, variant: Some(split.log_tile) };
-        self.launch(kernel, split.tile_grid(rows), args)
+        let kernel = Kernel { family, name, variant: Some(self.split.log_tile) };
+        self.launch(kernel, self.split.tile_grid(rows), args)
     }
 
     pub fn forward(&self, input: View, out: View) -> Result<()> {
         self.in_chunks(out.shape.batch, [out.shape], |items, [staged]| {
             let (rows, input) = (staged.shape.rows(), input.items(&items));
-            let split = self.split(rows);
-            self.expand(split, Expansion { input, conversion: None, output: staged }, None)?;
+            self.expand(Expansion { input, conversion: None, output: staged }, None)?;
             let args = self.transform_args(staged, out.items(&items));
-            self.tiles(split, ("transform", "forward_tiles"), rows, &args)
+            self.tiles(("transform", "forward_tiles"), rows, &args)
         })
     }
 
@@ -126,9 +118,8 @@ impl Launcher<'_> {
         self.in_chunks(out.shape.batch, [out.shape], |items, [staged]| {
             let (rows, args) =
                 (staged.shape.rows(), self.transform_args(input.items(&items), staged));
-            let split = self.split(rows);
-            self.tiles(split, ("transform", "inverse_tiles"), rows, &args)?;
-            self.contract(split, staged, Epilogue::default(), out.items(&items))
+            self.tiles(("transform", "inverse_tiles"), rows, &args)?;
+            self.contract(staged, Epilogue::default(), out.items(&items))
         })
     }
 }

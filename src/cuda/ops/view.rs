@@ -1,8 +1,12 @@
 use std::ops::Range;
 
-use cyclotome_core::backend::{Layout, Shape};
+use cyclotome_core::backend::{Layout, Polys, Shape};
+use cyclotome_core::rns::{Basis, Ring};
 
 use crate::cuda::abi::{Pointer, Rows};
+use crate::cuda::buffer::DeviceBuffer;
+use crate::cuda::stream::CudaStream;
+use crate::{Error, Result};
 
 /// Polynomials at a device address. It owns nothing.
 #[derive(Clone, Copy)]
@@ -14,12 +18,19 @@ pub struct View {
 }
 
 impl View {
-    pub fn new(address: u64, n: usize, shape: Shape, layout: Layout) -> Self {
-        Self { shape, layout, address, n }
+    /// An operand, checked to lie within its buffer and made safe for `stream` to read.
+    pub fn of(stream: &CudaStream, polys: &Polys) -> Result<Self> {
+        let (buffer, ring) = (polys.buffer_as::<DeviceBuffer>()?, &stream.tables.ring);
+        let address = buffer.read_on(&stream.gpu, &stream.lane)?;
+        check_basis(ring, polys.shape().basis)?;
+        if polys.end_row() > buffer.words() / ring.n() {
+            return Err(invalid("it passes the end of its buffer"));
+        }
+        Ok(Self { shape: polys.shape(), layout: polys.layout(), address, n: ring.n() })
     }
 
     pub fn dense(address: u64, n: usize, shape: Shape) -> Self {
-        Self::new(address, n, shape, Layout::dense(shape))
+        Self { shape, layout: Layout::dense(shape), address, n }
     }
 
     /// Some of the items; a batch of one stands for them all.
@@ -46,4 +57,13 @@ impl View {
             unused: 0,
         }
     }
+}
+
+pub fn check_basis(ring: &Ring, basis: Basis) -> Result<()> {
+    let fits = basis.head() <= ring.data_primes() && basis.tail().end <= ring.moduli().len();
+    fits.then_some(()).ok_or_else(|| invalid("its basis belongs to another ring"))
+}
+
+fn invalid(reason: &'static str) -> Error {
+    Error::InvalidOperation { operation: "a view", reason }
 }

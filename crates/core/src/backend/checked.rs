@@ -37,6 +37,12 @@ impl Backend for Checked {
         }))
     }
 
+    fn owns(&self, buffer: &dyn Buffer) -> bool {
+        buffer.downcast().is_some_and(|BufferPair([tested, reference])| {
+            self.tested.owns(&**tested) && self.reference.owns(&**reference)
+        })
+    }
+
     fn memory(&self) -> Memory {
         self.tested.memory()
     }

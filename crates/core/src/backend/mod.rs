@@ -41,6 +41,9 @@ pub trait Backend: Send + Sync {
     /// Loads the tables of `ring` and opens a first stream on them.
     fn stream(&self, ring: &Arc<Ring>) -> Result<Box<dyn Stream>>;
 
+    /// Whether its streams can read `buffer`.
+    fn owns(&self, buffer: &dyn Buffer) -> bool;
+
     /// The memory that this backend holds now.
     fn memory(&self) -> Memory;
 }
@@ -65,6 +68,13 @@ pub trait Buffer: Any + Send + Sync {
 
     /// Waits, and fills `words` from `offset` on.
     fn read(&self, offset: usize, words: &mut [u64]) -> Result<()>;
+}
+
+impl dyn Buffer {
+    /// The buffer as one backend's own type.
+    pub fn downcast<B: Buffer>(&self) -> Option<&B> {
+        (self as &dyn Any).downcast_ref()
+    }
 }
 
 /// The memory that a device holds, in bytes.

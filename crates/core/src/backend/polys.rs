@@ -1,6 +1,5 @@
 //! Views of device memory as batches of polynomials.
 
-use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -91,8 +90,7 @@ impl Polys {
 
     /// The memory as one backend's own type.
     pub fn buffer_as<B: Buffer>(&self) -> Result<&B> {
-        let buffer: &dyn Any = &*self.buffer;
-        buffer.downcast_ref().ok_or(Error::DeviceMismatch)
+        self.buffer.downcast().ok_or(Error::DeviceMismatch)
     }
 
     /// The same view of another buffer.
@@ -105,6 +103,16 @@ impl Polys {
         let Layout { offset, item_stride, poly_stride, gap } = self.layout;
         let gap = if row < self.shape.basis.head() { 0 } else { gap };
         offset + item * item_stride + poly * poly_stride + row + gap
+    }
+
+    /// How many rows the buffer must have.
+    pub fn end_row(&self) -> usize {
+        let Shape { batch, polys, basis } = self.shape;
+        if self.shape.rows() == 0 {
+            0
+        } else {
+            self.row_index(batch - 1, polys - 1, basis.rows() - 1) + 1
+        }
     }
 
     /// Whether the rows follow each other without gaps.

@@ -1,25 +1,28 @@
 //! How randomness maps to coefficients. Every backend follows this, and so samples the same bits.
 
+use std::sync::Arc;
+
 use zeroize::Zeroizing;
 
 use crate::{Error, Result};
 
-/// A ChaCha20 key.
+/// A ChaCha20 key. It lives on the heap, so that moves leave no unwiped copy.
 #[derive(Clone)]
-pub struct Seed(Zeroizing<[u8; 32]>);
+pub struct Seed(Arc<Zeroizing<[u8; 32]>>);
 
 impl Seed {
     /// Draws 256 bits from the operating system. No state is kept, so a forked process cannot
     /// repeat its parent.
     pub fn fresh() -> Result<Self> {
-        let mut bytes = Zeroizing::new([0; 32]);
-        getrandom::fill(&mut *bytes).map_err(|e| Error::Randomness { reason: e.to_string() })?;
-        Ok(Self(bytes))
+        let mut seed = Self::from_bytes([0; 32]);
+        let bytes = &mut **Arc::make_mut(&mut seed.0);
+        getrandom::fill(bytes).map_err(|e| Error::Randomness { reason: e.to_string() })?;
+        Ok(seed)
     }
 
     /// A seed with known bytes.
     pub fn from_bytes(bytes: [u8; 32]) -> Self {
-        Self(Zeroizing::new(bytes))
+        Self(Arc::new(Zeroizing::new(bytes)))
     }
 
     /// The key itself.

@@ -32,7 +32,9 @@ impl<S: Scheme> Batch<S> {
 
     /// The polynomials, as an operand for work under `context`.
     pub fn operand(&self, context: &Context<S>) -> Result<Polys> {
-        context.params().check_equal(self.context.params()).map(|()| self.polys.clone())
+        context.params().check_equal(self.context.params())?;
+        let is_local = context.device().backend().owns(&**self.polys.buffer());
+        is_local.then(|| self.polys.clone()).ok_or(Error::DeviceMismatch)
     }
 
     pub fn words(&self) -> Result<Vec<u64>> {

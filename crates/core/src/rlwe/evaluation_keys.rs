@@ -40,7 +40,7 @@ impl<S: Scheme> EvaluationKeys<S> {
     /// Adds the keys of `other`, which must come from the same secret. They replace any here for
     /// the same purpose.
     pub fn extend(&mut self, other: &Self) -> Result<()> {
-        self.context.params().check_equal(other.context.params())?;
+        other.check_usable(&self.context)?;
         self.relinearization = other.relinearization.clone().or(self.relinearization.take());
         self.galois.extend(other.galois.clone());
         Ok(())
@@ -80,6 +80,12 @@ impl<S: Scheme> EvaluationKeys<S> {
     /// Exports the key of a Galois element.
     pub fn galois_words(&self, element: u32) -> Result<Vec<u64>> {
         self.galois.get(&element).ok_or(Error::MissingGaloisKey { element })?.words()
+    }
+
+    pub(super) fn check_usable(&self, context: &Context<S>) -> Result<()> {
+        context.params().check_equal(self.context.params())?;
+        let mut keys = self.relinearization.iter().chain(self.galois.values());
+        keys.try_for_each(|key| key.operand(context).map(drop))
     }
 
     fn upload(&self, object: &'static str, words: &[u64]) -> Result<Batch<S>> {

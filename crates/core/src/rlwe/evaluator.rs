@@ -23,7 +23,7 @@ pub struct Evaluator<S: Scheme> {
 
 impl<S: Scheme> Evaluator<S> {
     pub(super) fn new(context: &Context<S>, keys: &EvaluationKeys<S>) -> Result<Self> {
-        context.params().check_equal(keys.context().params())?;
+        keys.check_usable(context)?;
         let engine = context.engine().fork()?;
         Ok(Self { context: context.clone(), engine, keys: keys.clone(), strict: false })
     }

@@ -5,8 +5,8 @@ use super::{Ciphertext, Context, EvaluationKeysBuilder, PublicKey, SecretKey};
 use crate::backend::{Axis, Conversion, Distribution, Engine, Op, Polys, Seed, Shape};
 use crate::{Result, Scheme};
 
-/// A secret key on a device: it encrypts, decrypts and makes the other keys. The device memory
-/// that it and its randomness occupy is wiped before reuse.
+/// A secret key on a device: it encrypts, decrypts and makes the other keys. The buffers
+/// that it and its randomness occupy are wiped before reuse.
 pub struct KeyHolder<S: Scheme> {
     context: Context<S>,
     engine: Engine,

@@ -16,7 +16,7 @@ pub struct SecretKey<S: Scheme> {
 impl<S: Scheme> SecretKey<S> {
     /// Samples a key on the CPU, from 256 bits of the operating system's randomness.
     pub fn generate(params: &Params<S>) -> Result<Self> {
-        Self::sample(params, &Engine::new(&Cpu::new(), params.ring())?)
+        Self::sample(params, &host_engine(params)?)
     }
 
     pub(super) fn sample(params: &Params<S>, engine: &Engine) -> Result<Self> {
@@ -27,10 +27,10 @@ impl<S: Scheme> SecretKey<S> {
     }
 
     /// Imports the words of [`expose_words`](Self::expose_words), and checks that they are the
-    /// transform of a ternary polynomial.
+    /// transform of a dense ternary polynomial.
     pub fn from_words(params: &Params<S>, words: &[u64]) -> Result<Self> {
         let key = Self { params: params.clone(), words: Zeroizing::new(words.to_vec()) };
-        let engine = Engine::new(&Cpu::new(), params.ring())?;
+        let engine = host_engine(params)?;
         let coefficients = engine.run_secret(Op::Inverse(key.upload(&engine)?))?;
         let coefficients = Zeroizing::new(engine.download(&coefficients)?);
         let (n, moduli) = (params.degree(), params.ring().moduli());
@@ -41,7 +41,11 @@ impl<S: Scheme> SecretKey<S> {
                 ternary &= (shifted <= 2) & (shifted == moduli[0].add(first, 1));
             }
         }
-        ternary.then_some(key).ok_or(Error::NotASecretKey)
+        // Ten standard deviations below the weight of an honest key. A zeroed buffer would
+        // otherwise pass, and encrypt in the clear.
+        let least_weight = (2.0 * n as f64 / 3.0 - 10.0 * (2.0 * n as f64 / 9.0).sqrt()).max(2.0);
+        let weight: usize = coefficients[..n].iter().map(|&x| usize::from(x != 0)).sum();
+        (ternary && weight as f64 >= least_weight).then_some(key).ok_or(Error::NotASecretKey)
     }
 
     /// The secret itself, in NTT form, by prime and coefficient, as SEAL holds it.
@@ -57,6 +61,11 @@ impl<S: Scheme> SecretKey<S> {
     pub(super) fn upload(&self, engine: &Engine) -> Result<Polys> {
         engine.upload("a secret key", &self.words, shape(&self.params), Secrecy::Secret)
     }
+}
+
+/// On a thread of its own: after `fork`, rayon's global pool has none left.
+fn host_engine<S: Scheme>(params: &Params<S>) -> Result<Engine> {
+    Engine::new(&Cpu::with_threads(1)?, params.ring())
 }
 
 fn shape<S: Scheme>(params: &Params<S>) -> Shape {

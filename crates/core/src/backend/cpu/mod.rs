@@ -66,6 +66,10 @@ impl Backend for Cpu {
         Ok(Box::new(CpuStream { cpu: self.clone(), ring: ring.clone() }))
     }
 
+    fn owns(&self, buffer: &dyn Buffer) -> bool {
+        buffer.downcast::<HostBuffer>().is_some()
+    }
+
     fn memory(&self) -> Memory {
         Memory { in_use: self.bytes_in_use.load(Ordering::Relaxed), cached: 0 }
     }
