@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use cyclotome::{Bfv, Ciphertext, Context, EvaluationKeys, Params};
+use cyclotome::{Bfv, Context, EvaluationKeys, Params};
 use cyclotome_cli::failure::{About, Result};
 use cyclotome_seal::{self as seal, Format};
 
@@ -56,10 +56,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         })?;
     }
     let evaluator = context.evaluator(&read_keys(arguments, &context)?)?.strict();
-    let result = method.apply(&evaluator, &operands, *arg).and_then(refuse_transparent);
+    let result = method.apply(&evaluator, &operands, *arg);
+    let bytes = result.and_then(|result| Ok(seal::write_ciphertext(&result, formats[0])?));
     let names: Vec<String> = inputs.iter().map(|path| path.display().to_string()).collect();
-    let result = result.about(format_args!("{method} of {}", names.join(", ")))?;
-    write_file(&arguments.output, &seal::write_ciphertext(&result, formats[0])?)
+    write_file(&arguments.output, &bytes.about(format_args!("{method} of {}", names.join(", ")))?)
 }
 
 fn read<T, E: Display>(
@@ -93,13 +93,4 @@ fn read_keys(arguments: &Arguments, context: &Context<Bfv>) -> Result<Evaluation
             read(path, |bytes| seal::read_galois_keys(context, bytes))
         }
     }
-}
-
-/// SEAL throws rather than return a ciphertext that is zero past its first polynomial.
-fn refuse_transparent(result: Ciphertext<Bfv>) -> Result<Ciphertext<Bfv>> {
-    let words = result.to_words()?;
-    if words[words.len() / result.size()..].iter().all(|&word| word == 0) {
-        return Err("the result is transparent: anyone could read it without the key".into());
-    }
-    Ok(result)
 }
