@@ -22,7 +22,7 @@ mod open;
 
 pub use cyclotome_core::backend::Memory;
 pub use cyclotome_core::{
-    Bfv, Ciphertext, Context, Device, Error, EvaluationKeys, EvaluationKeysBuilder, Evaluator,
+    Bfv, Bgv, Ckks, Complex, IntegerScheme, Number, Ciphertext, Context, Device, Error, EvaluationKeys, EvaluationKeysBuilder, Evaluator,
     Integer, KeyHolder, Params, ParamsBuilder, ParamsError, Plaintext, PublicKey, Result, Scheme,
     SecretKey, Security,
 };

@@ -4,7 +4,7 @@
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why an operation failed. Its operands are untouched and stay usable.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant and fields")]
 pub enum Error {
@@ -24,15 +24,44 @@ pub enum Error {
     LevelMismatch { left: usize, right: usize },
     #[error("level {level} is out of reach: the choice is {lowest} to {highest}")]
     InvalidLevel { level: usize, lowest: usize, highest: usize },
-    #[error("the ciphertext is at the lowest level and cannot switch down")]
+    #[error("the ciphertext is at the lowest level, with no prime left to drop; use more primes")]
     LowestLevel,
     #[error("{operation} is limited to ciphertexts of 2 to {max} polynomials, and this has {size}")]
     CiphertextSize { operation: &'static str, size: usize, max: usize },
+    #[error("scales {left} and {right} differ, and no step at hand can match them")]
+    ScaleMismatch { left: f64, right: f64 },
+    #[error("a scale is a positive number, not {scale}")]
+    InvalidScale { scale: f64 },
+    #[error(
+        "a scale of 2^{:.1} is too large for level {level}, whose modulus has {modulus_bits} bits; \
+         rescale earlier, or use a smaller scale or more primes",
+        scale.log2()
+    )]
+    ScaleTooLarge { scale: f64, level: usize, modulus_bits: u32 },
+    #[error(
+        "rescaling would leave a scale of 2^{:.1}, at which noise covers the values; rescale only \
+         after a product",
+        scale.log2()
+    )]
+    ScaleTooSmall { scale: f64 },
+    #[error("{factor} is no correction factor: it must be below {modulus} and coprime to it")]
+    InvalidCorrectionFactor { factor: u64, modulus: u64 },
 
     #[error("{given} values do not fit {slots} slots")]
     TooManyValues { given: usize, slots: usize },
     #[error("slot {slot} of item {item} is not strictly between -{modulus} and {modulus}")]
     ValueOutOfRange { item: usize, slot: usize, modulus: u64 },
+    #[error("slot {slot} of item {item} is not a finite number")]
+    NotFinite { item: usize, slot: usize },
+    #[error(
+        "slot {slot} of item {item} is too large: this scale and level hold sizes below {limit:e}"
+    )]
+    ValueTooLarge { item: usize, slot: usize, limit: f64 },
+    #[error(
+        "a deviation of {deviation:e} is out of range: this scale and level take {least:e} to \
+         {most:e}"
+    )]
+    InvalidDeviation { deviation: f64, least: f64, most: f64 },
     #[error(
         "slots need a prime plain modulus that is 1 mod 2n; choose it with `plain_bits`, or encode \
          coefficients"
@@ -128,6 +157,16 @@ pub enum ParamsError {
     TooFewPrimes { bits: u32, order: u64 },
     #[error("degree {degree} has no default primes; give `prime_bits` or `primes`")]
     NoDefaultPrimes { degree: usize },
+    #[error(
+        "{primes} primes do not make {special} special ones and digits of {digit_size}; it takes \
+         at least one special prime, and a digit size from 1 to the number of other primes"
+    )]
+    KeyLayout { primes: usize, special: usize, digit_size: usize },
+    #[error(
+        "special primes of {special_bits} bits in all cannot absorb the noise of a {digit_bits}-bit \
+         digit; use more of them, or smaller digits"
+    )]
+    SpecialPrimesTooSmall { special_bits: u32, digit_bits: u32 },
     #[error("the plain modulus {plain} is a multiple of the prime {prime}")]
     PlainNotCoprime { plain: u64, prime: u64 },
     #[error(

@@ -22,21 +22,25 @@
 #[doc(hidden)]
 pub mod arith;
 pub mod backend;
-mod bfv;
+mod ckks;
 mod device;
 mod error;
+mod integers;
 #[doc(hidden)]
 pub mod ntt;
 mod params;
 mod rlwe;
 #[doc(hidden)]
 pub mod rns;
+mod scheme;
 
-pub use bfv::{Bfv, Integer};
+pub use ckks::{Complex, Number};
 pub use device::Device;
 pub use error::{Error, ParamsError, Result};
-pub use params::{Params, ParamsBuilder, Scheme, Security};
+pub use integers::Integer;
+pub use params::{Params, ParamsBuilder, Security};
 pub use rlwe::{
     Ciphertext, Context, EvaluationKeys, EvaluationKeysBuilder, Evaluator, KeyHolder, Plaintext,
     PublicKey, SecretKey,
 };
+pub use scheme::{Bfv, Bgv, Ckks, IntegerScheme, Scheme};

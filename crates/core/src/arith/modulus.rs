@@ -76,6 +76,17 @@ impl Modulus {
         self.reduce_wide((i128::from(x) + (i128::from(self.value) << 63)) as u128)
     }
 
+    /// The integer nearest to a finite `x`. The time taken depends on whether that fits a word.
+    #[inline]
+    pub fn reduce_float(&self, x: f64) -> u64 {
+        let shift = ((x.to_bits() >> 52) & 0x7ff).saturating_sub(1023 + 61);
+        if shift == 0 {
+            return self.reduce_signed(x.round() as i64);
+        }
+        let leading = f64::from_bits(x.to_bits() - (shift << 52));
+        self.mul(self.reduce_signed(leading as i64), self.pow(2, shift))
+    }
+
     /// Takes any two words.
     #[inline]
     pub fn mul(&self, a: u64, b: u64) -> u64 {

@@ -38,7 +38,8 @@ impl Engine {
         self.run_as(op, Secrecy::Secret)
     }
 
-    fn run_as(&self, op: Op, secrecy: Secrecy) -> Result<Polys> {
+    /// Queues an operation whose result has this secrecy.
+    pub fn run_as(&self, op: Op, secrecy: Secrecy) -> Result<Polys> {
         let task = Task::new(&self.ring, op, secrecy)?;
         let buffer = match task.output().batch {
             0 => self.stream.upload(&[], secrecy)?,
@@ -77,10 +78,20 @@ impl Engine {
             return self.download(&self.run_as(gather, polys.secrecy())?);
         }
         let n = self.ring.n();
-        let mut words = Zeroizing::new(vec![0; polys.shape().rows() * n]);
+        let mut words = Zeroizing::new(zeroed_words(polys.shape().rows() * n)?);
         if !words.is_empty() {
             polys.buffer().read(polys.layout().offset * n, &mut words)?;
         }
         Ok(std::mem::take(&mut words))
     }
+}
+
+/// Host memory whose size comes from the caller, so that too much is an error and not an abort.
+pub(crate) fn zeroed_words(len: usize) -> Result<Vec<u64>> {
+    let mut words = Vec::new();
+    words
+        .try_reserve_exact(len)
+        .map_err(|_| Error::OutOfMemory { bytes: len.saturating_mul(8) })?;
+    words.resize(len, 0);
+    Ok(words)
 }

@@ -2,25 +2,55 @@
 
 use super::{Conversion, Op, Polys};
 use crate::Result;
+use crate::rns::Ring;
 
 /// Computes `op` by giving simpler operations to `run`. One that is not fused goes as it is.
-pub fn lower(op: &Op, run: &dyn Fn(Op) -> Result<Polys>) -> Result<Polys> {
+pub fn lower(ring: &Ring, op: &Op, run: &dyn Fn(Op) -> Result<Polys>) -> Result<Polys> {
     let convert = |input: Polys, conversion, primes| run(Op::Convert { input, conversion, primes });
     let primes_of = |x: &Polys| x.shape().basis.head();
+    let coefficients = |x| if ring.keeps_values() { run(Op::Inverse(x)) } else { Ok(x) };
+    let image = |input, element| match ring.keeps_values() {
+        true => run(Op::Permute { input, element }),
+        false => run(Op::Automorphism { input, element }),
+    };
+    // From the values of a product with a key to ciphertext form.
+    let divide_and_add = |product: Polys, addend: Polys| {
+        let conversion = Conversion::DivideBySpecial;
+        let switched = match ring.keeps_values() {
+            true => run(Op::Divide { input: product, conversion })?,
+            false => convert(run(Op::Inverse(product))?, conversion, primes_of(&addend))?,
+        };
+        run(Op::Add(switched, addend))
+    };
     match op.clone() {
+        Op::Divide { input, conversion } => {
+            let primes = primes_of(&input);
+            run(Op::Forward(convert(run(Op::Inverse(input))?, conversion, primes)?))
+        }
+        Op::Digits(x) => run(Op::Forward(run(Op::Decompose(coefficients(x)?))?)),
+        Op::SwitchDigits { digits, addend, key, element } => {
+            let digits = run(Op::Permute { input: digits, element })?;
+            divide_and_add(run(Op::KeyProduct { digits, key })?, image(addend, element)?)
+        }
         Op::DigitProduct { input, key } => {
             let digits = run(Op::Forward(run(Op::Decompose(input))?))?;
             run(Op::KeyProduct { digits, key })
         }
         Op::SwitchKey { mut input, key, element } => {
             if let Some(element) = element {
-                input = run(Op::Automorphism { input, element })?;
+                input = image(input, element)?;
             }
             let last = input.shape().polys - 1;
-            let product = run(Op::DigitProduct { input: input.polys(last..last + 1), key })?;
-            let product = run(Op::Inverse(product))?;
-            let switched = convert(product, Conversion::DivideBySpecial, primes_of(&input))?;
-            run(Op::Add(switched, input.polys(0..last)))
+            let switched = coefficients(input.polys(last..last + 1))?;
+            divide_and_add(run(Op::DigitProduct { input: switched, key })?, input.polys(0..last))
+        }
+        Op::TensorRelin { left, right, key, rescales } => {
+            let input = run(Op::Tensor(left, right))?;
+            let input = run(Op::SwitchKey { input, key, element: None })?;
+            match rescales {
+                true => run(Op::Divide { input, conversion: Conversion::DivideByLast }),
+                false => Ok(input),
+            }
         }
         Op::KeyedSum { input, key, addend, conversion } => {
             let primes = primes_of(&input);

@@ -13,6 +13,7 @@ mod lower;
 mod op;
 mod polys;
 mod random;
+mod task;
 pub(crate) mod validate;
 
 use std::any::Any;
@@ -21,10 +22,12 @@ use std::sync::Arc;
 pub use checked::Checked;
 pub use cpu::Cpu;
 pub use engine::Engine;
+pub(crate) use engine::zeroed_words;
 pub use lower::lower;
-pub use op::{Axis, Op, Role, Secrecy, Task};
+pub use op::{Axis, Op, Role, Secrecy};
 pub use polys::{Layout, Polys, Shape};
 pub use random::{Distribution, Seed};
+pub use task::Task;
 
 use crate::Result;
 pub use crate::rns::Conversion;

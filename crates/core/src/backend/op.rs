@@ -1,15 +1,15 @@
 //! The operations of a backend, as data.
 
 use std::convert::Infallible;
-use std::ops::Range;
 
 use super::{Conversion, Distribution, Polys, Seed, Shape};
 use crate::Result;
-use crate::rns::Ring;
+use crate::rns::Affine;
 
 /// One operation on batches of polynomials. An operand with one item stands for every item.
 ///
-/// A key has one item per digit, is in NTT form, and serves the whole batch.
+/// A key has one item per digit, is in NTT form, and serves the whole batch. "Ciphertext form"
+/// is that of the ring: coefficients in BFV, and otherwise NTT form, whose words are "values".
 #[derive(Debug, Clone)]
 #[allow(missing_docs, reason = "each variant documents its fields")]
 pub enum Op<T = Polys> {
@@ -27,33 +27,47 @@ pub enum Op<T = Polys> {
     Tensor(T, T),
     /// X -> X^element, on coefficients.
     Automorphism { input: T, element: u32 },
+    /// X -> X^element, on values.
+    Permute { input: T, element: u32 },
+    /// Each word under the map of its row. Only the first polynomial of an item gets the offset.
+    Affine { input: T, maps: Vec<Affine> },
     /// A conversion of each coefficient, at the level with `primes` data primes.
     Convert { input: T, conversion: Conversion, primes: usize },
-    /// From one polynomial to one per data prime: polynomial j is row j, reduced into the key basis.
+    /// From the coefficients of one polynomial to those of each of its digits, in the key basis.
     Decompose(T),
     /// Polynomial p is the pointwise sum over j of digits\[j\] * polynomial p of the key's item j.
     KeyProduct { digits: T, key: T },
-    /// From one polynomial in the full key basis to an item per data prime: item j has the input's
-    /// row j times the special prime, and zeros elsewhere.
+    /// From one polynomial in the full key basis to an item per digit, which has the input's rows
+    /// of that digit times the product of the special primes, and zeros elsewhere.
     Gadget(T),
     /// The bit length of |t x mod Q|, taken centred, for each coefficient x; in the gamma basis.
+    /// BGV omits t.
     NoiseBits(T),
     /// Random polynomials.
     Sample { distribution: Distribution, seed: Seed, shape: Shape },
     /// The parts, one after another along an axis.
     Join { parts: Vec<T>, axis: Axis },
 
-    /// Fused: the `KeyProduct` of the transformed digits of `input`.
+    /// Fused: a conversion that divides, on values.
+    Divide { input: T, conversion: Conversion },
+    /// Fused: the `KeyProduct` of the transformed digits of `input`, which holds coefficients.
     DigitProduct { input: T, key: T },
-    /// Fused: applies the automorphism, if any, to two or three polynomials, switches the last to
-    /// the key's secret, and adds the others.
+    /// Fused: the transformed digits of one polynomial in ciphertext form.
+    Digits(T),
+    /// Fused: the second half of a rotation. It switches the permuted `Digits` of one polynomial
+    /// to the key's secret, and adds the image of the other, which is in ciphertext form.
+    SwitchDigits { digits: T, addend: T, key: T, element: u32 },
+    /// Fused: applies the automorphism, if any, to two or three polynomials in ciphertext form,
+    /// switches the last to the key's secret, and adds the others.
     SwitchKey { input: T, key: T, element: Option<u32> },
     /// Fused: the `KeyProduct` of `input`, on coefficients, plus `addend`, then converted. It is
     /// the heart of both encryption and decryption.
     KeyedSum { input: T, key: T, addend: T, conversion: Option<Conversion> },
     /// Fused: the BFV product, relinearized if there is a key. Without `right` it is the square.
     BfvMultiply { left: T, right: Option<T>, key: Option<T> },
-    /// Fused: the product with a centred plaintext, on coefficients.
+    /// Fused: the relinearized `Tensor` of two pairs in BGV or CKKS. CKKS can also rescale it.
+    TensorRelin { left: T, right: T, key: T, rescales: bool },
+    /// Fused: the BFV product with a centred plaintext.
     MultiplyPlain { input: T, plain: T },
 }
 
@@ -95,6 +109,8 @@ impl<T> Op<T> {
             Self::Subtract(..) => "subtract",
             Self::Tensor(..) => "tensor",
             Self::Automorphism { .. } => "automorphism",
+            Self::Permute { .. } => "permute",
+            Self::Affine { .. } => "affine",
             Self::Convert { .. } => "convert",
             Self::Decompose(_) => "decompose",
             Self::KeyProduct { .. } => "key_product",
@@ -103,6 +119,10 @@ impl<T> Op<T> {
             Self::Sample { .. } => "sample",
             Self::Join { .. } => "join",
             Self::DigitProduct { .. } => "digit_product",
+            Self::Divide { .. } => "divide",
+            Self::Digits(_) => "digits",
+            Self::SwitchDigits { .. } => "switch_digits",
+            Self::TensorRelin { .. } => "tensor_relin",
             Self::SwitchKey { .. } => "switch_key",
             Self::KeyedSum { .. } => "keyed_sum",
             Self::BfvMultiply { .. } => "bfv_multiply",
@@ -126,6 +146,12 @@ impl<T> Op<T> {
             &Self::Automorphism { ref input, element } => {
                 Op::Automorphism { input: f(input, Batched)?, element }
             }
+            &Self::Permute { ref input, element } => {
+                Op::Permute { input: f(input, Batched)?, element }
+            }
+            Self::Affine { input, maps } => {
+                Op::Affine { input: f(input, Batched)?, maps: maps.clone() }
+            }
             &Self::Convert { ref input, conversion, primes } => {
                 Op::Convert { input: f(input, Batched)?, conversion, primes }
             }
@@ -146,6 +172,22 @@ impl<T> Op<T> {
             Self::DigitProduct { input, key } => {
                 Op::DigitProduct { input: f(input, Batched)?, key: f(key, Whole)? }
             }
+            &Self::Divide { ref input, conversion } => {
+                Op::Divide { input: f(input, Batched)?, conversion }
+            }
+            Self::Digits(x) => Op::Digits(f(x, Batched)?),
+            &Self::SwitchDigits { ref digits, ref addend, ref key, element } => Op::SwitchDigits {
+                digits: f(digits, Batched)?,
+                addend: f(addend, Batched)?,
+                key: f(key, Whole)?,
+                element,
+            },
+            &Self::TensorRelin { ref left, ref right, ref key, rescales } => Op::TensorRelin {
+                left: f(left, Batched)?,
+                right: f(right, Batched)?,
+                key: f(key, Whole)?,
+                rescales,
+            },
             &Self::SwitchKey { ref input, ref key, element } => {
                 Op::SwitchKey { input: f(input, Batched)?, key: f(key, Whole)?, element }
             }
@@ -170,57 +212,5 @@ impl<T> Op<T> {
     pub fn map<'a, U>(&'a self, mut f: impl FnMut(&'a T, Role) -> U) -> Op<U> {
         let Ok(op) = self.try_map(|operand, role| Ok::<_, Infallible>(f(operand, role)));
         op
-    }
-}
-
-/// An operation whose operands fit it.
-#[derive(Debug, Clone)]
-pub struct Task {
-    op: Op,
-    output: Shape,
-    secrecy: Secrecy,
-}
-
-impl Task {
-    /// Validates `op`. `secrecy` is that of the output.
-    pub fn new(ring: &Ring, op: Op, secrecy: Secrecy) -> Result<Self> {
-        let output = super::validate::output_shape(ring, &op.map(|operand, _| operand.shape()))?;
-        Ok(Self { op, output, secrecy })
-    }
-
-    /// The operation.
-    pub fn op(&self) -> &Op {
-        &self.op
-    }
-
-    /// The shape of the result.
-    pub fn output(&self) -> Shape {
-        self.output
-    }
-
-    /// The secrecy of the result.
-    pub fn secrecy(&self) -> Secrecy {
-        self.secrecy
-    }
-
-    /// The secrecy of intermediate values: secret if the result or any operand is.
-    pub fn scratch_secrecy(&self) -> Secrecy {
-        let mut secrecy = self.secrecy;
-        self.op.map(|operand, _| secrecy = secrecy.max(operand.secrecy()));
-        secrecy
-    }
-
-    /// The part of a fused operation that computes some of its output items.
-    pub fn items(&self, range: Range<usize>) -> Self {
-        let op = self.op.map(|operand, role| match role {
-            Role::Batched if operand.shape().batch > 1 => operand.items(range.clone()),
-            _ => operand.clone(),
-        });
-        Self { op, output: Shape { batch: range.len(), ..self.output }, secrecy: self.secrecy }
-    }
-
-    /// The same task on copies of its operands in other buffers.
-    pub(super) fn with_operands(&self, f: impl Fn(&Polys) -> Result<Polys>) -> Result<Self> {
-        Ok(Self { op: self.op.try_map(|operand, _| f(operand))?, ..*self })
     }
 }

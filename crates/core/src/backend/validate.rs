@@ -1,13 +1,15 @@
 //! The one place where operands are checked against their operation.
 
 use super::{Axis, Conversion, Op, Shape};
-use crate::rns::Ring;
+use crate::rns::{Affine, Kind, Ring};
 use crate::{Error, Result};
 
 /// SEAL's limit, and the one that the auxiliary primes are sized for.
 pub(crate) const MAX_POLYS: usize = 16;
 /// Sums of this many products of two residues fit 128 bits.
 const MAX_DIGITS: usize = 64;
+/// The maps of an affine operation travel as the arguments of a kernel.
+const MAX_MAPS: usize = 64;
 /// Kernels number rows with 32 bits.
 const MAX_ROWS: usize = 1 << 31;
 
@@ -33,18 +35,42 @@ impl Rules<'_> {
             Op::Add(x, y) | Op::Subtract(x, y) => self.pair(x, y, x.polys.max(y.polys)),
             Op::Tensor(x, y) => self.tensor(x, y),
             Op::Automorphism { input, element } => self.automorphism(input, element),
+            Op::Permute { input, element } => self.automorphism(self.transform(input)?, element),
+            Op::Affine { input, ref maps } => self.affine(input, maps),
             Op::Convert { input, conversion, primes } => self.convert(input, conversion, primes),
-            Op::Decompose(x) => self.decompose(x),
+            Op::Decompose(x) | Op::Digits(x) => self.decompose(x),
             Op::KeyProduct { digits, key } => self.key_product(digits, key),
             Op::Gadget(x) => {
                 let basis = ring.key_basis(ring.data_primes());
                 self.require(x == Shape { batch: 1, polys: 1, basis }, "it takes one key row set")?;
-                Ok(Shape { batch: basis.head(), ..x })
+                Ok(Shape { batch: ring.digit_count(basis.head()), ..x })
             }
-            Op::NoiseBits(x) => self.data(x).map(|x| Shape { basis: ring.gamma_basis(), ..x }),
+            Op::NoiseBits(x) => {
+                self.convert(x, Conversion::NoiseWeights, x.basis.head())?;
+                Ok(Shape { basis: ring.gamma_basis(), ..x })
+            }
             Op::Sample { shape, .. } => self.require(shape.polys > 0, "no output").map(|()| shape),
             Op::Join { ref parts, axis } => self.join(parts, axis),
             Op::DigitProduct { input, key } => self.key_product(self.decompose(input)?, key),
+            Op::Divide { input, conversion } => {
+                self.require(conversion.divides(), "the conversion does not divide")?;
+                self.convert(input, conversion, input.basis.head())
+            }
+            Op::SwitchDigits { digits, addend, key, element } => {
+                let expected = self.decompose(self.automorphism(addend, element)?)?;
+                self.require(digits == expected, "the digits do not match the addend")?;
+                self.switch_key(Shape { polys: 2, ..addend }, key)
+            }
+            Op::TensorRelin { left, right, key, rescales } => {
+                self.require(ring.keeps_values(), "it is not for BFV")?;
+                self.require(!rescales || ring.kind() == Kind::Ckks, "only CKKS rescales in it")?;
+                self.require(left.polys == 2 && right.polys == 2, "it takes pairs")?;
+                let product = self.switch_key(self.tensor(left, right)?, key)?;
+                match rescales {
+                    true => self.convert(product, Conversion::DivideByLast, product.basis.head()),
+                    false => Ok(product),
+                }
+            }
             Op::SwitchKey { input, key, element } => {
                 self.switch_key(self.automorphism(input, element.unwrap_or(1))?, key)
             }
@@ -55,12 +81,14 @@ impl Rules<'_> {
                 conversion.map_or(Ok(sum), |c| self.convert(sum, c, sum.basis.head()))
             }
             Op::BfvMultiply { left, right, key } => {
+                self.require(!ring.keeps_values(), "it is for BFV")?;
                 let product = self.tensor(self.data(left)?, right.unwrap_or(left))?;
                 let Some(key) = key else { return Ok(product) };
                 self.require(left.polys == 2 && product.polys == 3, "it takes pairs")?;
                 self.switch_key(product, key)
             }
             Op::MultiplyPlain { input, plain } => {
+                self.require(!ring.keeps_values(), "it is for BFV")?;
                 let primes = self.data(input)?.basis.head();
                 self.require(plain.polys == 1, "a plaintext is one polynomial")?;
                 self.tensor(input, self.convert(plain, Conversion::CentrePlain, primes)?)
@@ -102,6 +130,16 @@ impl Rules<'_> {
         valid.then_some(x).ok_or(Error::InvalidGaloisElement { element, limit })
     }
 
+    fn affine(&self, x: Shape, maps: &[Affine]) -> Result<Shape> {
+        self.require(maps.len() == x.basis.rows(), "it takes a map for each row")?;
+        self.require(maps.len() <= MAX_MAPS, "there are over 64 rows")?;
+        let fits = |(row, map): (usize, &Affine)| {
+            let (q, factor) = (self.ring.modulus(x.basis, row), map.factor);
+            factor.value.max(map.offset) < q.value() && factor == q.shoup(factor.value)
+        };
+        self.require(maps.iter().enumerate().all(fits), "a map is for another modulus").map(|()| x)
+    }
+
     fn convert(&self, x: Shape, conversion: Conversion, primes: usize) -> Result<Shape> {
         let recipe = self.ring.recipe(conversion, primes).filter(|recipe| recipe.input == x.basis);
         self.require(recipe.is_some(), "the conversion does not start from this basis")?;
@@ -111,7 +149,11 @@ impl Rules<'_> {
     fn decompose(&self, x: Shape) -> Result<Shape> {
         let primes = self.data(x)?.basis.head();
         self.require(x.polys == 1, "it takes one polynomial")?;
-        Ok(Shape { batch: x.batch, polys: primes, basis: self.ring.key_basis(primes) })
+        Ok(Shape {
+            batch: x.batch,
+            polys: self.ring.digit_count(primes),
+            basis: self.ring.key_basis(primes),
+        })
     }
 
     fn key_product(&self, digits: Shape, key: Shape) -> Result<Shape> {

@@ -1,16 +1,16 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use num_bigint::BigUint;
-
-use super::defaults::default_primes;
-use super::{Inner, Params, Scheme, Security};
+use super::defaults::{ckks_prime_bits, default_primes};
+use super::hybrid::Layout;
+use super::noise::Noise;
+use super::{Inner, Params, Security};
 use crate::arith::{descending_ntt_primes, is_prime};
-use crate::rns::{Ring, product_of};
-use crate::{Bfv, ParamsError, Result};
+use crate::rns::{Kind, Ring, product_of};
+use crate::{IntegerScheme, ParamsError, Result, Scheme};
 
 const DEGREES: std::ops::RangeInclusive<usize> = 32..=131072;
-const MAX_PRIMES: usize = 64;
+pub(super) const MAX_PRIMES: usize = 64;
 const MODULUS_BITS: std::ops::RangeInclusive<u32> = 2..=60;
 
 /// Collects the choices for a [`Params`]. Of two settings for the same thing, the later holds.
@@ -21,6 +21,7 @@ pub struct ParamsBuilder<S: Scheme> {
     primes: Option<Choice<Vec<u64>, Vec<u32>>>,
     plain: Option<Choice<u64, u32>>,
     security: Option<Security>,
+    keys: Keys,
     scheme: PhantomData<S>,
 }
 
@@ -30,10 +31,17 @@ enum Choice<V, B> {
     Bits(B),
 }
 
+#[derive(Debug, Clone, Copy)]
+enum Keys {
+    Seal,
+    Cheapest,
+    Given { special: usize, digit_size: usize },
+}
+
 impl<S: Scheme> ParamsBuilder<S> {
     pub(super) fn new() -> Self {
-        let security = Some(Security::Bits128);
-        Self { degree: None, primes: None, plain: None, security, scheme: PhantomData }
+        let (security, keys) = (Some(Security::Bits128), Keys::Seal);
+        Self { degree: None, primes: None, plain: None, security, keys, scheme: PhantomData }
     }
 
     /// The degree n: a power of two from 32 to 131072. Required.
@@ -42,7 +50,8 @@ impl<S: Scheme> ParamsBuilder<S> {
     }
 
     /// 1 to 64 distinct primes of up to 60 bits that are 1 mod 2n, the special one last. Without
-    /// this or [`prime_bits`](Self::prime_bits), the primes are SEAL's defaults.
+    /// this or [`prime_bits`](Self::prime_bits), BFV and BGV take SEAL's defaults. CKKS takes 60
+    /// bits, 40 for each level that the security allows, and 60.
     pub fn primes(self, primes: impl IntoIterator<Item = u64>) -> Self {
         Self { primes: Some(Choice::Value(primes.into_iter().collect())), ..self }
     }
@@ -62,6 +71,51 @@ impl<S: Scheme> ParamsBuilder<S> {
         Self { security: None, ..self }
     }
 
+    /// Lets the builder choose the layout of keys. The primes that ciphertexts use stay. The
+    /// special one gives way to several, as far as the security leaves room and it makes key
+    /// switching faster; the default primes leave none. SEAL cannot read a hybrid layout.
+    pub fn hybrid(self) -> Self {
+        Self { keys: Keys::Cheapest, ..self }
+    }
+
+    /// Makes the last `special_primes` of the primes special, and switches keys in digits of
+    /// `digit_size` primes. Together the special primes must be as large as any digit. SEAL's
+    /// layout is (1, 1).
+    pub fn hybrid_layout(self, special_primes: usize, digit_size: usize) -> Self {
+        Self { keys: Keys::Given { special: special_primes, digit_size }, ..self }
+    }
+
+    /// Validates the choices.
+    pub fn build(self) -> Result<Params<S>> {
+        let (kind, degree) = (S::KIND, self.checked_degree()?);
+        let primes = self.checked_primes(degree)?;
+        let plain = match kind {
+            Kind::Ckks => Ring::NO_PLAIN,
+            _ => self.checked_plain(degree, &primes)?,
+        };
+        let layout = match self.keys {
+            Keys::Seal => Layout::seal(&primes),
+            Keys::Given { special, digit_size } => Layout::given(&primes, special, digit_size)?,
+            Keys::Cheapest => {
+                let limit = self.security.map_or(u32::MAX, |level| level.max_modulus_bits(degree));
+                Layout::seal(&primes).or_cheaper(degree, plain, limit)
+            }
+        };
+        let Layout { data, special, digit_size } = &layout;
+        let noise = Noise { kind, degree, data, special, plain };
+        if kind != Kind::Ckks {
+            noise.check_fresh()?;
+        }
+        let inner = Inner {
+            ring: Arc::new(Ring::new(kind, degree, data, special, *digit_size, plain)),
+            primes: layout.primes(),
+            lowest_level: noise.lowest_level(),
+            lowest_working_level: noise.lowest_working_level(),
+            embedding: Default::default(),
+        };
+        Ok(Params { inner: Arc::new(inner), scheme: PhantomData })
+    }
+
     fn checked_degree(&self) -> Result<usize, ParamsError> {
         let degree = self.degree.ok_or(ParamsError::Missing { setting: "`degree`" })?;
         let valid = degree.is_power_of_two() && DEGREES.contains(&degree);
@@ -69,12 +123,15 @@ impl<S: Scheme> ParamsBuilder<S> {
     }
 
     fn checked_primes(&self, degree: usize) -> Result<Vec<u64>, ParamsError> {
+        let security = self.security.unwrap_or(Security::Bits128);
+        let no_default = ParamsError::NoDefaultPrimes { degree };
         let primes = match &self.primes {
             Some(Choice::Value(primes)) => primes.clone(),
             Some(Choice::Bits(bits)) => search_primes(degree, bits)?,
-            None => default_primes(degree, self.security.unwrap_or(Security::Bits128))
-                .ok_or(ParamsError::NoDefaultPrimes { degree })?
-                .to_vec(),
+            None if S::KIND == Kind::Ckks => {
+                search_primes(degree, &ckks_prime_bits(degree, security).ok_or(no_default)?)?
+            }
+            None => default_primes(degree, security).ok_or(no_default)?.to_vec(),
         };
         check_count(primes.len())?;
         let order = 2 * degree as u64;
@@ -116,7 +173,7 @@ impl<S: Scheme> ParamsBuilder<S> {
     }
 }
 
-impl ParamsBuilder<Bfv> {
+impl<S: IntegerScheme> ParamsBuilder<S> {
     /// The plain modulus t, of 2 to 60 bits. Slots need a prime that is 1 mod 2n.
     pub fn plain_modulus(self, modulus: u64) -> Self {
         Self { plain: Some(Choice::Value(modulus)), ..self }
@@ -127,34 +184,6 @@ impl ParamsBuilder<Bfv> {
     pub fn plain_bits(self, bits: u32) -> Self {
         Self { plain: Some(Choice::Bits(bits)), ..self }
     }
-
-    /// Validates the choices.
-    pub fn build(self) -> Result<Params<Bfv>> {
-        let degree = self.checked_degree()?;
-        let primes = self.checked_primes(degree)?;
-        let plain = self.checked_plain(degree, &primes)?;
-        let (data, special) = primes.split_at((primes.len() - 1).max(1));
-        if product_of(data) <= BigUint::from(2 * fresh_noise(degree, special)) * plain {
-            let modulus_bits = modulus_bits(data);
-            return Err(ParamsError::NoNoiseBudget { modulus_bits, plain }.into());
-        }
-        let too_small = |count: &usize| product_of(&data[..*count]) <= BigUint::from(plain);
-        let lowest_level = (1..data.len()).take_while(too_small).count();
-        let ring = Arc::new(Ring::new(degree, data, special, plain));
-        Ok(Params { inner: Arc::new(Inner { ring, primes, lowest_level }), scheme: PhantomData })
-    }
-}
-
-/// A bound on the noise of a fresh ciphertext: six standard deviations of a public-key encryption,
-/// or the largest error of a symmetric one.
-fn fresh_noise(degree: usize, special: &[u64]) -> u64 {
-    let secret_weight = 2.0 * degree as f64 / 3.0;
-    let masking = 10.5 * (1.0 + 2.0 * secret_weight);
-    let variance = match special.first() {
-        Some(&prime) => masking / (prime as f64).powi(2) + (1.0 + secret_weight) / 12.0,
-        None => masking,
-    };
-    ((6.0 * variance.sqrt()).ceil() as u64).max(22)
 }
 
 /// For a size asked c times: its c largest primes, handed out smallest first.

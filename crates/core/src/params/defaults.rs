@@ -1,7 +1,16 @@
-//! SEAL's default coefficient moduli. They are a table: its prime search does not give them all.
+//! Default coefficient moduli.
 
 use super::Security;
 
+/// 20 bits above a scale of 2^40 at level 0, as many levels as fit, and a special prime as large as
+/// any. Past 32768 keys for all the levels that fit would take gigabytes, so there is no default.
+pub(super) fn ckks_prime_bits(degree: usize, security: Security) -> Option<Vec<u32>> {
+    let room = security.max_modulus_bits(degree).checked_sub(120).filter(|_| degree <= 32768)?;
+    let levels = std::iter::repeat_n(40, room as usize / 40);
+    (room >= 40).then(|| [60].into_iter().chain(levels).chain([60]).collect())
+}
+
+/// SEAL's, for BFV and BGV. They are a table: its prime search does not give them all.
 pub(super) fn default_primes(degree: usize, security: Security) -> Option<&'static [u64]> {
     Some(match (security, degree) {
         (Security::Bits128, 1024) => &[0x7e00001],

@@ -2,32 +2,25 @@
 
 mod builder;
 mod defaults;
+mod hybrid;
+mod noise;
 mod security;
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use builder::ParamsBuilder;
 pub use security::Security;
 
-use crate::rns::Ring;
-use crate::{Error, Result};
-
-pub(crate) mod sealed {
-    pub trait Sealed {}
-}
-
-/// An encryption scheme. Objects carry theirs in their type, so schemes cannot be mixed.
-pub trait Scheme: sealed::Sealed + Copy + fmt::Debug + Send + Sync + 'static {
-    /// The usual abbreviation.
-    const NAME: &'static str;
-}
+use crate::ckks::Embedding;
+use crate::rns::{Kind, Ring};
+use crate::{Error, Result, Scheme};
 
 /// A valid parameter set. Clones are cheap, and equal sets are interchangeable.
 ///
-/// With two primes or more the last is special: keys use it and ciphertexts do not. A ciphertext at
-/// level l uses the first l + 1 primes.
+/// With two primes or more the last is special: keys use it and ciphertexts do not. A hybrid layout
+/// has several such. A ciphertext at level l uses the first l + 1 primes.
 #[derive(Clone)]
 pub struct Params<S: Scheme> {
     inner: Arc<Inner>,
@@ -38,6 +31,8 @@ struct Inner {
     ring: Arc<Ring>,
     primes: Vec<u64>,
     lowest_level: usize,
+    lowest_working_level: usize,
+    embedding: OnceLock<Embedding>,
 }
 
 impl<S: Scheme> Params<S> {
@@ -51,7 +46,7 @@ impl<S: Scheme> Params<S> {
         self.ring().n()
     }
 
-    /// The primes of the coefficient modulus, the special one last.
+    /// The primes of the coefficient modulus, the special ones last.
     pub fn primes(&self) -> &[u64] {
         &self.inner.primes
     }
@@ -71,7 +66,7 @@ impl<S: Scheme> Params<S> {
         self.ring().data_primes() - 1
     }
 
-    /// The lowest level whose modulus still exceeds the plain modulus.
+    /// The lowest level whose modulus still exceeds the plain modulus; 0 in CKKS.
     pub fn lowest_level(&self) -> usize {
         self.inner.lowest_level
     }
@@ -81,7 +76,23 @@ impl<S: Scheme> Params<S> {
         self.ring().special_primes() > 0
     }
 
-    /// The Galois element that rotates rows left by `step`, or right if it is negative.
+    /// How many of the primes are special.
+    pub fn special_primes(&self) -> usize {
+        self.ring().special_primes()
+    }
+
+    /// How many primes make up one digit of a key switch.
+    pub fn digit_size(&self) -> usize {
+        self.ring().digit_size()
+    }
+
+    /// Whether keys have another layout than SEAL's, which is one special prime and one prime to a
+    /// digit.
+    pub fn is_hybrid(&self) -> bool {
+        self.ring().is_hybrid()
+    }
+
+    /// The Galois element that rotates slots left by `step`, or right if it is negative.
     pub fn rotation_element(&self, step: i64) -> Result<u32> {
         let (n, row) = (self.degree(), self.degree() / 2);
         if step.unsigned_abs() >= row as u64 {
@@ -91,13 +102,21 @@ impl<S: Scheme> Params<S> {
         Ok(crate::arith::Modulus::new(2 * n as u64).pow(3, exponent) as u32)
     }
 
-    /// The Galois element that swaps the two rows of slots.
+    /// The Galois element that swaps the two rows of slots; in CKKS, that conjugates.
     pub fn column_element(&self) -> u32 {
         2 * self.degree() as u32 - 1
     }
 
     pub(crate) fn ring(&self) -> &Arc<Ring> {
         &self.inner.ring
+    }
+
+    pub(crate) fn lowest_working_level(&self) -> usize {
+        self.inner.lowest_working_level
+    }
+
+    pub(crate) fn embedding(&self) -> &Embedding {
+        self.inner.embedding.get_or_init(|| Embedding::new(self.degree()))
     }
 
     pub(crate) fn check_equal(&self, other: &Self) -> Result<()> {
@@ -131,11 +150,16 @@ impl<S: Scheme> Eq for Params<S> {}
 
 impl<S: Scheme> fmt::Debug for Params<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Params")
-            .field("scheme", &S::NAME)
-            .field("degree", &self.degree())
-            .field("primes", &self.primes())
-            .field("plain_modulus", &self.ring().modulus(self.ring().plain_basis(), 0).value())
-            .finish()
+        let mut params = f.debug_struct("Params");
+        params.field("scheme", &S::NAME).field("degree", &self.degree());
+        params.field("primes", &self.primes());
+        if self.is_hybrid() {
+            params.field("special_primes", &self.special_primes());
+            params.field("digit_size", &self.digit_size());
+        }
+        if S::KIND != Kind::Ckks {
+            params.field("plain_modulus", &self.ring().plain_modulus().value());
+        }
+        params.finish()
     }
 }

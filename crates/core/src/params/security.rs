@@ -20,7 +20,7 @@ impl Security {
         }
     }
 
-    /// The longest modulus, special prime included, that has this security at `degree`: 0 below
+    /// The longest modulus, special primes included, that has this security at `degree`: 0 below
     /// degree 1024.
     ///
     /// Up to 32768 these are SEAL's limits. Past that, the 128-bit ones are OpenFHE's, and the

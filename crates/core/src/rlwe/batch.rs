@@ -1,20 +1,32 @@
 use std::fmt;
 use std::ops::Range;
 
+use zeroize::Zeroize;
+
 use super::Context;
 use crate::backend::{Axis, Op, Polys, Secrecy, Shape};
+use crate::scheme::Operand;
 use crate::{Error, Result, Scheme};
 
-/// Public polynomials with the context that they belong to, which they keep alive.
+/// Polynomials with the context that they belong to, which they keep alive.
 #[derive(Clone)]
 pub(crate) struct Batch<S: Scheme> {
     pub context: Context<S>,
     pub polys: Polys,
+    pub factor: S::Factor,
 }
 
 impl<S: Scheme> Batch<S> {
     pub fn new(context: &Context<S>, polys: Polys) -> Self {
-        Self { context: context.clone(), polys }
+        Self::of(context, Operand { polys, factor: S::UNIT })
+    }
+
+    pub fn of(context: &Context<S>, Operand { polys, factor }: Operand<S::Factor>) -> Self {
+        Self { context: context.clone(), polys, factor }
+    }
+
+    fn with(&self, context: &Context<S>, polys: Polys) -> Self {
+        Self::of(context, Operand { polys, factor: self.factor })
     }
 
     pub fn upload(
@@ -30,11 +42,12 @@ impl<S: Scheme> Batch<S> {
         self.polys.shape()
     }
 
-    /// The polynomials, as an operand for work under `context`.
-    pub fn operand(&self, context: &Context<S>) -> Result<Polys> {
+    /// An operand for work under `context`.
+    pub fn operand(&self, context: &Context<S>) -> Result<Operand<S::Factor>> {
         context.params().check_equal(self.context.params())?;
         let is_local = context.device().backend().owns(&**self.polys.buffer());
-        is_local.then(|| self.polys.clone()).ok_or(Error::DeviceMismatch)
+        let operand = || Operand { polys: self.polys.clone(), factor: self.factor };
+        is_local.then(operand).ok_or(Error::DeviceMismatch)
     }
 
     pub fn words(&self) -> Result<Vec<u64>> {
@@ -43,7 +56,12 @@ impl<S: Scheme> Batch<S> {
 
     pub fn to_context(&self, context: &Context<S>) -> Result<Self> {
         context.params().check_equal(self.context.params())?;
-        Self::upload(context, "a copy", &self.words()?, self.shape())
+        let (secrecy, mut words) = (self.polys.secrecy(), self.words()?);
+        let copy = context.engine().upload("a copy", &words, self.shape(), secrecy);
+        if secrecy == Secrecy::Secret {
+            words.zeroize();
+        }
+        Ok(self.with(context, copy?))
     }
 
     pub fn items(&self, range: Range<usize>) -> Result<Self> {
@@ -52,7 +70,7 @@ impl<S: Scheme> Batch<S> {
             let index = range.start.max(range.end.saturating_sub(1));
             return Err(Error::ItemOutOfRange { index, len });
         }
-        Ok(Self::new(&self.context, self.polys.items(range)))
+        Ok(self.with(&self.context, self.polys.items(range)))
     }
 
     pub fn item(&self, index: usize) -> Result<Self> {
@@ -66,12 +84,23 @@ impl<S: Scheme> Batch<S> {
         let first = parts.first().ok_or(Error::CannotStack { reason: "an empty list" })?;
         let (context, shape) = (&first.context, first.shape());
         let parts = parts.iter().map(|part| part.operand(context)).collect::<Result<Vec<_>>>()?;
-        if parts.iter().any(|part| part.shape().basis != shape.basis) {
-            return Err(Error::CannotStack { reason: "ciphertexts at different levels" });
-        } else if parts.iter().any(|part| part.shape().polys != shape.polys) {
-            return Err(Error::CannotStack { reason: "ciphertexts of different sizes" });
+        let mut secrecy = Secrecy::Public;
+        for Operand { polys, factor } in &parts {
+            secrecy = secrecy.max(polys.secrecy());
+            let reason = if polys.shape().basis != shape.basis {
+                "items at different levels"
+            } else if polys.shape().polys != shape.polys {
+                "ciphertexts of different sizes"
+            } else if *factor != first.factor {
+                "items with different scales or correction factors"
+            } else {
+                continue;
+            };
+            return Err(Error::CannotStack { reason });
         }
-        Ok(Self::new(context, context.engine().run(Op::Join { parts, axis: Axis::Items })?))
+        let parts = parts.into_iter().map(|part| part.polys).collect();
+        let joined = context.engine().run_as(Op::Join { parts, axis: Axis::Items }, secrecy)?;
+        Ok(first.with(context, joined))
     }
 }
 

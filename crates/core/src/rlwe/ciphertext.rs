@@ -2,8 +2,9 @@ use std::ops::Range;
 
 use super::Context;
 use super::batch::Batch;
+use crate::backend::Shape;
 use crate::backend::validate::MAX_POLYS;
-use crate::backend::{Polys, Shape};
+use crate::scheme::Operand;
 use crate::{Error, Result, Scheme};
 
 /// A batch of encrypted messages, on the device of its context. Most hold one.
@@ -14,26 +15,29 @@ use crate::{Error, Result, Scheme};
 pub struct Ciphertext<S: Scheme>(pub(crate) Batch<S>);
 
 impl<S: Scheme> Ciphertext<S> {
-    pub(crate) fn new(context: &Context<S>, polys: Polys) -> Self {
-        Self(Batch::new(context, polys))
+    pub(crate) fn new(context: &Context<S>, operand: Operand<S::Factor>) -> Self {
+        Self(Batch::of(context, operand))
     }
 
-    /// Imports whole items of `size` polynomials at `level`, in the order of
-    /// [`to_words`](Self::to_words). Every word is checked against its prime.
+    /// Imports whole items of `size` polynomials at `level`, with their
+    /// [`factor`](Self::factor), in the order of [`to_words`](Self::to_words). Every word is checked
+    /// against its prime.
     pub fn from_words(
         context: &Context<S>,
         level: usize,
         size: usize,
+        factor: S::Factor,
         words: &[u64],
     ) -> Result<Self> {
         let params = context.params();
         params.check_level(level, params.top_level())?;
+        S::check_factor(context.ring(), level, factor)?;
         if !(2..=MAX_POLYS).contains(&size) {
             return Err(Error::CiphertextSize { operation: "from_words", size, max: MAX_POLYS });
         }
         let batch = words.len().div_ceil(size * (level + 1) * params.degree());
         let shape = Shape { batch, polys: size, basis: context.ring().data_basis(level + 1) };
-        Batch::upload(context, "a ciphertext", words, shape).map(Self)
+        Ok(Self(Batch { factor, ..Batch::upload(context, "a ciphertext", words, shape)? }))
     }
 
     /// Waits, and exports the residues by item, polynomial, prime and coefficient: for one item,
@@ -68,6 +72,12 @@ impl<S: Scheme> Ciphertext<S> {
         self.0.shape().basis.rows() - 1
     }
 
+    /// What all its items carry beside their words: nothing in BFV, the correction factor in BGV,
+    /// and the scale in CKKS.
+    pub fn factor(&self) -> S::Factor {
+        self.0.factor
+    }
+
     /// One item, without a copy.
     pub fn item(&self, index: usize) -> Result<Self> {
         self.0.item(index).map(Self)
@@ -78,7 +88,7 @@ impl<S: Scheme> Ciphertext<S> {
         self.0.items(range).map(Self)
     }
 
-    /// One batch of all the items of `parts`, which have the same level and size.
+    /// One batch of all the items of `parts`, which have the same level, size and factor.
     pub fn stack<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Result<Self> {
         Batch::stack(parts.into_iter().map(|part| &part.0)).map(Self)
     }

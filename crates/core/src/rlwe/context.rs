@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use super::{EvaluationKeys, Evaluator, KeyHolder, SecretKey};
 use crate::backend::{Engine, Shape};
-use crate::rns::{Basis, Ring};
+use crate::rns::Ring;
 use crate::{Device, Params, Result, Scheme};
 
 /// A parameter set made ready on a device. Clones are cheap, and may be used from any thread.
@@ -59,11 +59,6 @@ impl<S: Scheme> Context<S> {
 
     pub(crate) fn ring(&self) -> &Ring {
         self.params().ring()
-    }
-
-    /// The basis of a fresh ciphertext.
-    pub(crate) fn top_basis(&self) -> Basis {
-        self.ring().data_basis(self.ring().data_primes())
     }
 
     /// The shape of a key with `digits` items of `polys` polynomials under every prime.

@@ -8,7 +8,7 @@ use crate::{Error, Result, Scheme};
 /// public. Clones share their memory.
 ///
 /// As words, a key runs by digit, polynomial, prime and coefficient, in NTT form. There is a digit
-/// for each prime but the special one.
+/// for each [`digit_size`](crate::Params::digit_size) primes that are not special, or part thereof.
 #[derive(Debug, Clone)]
 pub struct EvaluationKeys<S: Scheme> {
     context: Context<S>,
@@ -90,7 +90,8 @@ impl<S: Scheme> EvaluationKeys<S> {
 
     fn upload(&self, object: &'static str, words: &[u64]) -> Result<Batch<S>> {
         self.context.params().check_key_switching()?;
-        let shape = self.context.key_shape(self.context.ring().data_primes(), 2);
+        let ring = self.context.ring();
+        let shape = self.context.key_shape(ring.digit_count(ring.data_primes()), 2);
         Batch::upload(&self.context, object, words, shape)
     }
 }
@@ -115,23 +116,23 @@ impl<'a, S: Scheme> EvaluationKeysBuilder<'a, S> {
         Self { relinearization: true, ..self }
     }
 
-    /// A key for each of these row rotations: left, or right if negative.
+    /// A key for each of these rotations: left, or right if negative.
     pub fn rotations(mut self, steps: impl IntoIterator<Item = i64>) -> Self {
         self.steps.extend(steps.into_iter().filter(|&step| step != 0));
         self
     }
 
-    /// The key that swaps the two rows.
-    pub fn column_rotation(self) -> Self {
-        let element = self.holder.context().params().column_element();
-        self.galois_elements([element])
-    }
-
     /// SEAL's default set, which composes every rotation: each power of two in both directions,
-    /// and the swap of the rows.
+    /// and the swap of the rows or the conjugation.
     pub fn all_rotations(self) -> Self {
         let powers = 0..self.holder.context().params().degree().ilog2() - 1;
-        self.rotations(powers.flat_map(|power| [1 << power, -1 << power])).column_rotation()
+        self.rotations(powers.flat_map(|power| [1 << power, -1 << power])).reflection()
+    }
+
+    /// The key for X -> 1 / X.
+    pub(crate) fn reflection(self) -> Self {
+        let element = self.holder.context().params().column_element();
+        self.galois_elements([element])
     }
 
     /// A key for each of these maps X -> X^element; an element is odd and below 2n.

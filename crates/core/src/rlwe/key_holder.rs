@@ -1,8 +1,10 @@
 use std::fmt;
 
 use super::batch::Batch;
-use super::{Ciphertext, Context, EvaluationKeysBuilder, PublicKey, SecretKey};
-use crate::backend::{Axis, Conversion, Distribution, Engine, Op, Polys, Seed, Shape};
+use super::{Ciphertext, Context, EvaluationKeysBuilder, Plaintext, PublicKey, SecretKey};
+use crate::backend::{Axis, Distribution, Engine, Op, Polys, Seed, Shape};
+use crate::rns::Kind;
+use crate::scheme::{Operand, Phase};
 use crate::{Result, Scheme};
 
 /// A secret key on a device: it encrypts, decrypts and makes the other keys. The buffers
@@ -29,12 +31,36 @@ impl<S: Scheme> KeyHolder<S> {
 
     /// Makes a new public key.
     pub fn public_key(&self) -> Result<PublicKey<S>> {
-        Ok(PublicKey(Batch::new(&self.context, self.key(1, None)?)))
+        Ok(PublicKey(Batch::new(
+            &self.context,
+            self.encrypt_values(self.context.key_shape(1, 1), None)?,
+        )))
     }
 
     /// Starts a set of keys for an [`Evaluator`](crate::Evaluator).
     pub fn evaluation_keys(&self) -> EvaluationKeysBuilder<'_, S> {
         EvaluationKeysBuilder::new(self)
+    }
+
+    /// Encrypts each item under the secret key with fresh randomness: at the top level, or in CKKS
+    /// at that of the plaintext.
+    pub fn encrypt(&self, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
+        let Operand { polys, factor } = plain.0.operand(&self.context)?;
+        let message = S::message(&self.engine, polys)?;
+        let polys = match self.context.ring().keeps_values() {
+            true => self.encrypt_values(message.shape(), Some(message))?,
+            false => self.encrypt_coefficients(message)?,
+        };
+        Ok(Ciphertext::new(&self.context, Operand { polys, factor }))
+    }
+
+    /// Decrypts each item. In BFV and BGV the result is right only while the noise budget is above
+    /// zero.
+    ///
+    /// A CKKS result includes its noise, and with the ciphertext that **reveals the secret key**.
+    /// For values that others will see, use `decrypt_with_noise`.
+    pub fn decrypt(&self, x: &Ciphertext<S>) -> Result<Plaintext<S>> {
+        Ok(Plaintext::new(&self.context, S::decrypt(&self.phase(x)?, x.factor())?))
     }
 
     pub(crate) fn engine(&self) -> &Engine {
@@ -46,27 +72,26 @@ impl<S: Scheme> KeyHolder<S> {
     }
 
     pub(super) fn galois_key(&self, element: u32) -> Result<Batch<S>> {
-        let run = |op| self.engine.run_secret(op);
-        let input = run(Op::Inverse(self.powers.items(0..1)))?;
-        self.switching_key(run(Op::Forward(run(Op::Automorphism { input, element })?))?)
+        let input = self.powers.items(0..1);
+        self.switching_key(self.engine.run_secret(Op::Permute { input, element })?)
     }
 
     fn switching_key(&self, from: Polys) -> Result<Batch<S>> {
         let message = self.engine.run_secret(Op::Gadget(from))?;
-        Ok(Batch::new(&self.context, self.key(message.shape().batch, Some(message))?))
+        Ok(Batch::new(&self.context, self.encrypt_values(message.shape(), Some(message))?))
     }
 
-    /// Pairs (message - a s - e, a), in NTT form under every prime.
-    fn key(&self, digits: usize, message: Option<Polys>) -> Result<Polys> {
+    /// Pairs (message - a s - e, a), in NTT form.
+    fn encrypt_values(&self, shape: Shape, message: Option<Polys>) -> Result<Polys> {
         let run = |op| self.engine.run_secret(op);
-        let (mask, error) = self.mask_and_error(self.context.key_shape(digits, 1))?;
-        let masked = run(Op::Tensor(mask.clone(), self.powers.items(0..1)))?;
+        let (mask, error) = self.mask_and_error(shape)?;
+        let masked = run(Op::Tensor(mask.clone(), self.powers.items(0..1).restrict(shape.basis)))?;
         let noisy = run(Op::Add(masked, run(Op::Forward(error))?))?;
         self.pair(message, noisy, mask)
     }
 
     /// Pairs (message - a s - e, a), as coefficients in the basis of `message`.
-    pub(crate) fn encrypt_polys(&self, message: Polys) -> Result<Polys> {
+    fn encrypt_coefficients(&self, message: Polys) -> Result<Polys> {
         let (mask, addend) = self.mask_and_error(message.shape())?;
         let key = self.powers.items(0..1).restrict(message.shape().basis);
         let sum = Op::KeyedSum { input: mask.clone(), key, addend, conversion: None };
@@ -75,10 +100,9 @@ impl<S: Scheme> KeyHolder<S> {
 
     /// The two come from different seeds: the mask is published, and its seed may be.
     fn mask_and_error(&self, shape: Shape) -> Result<(Polys, Polys)> {
-        let sample =
-            |distribution| Seed::fresh().map(|seed| Op::Sample { distribution, seed, shape });
-        let mask = self.engine.run(sample(Distribution::Uniform)?)?;
-        Ok((mask, self.engine.run_secret(sample(Distribution::Error)?)?))
+        let (distribution, seed) = (Distribution::Uniform, Seed::fresh()?);
+        let mask = self.engine.run(Op::Sample { distribution, seed, shape })?;
+        Ok((mask, sample_error(&self.engine, Seed::fresh()?, shape)?))
     }
 
     fn pair(&self, message: Option<Polys>, noisy: Polys, mask: Polys) -> Result<Polys> {
@@ -89,16 +113,24 @@ impl<S: Scheme> KeyHolder<S> {
         self.engine.run(Op::Join { parts: vec![body, mask], axis: Axis::Polys })
     }
 
-    /// The operation that gives sum(c_i s^i), converted. Unconverted, that reveals the key.
-    pub(crate) fn phase(&self, x: &Ciphertext<S>, conversion: Option<Conversion>) -> Result<Op> {
-        let polys = x.0.operand(&self.context)?;
+    pub(crate) fn phase(&self, x: &Ciphertext<S>) -> Result<Phase<'_>> {
+        let ciphertext = x.0.operand(&self.context)?.polys;
         let size = x.size();
         let mut powers = self.powers.clone();
         while powers.shape().batch < size - 1 {
             powers = append_power(&self.engine, powers)?;
         }
-        let key = powers.items(0..size - 1).restrict(polys.shape().basis);
-        Ok(Op::KeyedSum { input: polys.polys(1..size), key, addend: polys.polys(0..1), conversion })
+        let powers = powers.items(0..size - 1).restrict(ciphertext.shape().basis);
+        Ok(Phase { engine: &self.engine, ciphertext, powers })
+    }
+}
+
+/// The coefficients of fresh errors. BGV multiplies them by t, to keep them clear of the message.
+pub(super) fn sample_error(engine: &Engine, seed: Seed, shape: Shape) -> Result<Polys> {
+    let error = engine.run_secret(Op::Sample { distribution: Distribution::Error, seed, shape })?;
+    match engine.ring() {
+        ring if ring.kind() != Kind::Bgv => Ok(error),
+        ring => engine.run_secret(Op::times(ring, error, ring.plain_modulus().value() as i64)),
     }
 }
 

@@ -1,6 +1,6 @@
-//! What all schemes share: contexts, keys, encryption of zero, and key switching.
+//! What all schemes share: contexts, keys, encryption, and the evaluator.
 
-mod batch;
+pub(crate) mod batch;
 mod ciphertext;
 mod context;
 mod evaluation_keys;
@@ -8,7 +8,9 @@ mod evaluator;
 mod galois;
 mod key_holder;
 mod plaintext;
+mod products;
 mod public_key;
+mod rotation;
 mod secret_key;
 
 pub use ciphertext::Ciphertext;

@@ -2,18 +2,19 @@ use std::ops::Range;
 
 use super::Context;
 use super::batch::Batch;
-use crate::backend::Polys;
+use crate::scheme::Operand;
 use crate::{Result, Scheme};
 
 /// A batch of encoded messages, on the device of its context. Most hold one.
 ///
-/// It never changes, and serves ciphertexts at every level. Clones and slices share its memory.
+/// It never changes. Clones and slices share its memory. In BFV and BGV it serves ciphertexts at
+/// every level; in CKKS it has a level and a scale of its own.
 #[derive(Debug, Clone)]
 pub struct Plaintext<S: Scheme>(pub(crate) Batch<S>);
 
 impl<S: Scheme> Plaintext<S> {
-    pub(crate) fn new(context: &Context<S>, polys: Polys) -> Self {
-        Self(Batch::new(context, polys))
+    pub(crate) fn new(context: &Context<S>, operand: Operand<S::Factor>) -> Self {
+        Self(Batch::of(context, operand))
     }
 
     /// A copy under another context with equal parameters, on whatever device that has.

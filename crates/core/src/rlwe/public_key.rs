@@ -1,6 +1,8 @@
-use super::Context;
 use super::batch::Batch;
-use crate::backend::{Conversion, Distribution, Op, Polys, Seed};
+use super::key_holder::sample_error;
+use super::{Ciphertext, Context, Plaintext};
+use crate::backend::{Conversion, Distribution, Op, Polys, Seed, Shape};
+use crate::scheme::Operand;
 use crate::{Result, Scheme};
 
 /// A key that lets anyone encrypt, on the device of its context.
@@ -28,20 +30,29 @@ impl<S: Scheme> PublicKey<S> {
         &self.0.context
     }
 
-    /// Pairs u * key + e, as coefficients. Dividing by the special prime, where there is one,
-    /// leaves only rounding noise. The result is secret: with the ciphertext it gives the message.
-    pub(crate) fn encrypt_zeros(&self, batch: usize) -> Result<Polys> {
-        let (context, seed) = (self.context(), Seed::fresh()?);
-        let sample = |distribution, polys| {
-            let shape = context.key_shape(batch, polys);
-            context.engine().run_secret(Op::Sample { distribution, seed: seed.clone(), shape })
-        };
-        let divides = context.params().supports_key_switching();
-        context.engine().run_secret(Op::KeyedSum {
-            input: sample(Distribution::Ternary, 1)?,
-            key: self.0.polys.clone(),
-            addend: sample(Distribution::Error, 2)?,
-            conversion: divides.then_some(Conversion::DivideBySpecial),
-        })
+    /// Encrypts each item with fresh randomness: at the top level, or in CKKS at that of the
+    /// plaintext.
+    pub fn encrypt(&self, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
+        let (context, engine) = (self.context(), self.context().engine());
+        let Operand { polys, factor } = plain.0.operand(context)?;
+        let message = S::message(engine, polys)?;
+        let polys = engine.run(Op::Add(self.encrypt_zeros(message.shape())?, message))?;
+        Ok(Ciphertext::new(context, Operand { polys, factor }))
+    }
+
+    /// Pairs u * key + e in ciphertext form, for messages of `shape`. Dividing by the special
+    /// primes, where there are any, leaves only rounding noise. The result is secret: with the
+    /// ciphertext it gives the message.
+    fn encrypt_zeros(&self, shape: Shape) -> Result<Polys> {
+        let (engine, seed) = (self.context().engine(), Seed::fresh()?);
+        let (ring, distribution) = (engine.ring(), Distribution::Ternary);
+        let shape = Shape { basis: ring.key_basis(shape.basis.rows()), ..shape };
+        let zeros = engine.run_secret(Op::KeyedSum {
+            input: engine.run_secret(Op::Sample { distribution, seed: seed.clone(), shape })?,
+            key: self.0.polys.restrict(shape.basis),
+            addend: sample_error(engine, seed, Shape { polys: 2, ..shape })?,
+            conversion: (ring.special_primes() > 0).then_some(Conversion::DivideBySpecial),
+        })?;
+        if ring.keeps_values() { engine.run_secret(Op::Forward(zeros)) } else { Ok(zeros) }
     }
 }

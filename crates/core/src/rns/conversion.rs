@@ -4,10 +4,10 @@
 //! F(x) = sum((x (Q/q_i)^-1 mod q_i) Q/q_i) is the fast conversion of Bajard, Eynard, Hasan and
 //! Zucca (BEHZ): it equals x plus a small multiple of Q.
 
-use std::ops::Range;
-
+use super::division::{divide, divide_twice};
+use super::parts::{Primes, affine, invert, linear, recipe, step};
 use super::ring::AUXILIARY_BITS;
-use super::{Affine, Basis, Carry, Recipe, Ring, Step, Target};
+use super::{Affine, Basis, Carry, Kind, Recipe, Ring, Step, Target};
 use crate::arith::Modulus;
 
 /// A map applied to each coefficient.
@@ -18,28 +18,33 @@ pub enum Conversion {
     Extend,
     /// QB to Q: (t x - F(t x)) / Q.
     ScaleDown,
-    /// QP to Q: x / P rounded, for the special prime P.
+    /// QP to Q: (x - r) / P, for the product P of the special primes and the sum r of the centred
+    /// shares of x mod P; with one prime, x / P rounded. BGV adds to r the multiple P u that makes
+    /// it a multiple of t. Only in a hybrid layout does it centre the shares, and u.
     DivideBySpecial,
-    /// Q to Q without its last prime: x divided by that prime, rounded.
+    /// Q to Q without its last prime: the same division by that prime, never centred in BGV.
     DivideByLast,
-    /// Q to t: t x / Q rounded, with SEAL's outcome next to a tie.
+    /// `DivideBySpecial`, then `DivideByLast`; in CKKS.
+    DivideBySpecialAndLast,
+    /// Q to t. In BFV t x / Q rounded, with SEAL's outcome next to a tie; in BGV the centred x.
     RoundToPlain,
     /// t to Q: Q m / t rounded.
     ScalePlain,
-    /// t to Q: m taken between -t/2 and t/2. As in SEAL, a lone nonzero coefficient stays
+    /// t to Q: m taken between -t/2 and t/2. As in SEAL, BFV keeps a lone nonzero coefficient
     /// positive if t is below every prime.
     CentrePlain,
-    /// Q to Q: the residues t x (Q/q_i)^-1, which weigh the Q/q_i in F(t x).
+    /// Q to Q: the residues t x (Q/q_i)^-1, which weigh the Q/q_i in F(t x). BGV omits t.
     NoiseWeights,
 }
 
 impl Conversion {
     /// Every conversion, in the order of their discriminants.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Extend,
         Self::ScaleDown,
         Self::DivideBySpecial,
         Self::DivideByLast,
+        Self::DivideBySpecialAndLast,
         Self::RoundToPlain,
         Self::ScalePlain,
         Self::CentrePlain,
@@ -47,30 +52,34 @@ impl Conversion {
     ];
 
     pub(super) fn exists(self, ring: &Ring, primes: usize) -> bool {
+        let (kind, has_special) = (ring.kind(), ring.special_primes() > 0);
         match self {
-            Self::DivideBySpecial => ring.special_primes() > 0,
+            Self::Extend | Self::ScaleDown | Self::ScalePlain => kind == Kind::Bfv,
+            Self::DivideBySpecial => has_special,
             Self::DivideByLast => primes > 1,
-            _ => true,
+            Self::DivideBySpecialAndLast => kind == Kind::Ckks && has_special && primes > 1,
+            Self::RoundToPlain | Self::CentrePlain | Self::NoiseWeights => kind != Kind::Ckks,
         }
+    }
+
+    /// Whether it is one of the three divisions, which also work on transformed rows.
+    pub fn divides(self) -> bool {
+        matches!(self, Self::DivideBySpecial | Self::DivideByLast | Self::DivideBySpecialAndLast)
     }
 
     pub(super) fn recipe(self, ring: &Ring, primes: usize) -> Recipe {
         let data = ring.data_basis(primes);
-        let level = Level {
-            ring,
-            data,
-            q: Primes::of(ring, 0..primes),
-            t: ring.modulus(ring.plain_basis(), 0),
-        };
+        let level = Level { ring, data, q: Primes::of(ring, 0..primes), t: ring.plain_modulus() };
         match self {
             Self::Extend => level.extend(),
             Self::ScaleDown => level.scale_down(),
             Self::DivideBySpecial => divide(ring, ring.key_basis(primes), data),
             Self::DivideByLast => divide(ring, data, ring.data_basis(primes - 1)),
+            Self::DivideBySpecialAndLast => divide_twice(ring, primes),
             Self::RoundToPlain => level.round_to_plain(),
             Self::ScalePlain => level.scale_plain(),
             Self::CentrePlain => level.centre_plain(),
-            Self::NoiseWeights => recipe(data, data, level.weigh(&[level.t.value()]), vec![]),
+            Self::NoiseWeights => recipe(data, data, level.weigh(&[level.noise_factor()]), vec![]),
         }
     }
 }
@@ -83,6 +92,11 @@ struct Level<'a> {
 }
 
 impl Level<'_> {
+    /// What turns a decrypted coefficient into one whose size mod Q is its noise.
+    fn noise_factor(&self) -> u64 {
+        if self.ring.kind() == Kind::Bfv { self.t.value() } else { 1 }
+    }
+
     /// x -> x * product(factors) * (Q/q_i)^-1, the first half of F.
     fn weigh(&self, factors: &[u64]) -> Vec<Affine> {
         let weight = |(i, q): (usize, &Modulus)| {
@@ -152,17 +166,19 @@ impl Level<'_> {
     }
 
     /// With z = (gamma t x - F(gamma t x)) / Q + floor(gamma / 2), the result is
-    /// (z - (z mod gamma)) / gamma.
+    /// (z - (z mod gamma)) / gamma. BGV takes x / t for x, which gives the v that makes the centred x
+    /// plus Q v a multiple of t, and returns -Q v.
     fn round_to_plain(&self) -> Recipe {
         let (k, t) = (self.data.rows(), &self.t);
         let (output, gamma_basis) = (self.ring.plain_basis(), self.ring.gamma_basis());
         let gamma = self.ring.modulus(gamma_basis, 0);
-        let (half, over_gamma) = (gamma.value() / 2, invert(t, gamma.value()));
+        let scale = if self.ring.kind() == Kind::Bfv { 1 } else { t.neg(self.q.product(t)) };
+        let (half, over_gamma) = (gamma.value() / 2, t.mul(scale, invert(t, gamma.value())));
         let remainder = step(0..k, k, [linear(self.over_each_prime(&gamma, 1), half)]);
         let mut weights = self.over_each_prime(t, over_gamma);
         weights.push(t.neg(over_gamma));
         let quotient = step(0..k + 1, k + 1, [linear(weights, t.mul(half, over_gamma))]);
-        let prepare = self.weigh(&[gamma.value(), t.value()]);
+        let prepare = self.weigh(&[gamma.value(), self.noise_factor()]);
         Recipe {
             rows: (0..k).chain(gamma_basis.tail()).chain(output.tail()).collect(),
             results: k + 1..k + 2,
@@ -183,7 +199,8 @@ impl Level<'_> {
     fn centre_plain(&self) -> Recipe {
         let (t, half) = (&self.t, self.t.value() / 2);
         Recipe {
-            spares_monomials: self.q.0.iter().all(|q| t.value() < q.value()),
+            spares_monomials: self.ring.kind() == Kind::Bfv
+                && self.q.0.iter().all(|q| t.value() < q.value()),
             ..self.lift_plain(affine(t, 1, half), |q| linear(vec![1], q.neg(q.reduce(half))))
         }
     }
@@ -196,79 +213,5 @@ impl Level<'_> {
             results: 1..k + 1,
             ..recipe(input, self.data, vec![prepare], vec![step])
         }
-    }
-}
-
-/// Divides by the product P of the primes that `output` lacks: (x + h - F(x + h)) / P, with
-/// h = floor(P / 2) and F over those primes.
-fn divide(ring: &Ring, input: Basis, output: Basis) -> Recipe {
-    let k = output.rows();
-    let first = input.modulus_index(k);
-    let dropped = Primes::of(ring, first..first + input.rows() - k);
-    let half = |m: &Modulus| m.mul(m.sub(dropped.product(m), 1), invert(m, 2));
-    let (mut prepare, mut targets) = (Vec::new(), Vec::new());
-    for q in &ring.moduli()[..k] {
-        let over_product = invert(q, dropped.product(q));
-        let weights = dropped.0.iter().map(|p| q.neg(invert(q, p.value()))).collect();
-        prepare.push(affine(q, over_product, 0));
-        targets.push(linear(weights, q.mul(half(q), over_product)));
-    }
-    for (j, p) in dropped.0.iter().enumerate() {
-        let weight = dropped.cofactor_inverse(j);
-        prepare.push(affine(p, weight, p.mul(half(p), weight)));
-    }
-    let step = Step { accumulates: true, ..step(k..input.rows(), 0, targets) };
-    recipe(input, output, prepare, vec![step])
-}
-
-struct Primes<'a>(&'a [Modulus]);
-
-impl<'a> Primes<'a> {
-    fn of(ring: &'a Ring, indices: Range<usize>) -> Self {
-        Self(&ring.moduli()[indices])
-    }
-
-    fn product(&self, modulus: &Modulus) -> u64 {
-        modulus.product(self.0.iter().map(Modulus::value))
-    }
-
-    /// The product of all primes but one.
-    fn cofactor(&self, skipped: usize, modulus: &Modulus) -> u64 {
-        modulus.product(self.0[..skipped].iter().chain(&self.0[skipped + 1..]).map(Modulus::value))
-    }
-
-    fn cofactor_inverse(&self, index: usize) -> u64 {
-        invert(&self.0[index], self.cofactor(index, &self.0[index]))
-    }
-}
-
-fn invert(modulus: &Modulus, value: u64) -> u64 {
-    modulus.inverse(value).expect("a ring's moduli are coprime")
-}
-
-fn affine(modulus: &Modulus, factor: u64, offset: u64) -> Affine {
-    Affine { factor: modulus.shoup(factor), offset }
-}
-
-fn linear(weights: Vec<u64>, constant: u64) -> Target {
-    Target { weights, carry_weight: 0, constant }
-}
-
-fn step(sources: Range<usize>, first: usize, targets: impl IntoIterator<Item = Target>) -> Step {
-    let targets = targets.into_iter().collect();
-    Step { sources, first_target: first, targets, accumulates: false, carry: None }
-}
-
-/// A recipe that works on the input's rows and leaves its results in the first of them.
-fn recipe(input: Basis, output: Basis, prepare: Vec<Affine>, steps: Vec<Step>) -> Recipe {
-    Recipe {
-        input,
-        output,
-        rows: input.modulus_indices().collect(),
-        prepare,
-        steps,
-        kept: 0,
-        results: 0..output.rows(),
-        spares_monomials: false,
     }
 }

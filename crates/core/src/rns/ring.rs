@@ -2,33 +2,56 @@ use std::sync::OnceLock;
 
 use num_bigint::BigUint;
 
-use super::{Basis, Conversion, Recipe};
+use super::{Basis, Conversion, Digit, Recipe};
 use crate::arith::{Modulus, descending_ntt_primes, is_prime};
 use crate::ntt::NttTable;
 
 /// The widest primes that the double-precision kernels take.
 pub(super) const AUXILIARY_BITS: u32 = 50;
 
+/// The scheme that a ring serves, which decides how it divides and the form of its ciphertexts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Bfv,
+    Bgv,
+    Ckks,
+}
+
 /// The ring Z\[X\]/(X^n + 1) with every modulus that one parameter set computes under, in this
 /// order: data primes, special primes, the auxiliary primes of BFV multiplication, the plain
-/// modulus t, and the prime gamma of BFV decryption.
+/// modulus t, and the prime gamma of integer decryption.
 pub struct Ring {
+    kind: Kind,
     n: usize,
     moduli: Vec<Modulus>,
     data: usize,
     special: usize,
+    digit_size: usize,
     /// Entry k - 1 is the number of auxiliary primes that k data primes need.
     auxiliary: Vec<usize>,
     plain_has_transform: bool,
     tables: Vec<OnceLock<Option<NttTable>>>,
     recipes: Vec<[OnceLock<Recipe>; Conversion::ALL.len()]>,
+    /// By last prime.
+    digits: Vec<OnceLock<Digit>>,
 }
 
 impl Ring {
+    /// Stands in for the plain modulus that CKKS lacks.
+    pub const NO_PLAIN: u64 = 2;
+
     /// `n` is a power of two from 2 to 131072. `data` is not empty. With `special` it holds at
     /// most 64 distinct primes below 2^60 that are 1 mod 2n, and `plain` is below 2^60 and coprime
-    /// to them. [`Params`](crate::Params) checks all this.
-    pub fn new(n: usize, data: &[u64], special: &[u64], plain: u64) -> Self {
+    /// to them. A digit covers `digit_size` data primes, at least one. [`Params`](crate::Params)
+    /// checks all this.
+    pub fn new(
+        kind: Kind,
+        n: usize,
+        data: &[u64],
+        special: &[u64],
+        digit_size: usize,
+        plain: u64,
+    ) -> Self {
         let mut values = [data, special].concat();
         let mut candidates = descending_ntt_primes(AUXILIARY_BITS, n)
             .filter(|prime| !data.contains(prime) && !special.contains(prime));
@@ -38,7 +61,7 @@ impl Ring {
         let mut auxiliary = Vec::new();
         for &prime in data {
             needed *= prime;
-            while reached < needed {
+            while kind == Kind::Bfv && reached < needed {
                 let next = candidates.next().expect("50-bit NTT primes number in the millions");
                 reached *= next;
                 values.push(next);
@@ -49,15 +72,27 @@ impl Ring {
         let gamma = descending_ntt_primes(61, n).nth(1).expect("61-bit NTT primes are plentiful");
         values.extend([plain, gamma]);
         Self {
+            kind,
             n,
             data: data.len(),
             special: special.len(),
+            digit_size,
             auxiliary,
             plain_has_transform: plain % (2 * n as u64) == 1 && is_prime(plain),
             tables: values.iter().map(|_| OnceLock::new()).collect(),
             recipes: data.iter().map(|_| Default::default()).collect(),
+            digits: data.iter().map(|_| OnceLock::new()).collect(),
             moduli: values.into_iter().map(Modulus::new).collect(),
         }
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// Whether ciphertexts are kept transformed, as SEAL keeps those of BGV and CKKS.
+    pub fn keeps_values(&self) -> bool {
+        self.kind != Kind::Bfv
     }
 
     pub fn n(&self) -> usize {
@@ -72,12 +107,36 @@ impl Ring {
         self.moduli[basis.modulus_index(row)]
     }
 
+    pub fn plain_modulus(&self) -> Modulus {
+        self.modulus(self.plain_basis(), 0)
+    }
+
     pub fn data_primes(&self) -> usize {
         self.data
     }
 
     pub fn special_primes(&self) -> usize {
         self.special
+    }
+
+    pub fn digit_size(&self) -> usize {
+        self.digit_size
+    }
+
+    /// Whether the layout of keys is other than SEAL's: one special prime, one prime to a digit.
+    pub fn is_hybrid(&self) -> bool {
+        self.special > 1 || self.digit_size > 1
+    }
+
+    /// The number of digits of a polynomial under `primes` data primes.
+    pub fn digit_count(&self, primes: usize) -> usize {
+        primes.div_ceil(self.digit_size)
+    }
+
+    /// Digit `index` under `primes` data primes; the last may be short. Built on first use.
+    pub fn digit(&self, index: usize, primes: usize) -> &Digit {
+        let covered = index * self.digit_size..primes.min((index + 1) * self.digit_size);
+        self.digits[covered.end - 1].get_or_init(|| Digit::new(self, covered))
     }
 
     /// The first `primes` data primes.
@@ -131,15 +190,16 @@ impl Ring {
 
 impl PartialEq for Ring {
     fn eq(&self, other: &Self) -> bool {
-        (self.n, self.data, self.special, &self.moduli)
-            == (other.n, other.data, other.special, &other.moduli)
+        (self.kind, self.n, self.data, self.special, self.digit_size, &self.moduli)
+            == (other.kind, other.n, other.data, other.special, other.digit_size, &other.moduli)
     }
 }
 
 impl std::fmt::Debug for Ring {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let mut ring = f.debug_struct("Ring");
-        ring.field("n", &self.n).field("data", &self.data).field("special", &self.special);
+        ring.field("kind", &self.kind).field("n", &self.n).field("data", &self.data);
+        ring.field("special", &self.special).field("digit_size", &self.digit_size);
         ring.finish_non_exhaustive()
     }
 }

@@ -3,7 +3,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use zeroize::Zeroize;
 
-use crate::backend::{Buffer, Secrecy};
+use crate::backend::{Buffer, Secrecy, zeroed_words};
 use crate::{Error, Result};
 
 pub(super) struct HostBuffer {
@@ -14,10 +14,8 @@ pub(super) struct HostBuffer {
 
 impl HostBuffer {
     pub fn zeroed(len: usize, secrecy: Secrecy, bytes_in_use: &Arc<AtomicUsize>) -> Result<Self> {
-        let (mut words, bytes) = (Vec::new(), len.saturating_mul(8));
-        words.try_reserve_exact(len).map_err(|_| Error::OutOfMemory { bytes })?;
-        words.resize(len, 0);
-        bytes_in_use.fetch_add(bytes, Ordering::Relaxed);
+        let words = zeroed_words(len)?;
+        bytes_in_use.fetch_add(8 * len, Ordering::Relaxed);
         Ok(Self { words, secrecy, bytes_in_use: bytes_in_use.clone() })
     }
 }

@@ -2,6 +2,7 @@
 
 mod buffer;
 mod convert;
+mod digits;
 mod noise;
 mod pointwise;
 mod rows;
@@ -112,17 +113,23 @@ impl CpuStream {
             Op::Subtract(x, y) => pointwise::combine(out, x, y, |q, a, b| q.sub(a, b)),
             Op::Tensor(x, y) => pointwise::tensor(out, x, y),
             Op::Automorphism { input, element } => pointwise::automorphism(out, input, element),
+            Op::Permute { input, element } => pointwise::permute(out, input, element),
+            Op::Affine { input, maps } => pointwise::affine(out, input, &maps),
             Op::Convert { input, conversion, primes } => {
                 convert::convert(out, input, conversion, primes);
             }
-            Op::Decompose(x) => pointwise::decompose(out, x),
+            Op::Decompose(x) => digits::decompose(out, x),
             Op::KeyProduct { digits, key } => pointwise::key_product(out, digits, key),
-            Op::DigitProduct { input, key } => pointwise::digit_product(out, input, key),
-            Op::Gadget(x) => pointwise::gadget(out, x),
+            Op::DigitProduct { input, key } => digits::digit_product(out, input, key),
+            Op::Gadget(x) => digits::gadget(out, x),
             Op::NoiseBits(x) => noise::noise_bits(out, x),
             Op::Sample { distribution, seed, .. } => sample::sample(out, distribution, &seed),
             Op::Join { parts, axis } => pointwise::join(out, &parts, axis),
-            Op::SwitchKey { .. }
+            Op::Divide { .. }
+            | Op::Digits(_)
+            | Op::SwitchDigits { .. }
+            | Op::TensorRelin { .. }
+            | Op::SwitchKey { .. }
             | Op::KeyedSum { .. }
             | Op::BfvMultiply { .. }
             | Op::MultiplyPlain { .. } => self.compute_lowered(task, out.words)?,
@@ -140,7 +147,7 @@ impl CpuStream {
         let items = CHUNK_WORDS.div_ceil(item_words);
         for (index, chunk) in words.chunks_mut(items * item_words).enumerate() {
             let part = task.items(index * items..index * items + chunk.len() / item_words);
-            lower(part.op(), &run)?.buffer().read(0, chunk)?;
+            lower(&self.ring, part.op(), &run)?.buffer().read(0, chunk)?;
         }
         Ok(())
     }

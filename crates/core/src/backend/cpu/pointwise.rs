@@ -1,9 +1,10 @@
 //! Operations in which an output row depends on few input rows.
 
-use super::rows::{Output, Scratch, View};
+use super::rows::{Output, View};
 use crate::arith::Modulus;
 use crate::backend::Axis;
-use crate::ntt::NttTable;
+use crate::ntt::{NttTable, bit_reverse};
+use crate::rns::Affine;
 
 pub(super) fn transform(out: Output, x: View, direction: fn(&NttTable, &mut [u64])) {
     out.for_each_row(|at, words| {
@@ -47,35 +48,6 @@ fn sum_products(q: Modulus, pairs: &[(&[u64], &[u64])], words: &mut [u64]) {
     }
 }
 
-/// Holds one expanded digit at a time: all of them would take gigabytes at the largest sizes.
-pub(super) fn digit_product(out: Output, input: View, key: View) {
-    let (n, secrecy) = (out.ring.n(), out.secrecy);
-    out.for_each_row_set(|at, polys| {
-        let mut digit = Scratch::<u64>::new(n, secrecy);
-        let mut sums = Scratch::<u128>::new(polys.len() * n, secrecy);
-        for j in 0..key.shape().batch {
-            reduce_row(at.modulus, input.row(at.item, 0, j), &mut digit);
-            at.table().forward(&mut digit);
-            for (poly, sums) in sums.chunks_exact_mut(n).enumerate() {
-                for ((sum, &a), &b) in sums.iter_mut().zip(&*digit).zip(key.row(j, poly, at.row)) {
-                    *sum += u128::from(a) * u128::from(b);
-                }
-            }
-        }
-        for (words, sums) in polys.iter_mut().zip(sums.chunks_exact(n)) {
-            words.iter_mut().zip(sums).for_each(|(word, &sum)| *word = at.modulus.reduce_wide(sum));
-        }
-    });
-}
-
-pub(super) fn decompose(out: Output, x: View) {
-    out.for_each_row(|at, words| reduce_row(at.modulus, x.row(at.item, 0, at.poly), words));
-}
-
-fn reduce_row(q: Modulus, source: &[u64], words: &mut [u64]) {
-    words.iter_mut().zip(source).for_each(|(word, &x)| *word = q.reduce(x));
-}
-
 pub(super) fn automorphism(out: Output, x: View, element: u32) {
     out.for_each_row(|at, words| {
         let n = words.len();
@@ -87,13 +59,23 @@ pub(super) fn automorphism(out: Output, x: View, element: u32) {
     });
 }
 
-pub(super) fn gadget(out: Output, x: View) {
-    let weights: Vec<u64> = out.ring.gadget().collect();
+/// Value j is that at psi^(2 rev(j) + 1), so its image is the value at that power times `element`.
+pub(super) fn permute(out: Output, x: View, element: u32) {
     out.for_each_row(|at, words| {
-        if at.row == at.item {
-            for (word, &value) in words.iter_mut().zip(x.row(0, 0, at.row)) {
-                *word = at.modulus.mul(value, weights[at.row]);
-            }
+        let (n, values) = (words.len(), x.row(at.item, at.poly, at.row));
+        for (j, word) in words.iter_mut().enumerate() {
+            let exponent = (2 * bit_reverse(j, n) + 1).wrapping_mul(element as usize);
+            *word = values[bit_reverse(exponent / 2, n)];
+        }
+    });
+}
+
+pub(super) fn affine(out: Output, x: View, maps: &[Affine]) {
+    out.for_each_row(|at, words| {
+        let (q, Affine { factor, offset }) = (at.modulus, maps[at.row]);
+        let offset = if at.poly == 0 { offset } else { 0 };
+        for (word, &value) in words.iter_mut().zip(x.row(at.item, at.poly, at.row)) {
+            *word = q.add(q.mul_shoup(value, factor), offset);
         }
     });
 }

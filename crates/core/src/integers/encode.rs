@@ -1,8 +1,9 @@
 //! Integers to plaintexts and back.
 
-use crate::backend::{Op, Polys, Secrecy, Shape};
+use crate::backend::{Op, Polys, Secrecy, Shape, zeroed_words};
 use crate::ntt::bit_reverse;
-use crate::{Bfv, Context, Error, Plaintext, Result};
+use crate::rlwe::batch::Batch;
+use crate::{Context, Error, IntegerScheme, Plaintext, Result};
 
 mod sealed {
     pub trait Widen: Copy {
@@ -25,23 +26,23 @@ macro_rules! integers {
 }
 integers!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
 
-impl Context<Bfv> {
+impl<S: IntegerScheme> Context<S> {
     /// Puts up to n values into slots, and zeros into the rest. Arithmetic then acts slot by slot.
     /// A value lies strictly between -t and t.
-    pub fn encode<V: Integer>(&self, values: &[V]) -> Result<Plaintext<Bfv>> {
+    pub fn encode<V: Integer>(&self, values: &[V]) -> Result<Plaintext<S>> {
         self.encode_batch(&[values])
     }
 
     /// [`encode`](Self::encode) for each of `items`, as one batch.
-    pub fn encode_batch<V: Integer>(&self, items: &[impl AsRef<[V]>]) -> Result<Plaintext<Bfv>> {
+    pub fn encode_batch<V: Integer>(&self, items: &[impl AsRef<[V]>]) -> Result<Plaintext<S>> {
         let positions = slot_positions(self)?;
         let slots = self.upload_integers(items, |slot| positions[slot])?;
-        Ok(Plaintext::new(self, self.engine().run(Op::Inverse(slots))?))
+        Ok(Plaintext(Batch::new(self, self.engine().run(Op::Inverse(slots))?)))
     }
 
     /// Takes up to n values as a polynomial, constant term first. Arithmetic is then that of
     /// polynomials mod X^n + 1. It works with any plain modulus.
-    pub fn encode_coefficients<V: Integer>(&self, values: &[V]) -> Result<Plaintext<Bfv>> {
+    pub fn encode_coefficients<V: Integer>(&self, values: &[V]) -> Result<Plaintext<S>> {
         self.encode_coefficients_batch(&[values])
     }
 
@@ -49,8 +50,8 @@ impl Context<Bfv> {
     pub fn encode_coefficients_batch<V: Integer>(
         &self,
         items: &[impl AsRef<[V]>],
-    ) -> Result<Plaintext<Bfv>> {
-        Ok(Plaintext::new(self, self.upload_integers(items, |index| index)?))
+    ) -> Result<Plaintext<S>> {
+        Ok(Plaintext(Batch::new(self, self.upload_integers(items, |index| index)?)))
     }
 
     fn upload_integers<V: Integer>(
@@ -59,10 +60,7 @@ impl Context<Bfv> {
         position: impl Fn(usize) -> usize,
     ) -> Result<Polys> {
         let (n, modulus) = (self.params().degree(), self.params().plain_modulus());
-        let (mut words, len) = (Vec::new(), items.len().saturating_mul(n));
-        let bytes = len.saturating_mul(8);
-        words.try_reserve_exact(len).map_err(|_| Error::OutOfMemory { bytes })?;
-        words.resize(len, 0);
+        let mut words = zeroed_words(items.len().saturating_mul(n))?;
         for (item, (values, row)) in items.iter().zip(words.chunks_exact_mut(n)).enumerate() {
             let values = values.as_ref();
             if values.len() > n {
@@ -80,7 +78,7 @@ impl Context<Bfv> {
     }
 }
 
-impl Plaintext<Bfv> {
+impl<S: IntegerScheme> Plaintext<S> {
     /// Waits, and returns the slots in `[0, t)`: n for each item, one item after another.
     pub fn decode(&self) -> Result<Vec<u64>> {
         let (positions, engine) = (slot_positions(self.context())?, self.context().engine());
@@ -112,7 +110,7 @@ impl Plaintext<Bfv> {
 }
 
 /// Where the transform puts each slot. Slot i is m(psi^(3^i)), and slot n/2 + i is m(psi^-(3^i)).
-fn slot_positions(context: &Context<Bfv>) -> Result<Vec<usize>> {
+fn slot_positions<S: IntegerScheme>(context: &Context<S>) -> Result<Vec<usize>> {
     if !context.params().supports_batching() {
         return Err(Error::BatchingUnsupported);
     }

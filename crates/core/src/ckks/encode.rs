@@ -1,0 +1,148 @@
+//! Real and complex numbers to plaintexts and back.
+
+use zeroize::Zeroizing;
+
+use super::Complex;
+use super::residues::{add_rounded, compose};
+use crate::backend::{Op, Secrecy, Shape, zeroed_words};
+use crate::scheme::Operand;
+use crate::scheme::ckks::scale::{capacity, check_scale};
+use crate::{Ckks, Context, Error, Plaintext, Result};
+
+mod sealed {
+    pub trait Widen: Copy {
+        fn widen(self) -> super::Complex;
+    }
+}
+
+/// `f64`, `f32` or [`Complex`].
+pub trait Number: sealed::Widen {}
+
+impl Number for f64 {}
+impl sealed::Widen for f64 {
+    fn widen(self) -> Complex {
+        self.into()
+    }
+}
+
+impl Number for f32 {}
+impl sealed::Widen for f32 {
+    fn widen(self) -> Complex {
+        f64::from(self).into()
+    }
+}
+
+impl Number for Complex {}
+impl sealed::Widen for Complex {
+    fn widen(self) -> Complex {
+        self
+    }
+}
+
+impl Context<Ckks> {
+    /// Puts up to n/2 values into slots, and zeros into the rest, at the top level and under
+    /// [`Params::scale`](crate::Params::scale). Arithmetic then acts slot by slot.
+    pub fn encode<V: Number>(&self, values: &[V]) -> Result<Plaintext<Ckks>> {
+        self.encode_batch(&[values])
+    }
+
+    /// [`encode`](Self::encode) for each of `items`, as one batch.
+    pub fn encode_batch<V: Number>(&self, items: &[impl AsRef<[V]>]) -> Result<Plaintext<Ckks>> {
+        self.encode_batch_at(items, self.params().top_level(), self.params().scale())
+    }
+
+    /// Puts one value into every slot, at the top level and the default scale.
+    pub fn encode_scalar(&self, value: impl Number) -> Result<Plaintext<Ckks>> {
+        self.encode_scalar_at(value, self.params().top_level(), self.params().scale())
+    }
+
+    /// [`encode`](Self::encode) at a chosen level and scale. Those of the ciphertext that it will
+    /// meet spare the evaluator their alignment.
+    pub fn encode_at<V: Number>(
+        &self,
+        values: &[V],
+        level: usize,
+        scale: f64,
+    ) -> Result<Plaintext<Ckks>> {
+        self.encode_batch_at(&[values], level, scale)
+    }
+
+    /// [`encode_at`](Self::encode_at) for each of `items`, as one batch.
+    pub fn encode_batch_at<V: Number>(
+        &self,
+        items: &[impl AsRef<[V]>],
+        level: usize,
+        scale: f64,
+    ) -> Result<Plaintext<Ckks>> {
+        let (params, ring) = (self.params(), self.ring());
+        params.check_level(level, params.top_level())?;
+        check_scale(ring, level, scale)?;
+        let shape = Shape { batch: items.len(), polys: 1, basis: ring.data_basis(level + 1) };
+        let mut words = zeroed_words(shape.rows().saturating_mul(ring.n()))?;
+        let polys = words.chunks_exact_mut((level + 1) * ring.n());
+        for (item, (values, rows)) in items.iter().map(AsRef::as_ref).zip(polys).enumerate() {
+            if values.len() > params.slots() {
+                return Err(Error::TooManyValues { given: values.len(), slots: params.slots() });
+            }
+            let values = values.iter().map(|value| value.widen());
+            self.check_values(item, values.clone(), level, scale)?;
+            let coefficients = params.embedding().coefficients(values.map(|value| value * scale));
+            add_rounded(ring.moduli(), &coefficients, rows);
+        }
+        let coefficients = self.engine().upload("a plaintext", &words, shape, Secrecy::Public)?;
+        let polys = self.engine().run(Op::Forward(coefficients))?;
+        Ok(Plaintext::new(self, Operand { polys, factor: scale }))
+    }
+
+    /// [`encode_scalar`](Self::encode_scalar) at a chosen level and scale.
+    pub fn encode_scalar_at(
+        &self,
+        value: impl Number,
+        level: usize,
+        scale: f64,
+    ) -> Result<Plaintext<Ckks>> {
+        self.encode_at(&vec![value; self.params().slots()], level, scale)
+    }
+
+    /// Accepts the finite values that fit `level` under `scale`.
+    pub(super) fn check_values(
+        &self,
+        item: usize,
+        values: impl IntoIterator<Item = Complex>,
+        level: usize,
+        scale: f64,
+    ) -> Result<()> {
+        // The margins keep a coefficient finite and below Q/2 through the transform's rounding.
+        let limit = capacity(self.ring(), level).min(f64::MAX / 4.0) * (1.0 - 1e-12) / scale;
+        values.into_iter().enumerate().try_for_each(|(slot, value)| {
+            if !value.is_finite() {
+                return Err(Error::NotFinite { item, slot });
+            }
+            (value.norm() < limit).then_some(()).ok_or(Error::ValueTooLarge { item, slot, limit })
+        })
+    }
+}
+
+impl Plaintext<Ckks> {
+    /// Waits, and returns the real parts of the slots: n/2 for each item, one item after another.
+    pub fn decode(&self) -> Result<Vec<f64>> {
+        Ok(self.decode_complex()?.into_iter().map(|value| value.re).collect())
+    }
+
+    /// Waits, and returns the slots: n/2 for each item, one item after another.
+    pub fn decode_complex(&self) -> Result<Vec<Complex>> {
+        let (context, polys) = (self.context(), &self.0.polys);
+        let (engine, ring) = (context.engine(), context.ring());
+        let coefficients = engine.run_as(Op::Inverse(polys.clone()), polys.secrecy())?;
+        let (mut words, mut values) = (Zeroizing::new(engine.download(&coefficients)?), Vec::new());
+        for (item, rows) in words.chunks_exact_mut((self.level() + 1) * ring.n()).enumerate() {
+            let coefficients = compose(ring.moduli(), ring.n(), rows, self.scale());
+            let slots = context.params().embedding().slots(&coefficients);
+            if let Some(slot) = slots.iter().position(|value| !value.is_finite()) {
+                return Err(Error::NotFinite { item, slot });
+            }
+            values.extend(slots);
+        }
+        Ok(values)
+    }
+}

@@ -1,0 +1,86 @@
+//! The calls that are CKKS's own.
+
+mod embedding;
+mod encode;
+mod evaluate;
+mod flood;
+mod residues;
+
+pub(crate) use embedding::Embedding;
+pub use encode::Number;
+
+use crate::backend::Shape;
+use crate::rlwe::batch::Batch;
+use crate::scheme::ckks::scale::{check_scale, default_scale};
+use crate::{Ciphertext, Ckks, Context, EvaluationKeysBuilder, Params, Plaintext, Result};
+
+/// A complex number, as the `num-complex` crate has it.
+pub type Complex = num_complex::Complex<f64>;
+
+impl Params<Ckks> {
+    /// The number of values in a plaintext: n/2.
+    pub fn slots(&self) -> usize {
+        self.degree() / 2
+    }
+
+    /// The scale of [`Context::encode`]. It is near the size of the primes that products drop, and
+    /// is chosen so that it stays there down to level 0.
+    pub fn scale(&self) -> f64 {
+        default_scale(self.ring())
+    }
+}
+
+impl Ciphertext<Ckks> {
+    /// What the values are multiplied by. Decoding divides it out.
+    pub fn scale(&self) -> f64 {
+        self.factor()
+    }
+
+    /// The same words under another scale, which multiplies the values by the old scale over the
+    /// new. It costs no time and no level.
+    pub fn with_scale(&self, scale: f64) -> Result<Self> {
+        let factor = check_scale(self.context().ring(), self.level(), scale)?;
+        Ok(Self(Batch { factor, ..self.0.clone() }))
+    }
+}
+
+impl Plaintext<Ckks> {
+    /// Imports whole items at `level`, in the order of [`to_words`](Self::to_words). Every word is
+    /// checked against its prime.
+    pub fn from_words(
+        context: &Context<Ckks>,
+        level: usize,
+        scale: f64,
+        words: &[u64],
+    ) -> Result<Self> {
+        let params = context.params();
+        params.check_level(level, params.top_level())?;
+        let factor = check_scale(context.ring(), level, scale)?;
+        let batch = words.len().div_ceil((level + 1) * params.degree());
+        let shape = Shape { batch, polys: 1, basis: context.ring().data_basis(level + 1) };
+        Ok(Self(Batch { factor, ..Batch::upload(context, "a plaintext", words, shape)? }))
+    }
+
+    /// Waits, and exports the residues in NTT form, by item, prime and coefficient: for one item,
+    /// the layout of SEAL's plaintext in memory.
+    pub fn to_words(&self) -> Result<Vec<u64>> {
+        self.0.words()
+    }
+
+    /// The number of primes in use, less one.
+    pub fn level(&self) -> usize {
+        self.0.shape().basis.rows() - 1
+    }
+
+    /// What the values are multiplied by. Decoding divides it out.
+    pub fn scale(&self) -> f64 {
+        self.0.factor
+    }
+}
+
+impl EvaluationKeysBuilder<'_, Ckks> {
+    /// The key that conjugates.
+    pub fn conjugation(self) -> Self {
+        self.reflection()
+    }
+}

@@ -1,0 +1,91 @@
+//! The evaluator's products.
+
+use super::{Ciphertext, Evaluator, Plaintext};
+use crate::backend::Polys;
+use crate::backend::validate::MAX_POLYS;
+use crate::scheme::Operand;
+use crate::scheme::rules::Finish;
+use crate::{Error, Result, Scheme};
+
+impl<S: Scheme> Evaluator<S> {
+    /// x * y, ready for the next product: SEAL's `multiply` and `relinearize` in one pass, and then
+    ///
+    /// - in BFV nothing;
+    /// - in BGV `mod_switch_to_next`, unless the level below would have no room for the noise;
+    /// - in CKKS `rescale_to_next`.
+    pub fn multiply(&self, x: &Ciphertext<S>, y: &Ciphertext<S>) -> Result<Ciphertext<S>> {
+        self.relinearized_product(x, Some(y), Finish::Rescale)
+    }
+
+    /// x * x, as [`multiply`](Self::multiply) gives it. In BFV it is faster.
+    pub fn square(&self, x: &Ciphertext<S>) -> Result<Ciphertext<S>> {
+        self.relinearized_product(x, None, Finish::Rescale)
+    }
+
+    /// x * y at the level of its operands: SEAL's `multiply` and `relinearize` in one pass.
+    pub fn multiply_no_rescale(
+        &self,
+        x: &Ciphertext<S>,
+        y: &Ciphertext<S>,
+    ) -> Result<Ciphertext<S>> {
+        self.relinearized_product(x, Some(y), Finish::Relinearize)
+    }
+
+    /// x * x at the level of x: SEAL's `square` and `relinearize` in one pass.
+    pub fn square_no_rescale(&self, x: &Ciphertext<S>) -> Result<Ciphertext<S>> {
+        self.relinearized_product(x, None, Finish::Relinearize)
+    }
+
+    /// x * y with all its polynomials, at most 16, and not rescaled: SEAL's `multiply`. It needs no
+    /// key, and a sum of such products needs only one [`relinearize`](Self::relinearize).
+    pub fn multiply_no_relin(&self, x: &Ciphertext<S>, y: &Ciphertext<S>) -> Result<Ciphertext<S>> {
+        let (left, right) = self.multiplicands(x, Some(y))?;
+        check_product_size(x.size(), y.size())?;
+        Ok(self.wrap(S::multiply(&self.steps(), left, right, Finish::Tensor)?))
+    }
+
+    /// x * x with all its polynomials, and not rescaled: SEAL's `square`.
+    pub fn square_no_relin(&self, x: &Ciphertext<S>) -> Result<Ciphertext<S>> {
+        check_product_size(x.size(), x.size())?;
+        Ok(self.wrap(S::multiply(&self.steps(), self.operand(x)?, None, Finish::Tensor)?))
+    }
+
+    /// x * plain; CKKS then rescales. A product with zero is a ciphertext that anyone can read.
+    pub fn multiply_plain(&self, x: &Ciphertext<S>, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
+        Ok(self.wrap(S::multiply_plain(&self.steps(), self.operand(x)?, self.plain(plain)?)?))
+    }
+
+    fn multiplicands(
+        &self,
+        x: &Ciphertext<S>,
+        y: Option<&Ciphertext<S>>,
+    ) -> Result<Multiplicands<S::Factor>> {
+        let left = self.operand(x)?;
+        let Some(y) = y else { return Ok((left, None)) };
+        let (left, right) = S::multiplicands(&self.steps(), left, self.operand(y)?)?;
+        Ok((left, Some(right)))
+    }
+
+    fn relinearized_product(
+        &self,
+        x: &Ciphertext<S>,
+        y: Option<&Ciphertext<S>>,
+        finish: fn(Polys) -> Finish,
+    ) -> Result<Ciphertext<S>> {
+        let operation = if y.is_some() { "multiply" } else { "square" };
+        let (left, right) = self.multiplicands(x, y)?;
+        let left = self.as_pair(operation, left)?;
+        let right = right.map(|right| self.as_pair(operation, right)).transpose()?;
+        let key = self.relinearization_key(left.primes())?;
+        Ok(self.wrap(S::multiply(&self.steps(), left, right, finish(key))?))
+    }
+}
+
+/// A square has no second.
+type Multiplicands<F> = (Operand<F>, Option<Operand<F>>);
+
+fn check_product_size(left: usize, right: usize) -> Result<()> {
+    let size = left + right - 1;
+    let too_large = Error::CiphertextSize { operation: "a product", size, max: MAX_POLYS };
+    (size <= MAX_POLYS).then_some(()).ok_or(too_large)
+}

@@ -1,0 +1,123 @@
+//! The evaluator's automorphisms, one at a time or many from one decomposition.
+
+use super::galois::{seal_route, shortest_route};
+use super::{Ciphertext, Evaluator};
+use crate::backend::{Axis, Op, Polys};
+use crate::scheme::Operand;
+use crate::{Error, Result, Scheme};
+
+/// A batch is hoisted in runs whose digits take at most this many words, or those of one item.
+const HOISTED_WORDS: usize = 1 << 25;
+
+/// The Galois elements whose keys to apply, in turn.
+type Route = Vec<u32>;
+
+impl<S: Scheme> Evaluator<S> {
+    /// Maps the plaintext m(X) to m(X^element), for an odd element below 2n.
+    pub fn apply_galois(&self, x: &Ciphertext<S>, element: u32) -> Result<Ciphertext<S>> {
+        let x = self.operand(x)?;
+        Ok(self.wrap(self.follow(x, &self.route_to(element)?)?))
+    }
+
+    /// [`apply_galois`](Self::apply_galois) for each of `elements`, from one decomposition of x.
+    ///
+    /// It is faster than separate calls. The results decrypt alike; in SEAL's layout of keys their
+    /// bits differ.
+    pub fn apply_galois_hoisted(
+        &self,
+        x: &Ciphertext<S>,
+        elements: impl IntoIterator<Item = u32>,
+    ) -> Result<Vec<Ciphertext<S>>> {
+        self.follow_hoisted(x, elements.into_iter().map(|element| self.route_to(element)))
+    }
+
+    pub(crate) fn rotate_by(&self, x: &Ciphertext<S>, step: i64) -> Result<Ciphertext<S>> {
+        let x = self.operand(x)?;
+        Ok(self.wrap(self.follow(x, &self.route_by(step)?)?))
+    }
+
+    pub(crate) fn rotate_by_each(
+        &self,
+        x: &Ciphertext<S>,
+        steps: impl IntoIterator<Item = i64>,
+    ) -> Result<Vec<Ciphertext<S>>> {
+        self.follow_hoisted(x, steps.into_iter().map(|step| self.route_by(step)))
+    }
+
+    fn route_to(&self, element: u32) -> Result<Route> {
+        self.context().params().check_element(element)?;
+        let direct = self.has_key(element).then(|| vec![element]);
+        self.or_search(direct, element, Error::MissingGaloisKey { element })
+    }
+
+    fn route_by(&self, step: i64) -> Result<Route> {
+        let element = self.context().params().rotation_element(step)?;
+        let seal = seal_route(self.context().params(), step, |element| self.has_key(element));
+        self.or_search(seal, element, Error::MissingRotationKey { step })
+    }
+
+    fn has_key(&self, element: u32) -> bool {
+        self.keys.galois.contains_key(&element)
+    }
+
+    fn or_search(&self, route: Option<Route>, element: u32, missing: Error) -> Result<Route> {
+        let params = self.context().params();
+        let search = || {
+            let keys: Vec<u32> = self.keys.galois_elements().collect();
+            (!self.strict).then(|| shortest_route(params.degree(), element, &keys))?
+        };
+        route.or_else(search).map_or_else(|| params.check_key_switching().and(Err(missing)), Ok)
+    }
+
+    fn follow(&self, x: Operand<S::Factor>, route: &[u32]) -> Result<Operand<S::Factor>> {
+        route.iter().try_fold(x, |x, &element| {
+            let key = self.key_for(&self.keys.galois[&element], x.primes());
+            let Operand { polys: input, factor } = self.as_pair("rotation", x)?;
+            self.steps().run(Op::SwitchKey { input, key, element: Some(element) }, factor)
+        })
+    }
+
+    /// The first key of each route takes the shared digits.
+    fn follow_hoisted(
+        &self,
+        x: &Ciphertext<S>,
+        routes: impl Iterator<Item = Result<Route>>,
+    ) -> Result<Vec<Ciphertext<S>>> {
+        let (operand, routes) = (self.operand(x)?, routes.collect::<Result<Vec<_>>>()?);
+        let firsts: Vec<u32> = routes.iter().filter_map(|route| route.first().copied()).collect();
+        let mut images = match firsts.is_empty() {
+            true => Vec::new().into_iter(),
+            false => self.hoist(&self.as_pair("rotation", operand)?.polys, &firsts)?.into_iter(),
+        };
+        let finish = |route: &Route| match route.first().and_then(|_| images.next()) {
+            Some(polys) => {
+                Ok(self.wrap(self.follow(Operand { polys, factor: x.factor() }, &route[1..])?))
+            }
+            None => Ok(x.clone()),
+        };
+        routes.iter().map(finish).collect()
+    }
+
+    fn hoist(&self, x: &Polys, elements: &[u32]) -> Result<Vec<Polys>> {
+        let (engine, batch, primes) =
+            (self.steps().engine, x.shape().batch, x.shape().basis.rows());
+        let ring = engine.ring();
+        let item_words = ring.digit_count(primes) * ring.key_basis(primes).rows() * ring.n();
+        let run_len = (HOISTED_WORDS / item_words).max(1);
+        let mut images = vec![Vec::new(); elements.len()];
+        for first in (0..batch.max(1)).step_by(run_len) {
+            let run = x.items(first..batch.min(first + run_len));
+            let digits = engine.run(Op::Digits(run.polys(1..2)))?;
+            for (&element, parts) in elements.iter().zip(&mut images) {
+                let (digits, addend) = (digits.clone(), run.polys(0..1));
+                let key = self.key_for(&self.keys.galois[&element], primes);
+                parts.push(engine.run(Op::SwitchDigits { digits, addend, key, element })?);
+            }
+        }
+        let join = |mut parts: Vec<Polys>| match parts.len() {
+            1 => Ok(parts.remove(0)),
+            _ => engine.run(Op::Join { parts, axis: Axis::Items }),
+        };
+        images.into_iter().map(join).collect()
+    }
+}

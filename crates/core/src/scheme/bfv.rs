@@ -1,0 +1,73 @@
+use super::rules::{Finish, Pair, Rules};
+use super::{IntegerScheme, Phase, Scheme, Steps};
+use crate::Result;
+use crate::backend::{Conversion, Engine, Op, Polys};
+use crate::rns::{Kind, Ring};
+
+type Operand = super::Operand<()>;
+
+/// The Brakerski/Fan-Vercauteren scheme: exact arithmetic on integers mod t, with the message in
+/// the high bits. A product keeps its level.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Bfv {}
+
+impl Scheme for Bfv {
+    const NAME: &'static str = "BFV";
+    type Factor = ();
+}
+
+impl IntegerScheme for Bfv {}
+
+impl Rules<()> for Bfv {
+    const KIND: Kind = Kind::Bfv;
+    const UNIT: () = ();
+
+    fn check_factor(_: &Ring, _: usize, (): ()) -> Result<()> {
+        Ok(())
+    }
+
+    fn message(engine: &Engine, plain: Polys) -> Result<Polys> {
+        engine.run(scale_plain(plain, engine.ring().data_primes()))
+    }
+
+    fn decrypt(phase: &Phase, (): ()) -> Result<Operand> {
+        Ok(Operand { polys: phase.rounded()?, factor: () })
+    }
+
+    fn switch_to(steps: &Steps, x: Operand, level: usize) -> Result<Operand> {
+        let conversion = Conversion::DivideByLast;
+        (level + 2..=x.primes()).rev().try_fold(x, |x, primes| {
+            steps.run(Op::Convert { input: x.polys, conversion, primes }, ())
+        })
+    }
+
+    fn summands(steps: &Steps, x: Operand, y: Operand) -> Result<Pair<()>> {
+        steps.level((x, y), |high, low| Self::switch_to(steps, high, low.level()))
+    }
+
+    fn plain_summands(steps: &Steps, x: Operand, plain: Operand) -> Result<Pair<()>> {
+        let scaled = steps.run(scale_plain(plain.polys, x.primes()), ())?;
+        Ok((x, scaled))
+    }
+
+    fn multiplicands(steps: &Steps, x: Operand, y: Operand) -> Result<Pair<()>> {
+        Self::summands(steps, x, y)
+    }
+
+    fn multiply(steps: &Steps, x: Operand, y: Option<Operand>, finish: Finish) -> Result<Operand> {
+        let key = match finish {
+            Finish::Tensor => None,
+            Finish::Relinearize(key) | Finish::Rescale(key) => Some(key),
+        };
+        steps.run(Op::BfvMultiply { left: x.polys, right: y.map(|y| y.polys), key }, ())
+    }
+
+    fn multiply_plain(steps: &Steps, x: Operand, plain: Operand) -> Result<Operand> {
+        steps.run(Op::MultiplyPlain { input: x.polys, plain: plain.polys }, ())
+    }
+}
+
+/// Q m / t, rounded, under the first `primes` primes.
+fn scale_plain(input: Polys, primes: usize) -> Op {
+    Op::Convert { input, conversion: Conversion::ScalePlain, primes }
+}

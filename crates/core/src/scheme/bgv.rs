@@ -1,0 +1,140 @@
+use super::rules::{Finish, Pair, Rules};
+use super::{IntegerScheme, Phase, Scheme, Steps};
+use crate::arith::Modulus;
+use crate::backend::{Conversion, Engine, Op, Polys};
+use crate::rns::{Kind, Ring};
+use crate::{Error, Result};
+
+type Operand = super::Operand<u64>;
+
+/// The Brakerski-Gentry-Vaikuntanathan scheme: exact arithmetic on integers mod t, with the message
+/// in the low bits. A product drops a prime, and its noise with it.
+///
+/// A ciphertext holds its message times a correction factor, which decryption divides out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Bgv {}
+
+impl Scheme for Bgv {
+    const NAME: &'static str = "BGV";
+    type Factor = u64;
+}
+
+impl IntegerScheme for Bgv {}
+
+impl Rules<u64> for Bgv {
+    const KIND: Kind = Kind::Bgv;
+    const UNIT: u64 = 1;
+
+    fn check_factor(ring: &Ring, _: usize, factor: u64) -> Result<()> {
+        let t = ring.plain_modulus();
+        let valid = factor < t.value() && t.inverse(factor).is_some();
+        valid.then_some(()).ok_or(Error::InvalidCorrectionFactor { factor, modulus: t.value() })
+    }
+
+    fn message(engine: &Engine, plain: Polys) -> Result<Polys> {
+        lift(engine, plain, engine.ring().data_primes())
+    }
+
+    fn decrypt(phase: &Phase, factor: u64) -> Result<Operand> {
+        let undo = quotient(&phase.engine.ring().plain_modulus(), 1, factor);
+        Ok(Operand { polys: times(phase.engine, phase.rounded()?, undo as i64)?, factor: 1 })
+    }
+
+    fn switch_to(steps: &Steps, x: Operand, level: usize) -> Result<Operand> {
+        let t = steps.ring().plain_modulus();
+        (level + 1..=x.level()).rev().try_fold(x, |x, level| {
+            steps.divide(x.polys, quotient(&t, x.factor, steps.last_prime(level)))
+        })
+    }
+
+    fn summands(steps: &Steps, x: Operand, y: Operand) -> Result<Pair<u64>> {
+        let (x, y) = steps.level((x, y), |high, low| switch_to_match(steps, high, low))?;
+        if x.factor == y.factor {
+            return Ok((x, y));
+        }
+        let t = steps.ring().plain_modulus();
+        let (left, right) = balance(&t, x.factor, y.factor);
+        let factor = t.mul(x.factor, left);
+        let scaled = |x: Operand, by: u64| {
+            times(steps.engine, x.polys, by as i64).map(|polys| Operand { polys, factor })
+        };
+        Ok((scaled(x, left)?, scaled(y, right)?))
+    }
+
+    fn plain_summands(steps: &Steps, x: Operand, plain: Operand) -> Result<Pair<u64>> {
+        let corrected = times(steps.engine, plain.polys, x.factor as i64)?;
+        let plain = Operand { polys: lift(steps.engine, corrected, x.primes())?, factor: x.factor };
+        Ok((x, plain))
+    }
+
+    /// Matching the factors keeps one to a level, so that later sums need no balancing. It is free
+    /// only where primes are large enough to undo the noise growth of a product, about n t.
+    fn multiplicands(steps: &Steps, x: Operand, y: Operand) -> Result<Pair<u64>> {
+        let growth = steps.ring().plain_modulus().value().saturating_mul(steps.ring().n() as u64);
+        steps.level((x, y), |high, low| match steps.last_prime(low.level() + 1) > growth {
+            true => switch_to_match(steps, high, low),
+            false => Self::switch_to(steps, high, low.level()),
+        })
+    }
+
+    fn multiply(steps: &Steps, x: Operand, y: Option<Operand>, finish: Finish) -> Result<Operand> {
+        let (level, y) = (x.level(), y.unwrap_or_else(|| x.clone()));
+        let factor = steps.ring().plain_modulus().mul(x.factor, y.factor);
+        let switches = matches!(finish, Finish::Rescale(_)) && level > steps.lowest_working_level;
+        let (left, right) = (x.polys, y.polys);
+        let op = match finish {
+            Finish::Tensor => Op::Tensor(left, right),
+            Finish::Relinearize(key) | Finish::Rescale(key) => {
+                Op::TensorRelin { left, right, key, rescales: false }
+            }
+        };
+        Self::switch_to(steps, steps.run(op, factor)?, level - usize::from(switches))
+    }
+
+    fn multiply_plain(steps: &Steps, x: Operand, plain: Operand) -> Result<Operand> {
+        let plain = lift(steps.engine, plain.polys, x.primes())?;
+        steps.run(Op::Tensor(x.polys, plain), x.factor)
+    }
+}
+
+/// The values of a centred plaintext under the first `primes` primes.
+fn lift(engine: &Engine, input: Polys, primes: usize) -> Result<Polys> {
+    let centred = engine.run(Op::Convert { input, conversion: Conversion::CentrePlain, primes })?;
+    engine.run(Op::Forward(centred))
+}
+
+fn times(engine: &Engine, polys: Polys, factor: i64) -> Result<Polys> {
+    if factor == 1 { Ok(polys) } else { engine.run(Op::times(engine.ring(), polys, factor)) }
+}
+
+/// Brings `high` to the level and the factor of `low`. The factor changes before the last
+/// division, which takes off the noise that this adds.
+fn switch_to_match(steps: &Steps, high: Operand, low: &Operand) -> Result<Operand> {
+    let (t, level) = (steps.ring().plain_modulus(), low.level() + 1);
+    let high = Bgv::switch_to(steps, high, level)?;
+    let change = quotient(&t, t.mul(low.factor, steps.last_prime(level)), high.factor);
+    steps.divide(times(steps.engine, high.polys, centred(&t, change))?, low.factor)
+}
+
+/// SEAL's multipliers that give two factors the same value: of the pairs on Euclid's way from t and
+/// right / left, the first with the least centred sizes.
+fn balance(t: &Modulus, left: u64, right: u64) -> (u64, u64) {
+    let ratio = quotient(t, right, left);
+    let start = ((t.value() as i64, 0), (ratio as i64, 1));
+    let rows = std::iter::successors(Some(start), |&(previous, current): &((i64, i64), _)| {
+        let times = previous.0.checked_div(current.0)?;
+        Some((current, (previous.0 - times * current.0, previous.1 - times * current.1)))
+    });
+    rows.map(|(_, (remainder, cofactor))| (remainder as u64, t.reduce_signed(cofactor)))
+        .filter(|&(remainder, _)| t.inverse(remainder).is_some())
+        .min_by_key(|&(a, b)| centred(t, a).abs() + centred(t, b).abs())
+        .unwrap_or((ratio, 1))
+}
+
+fn quotient(t: &Modulus, dividend: u64, unit: u64) -> u64 {
+    t.mul(dividend, t.inverse(unit).expect("primes and correction factors are coprime to t"))
+}
+
+fn centred(t: &Modulus, value: u64) -> i64 {
+    value as i64 - i64::from(value > t.value() / 2) * t.value() as i64
+}

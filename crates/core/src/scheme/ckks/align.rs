@@ -1,0 +1,95 @@
+//! Bringing two operands to one level and one scale.
+//!
+//! A scale changes by a product with an integer. Before a rescale, that integer is about as large
+//! as the prime, so any nearby scale can be reached to full precision at the price of a level.
+
+use super::scale::{check_scale, rescaled};
+use super::{Ckks, Operand, rescale, times};
+use crate::scheme::Steps;
+use crate::scheme::rules::{Pair, Rules};
+use crate::{Error, Result};
+
+/// A scale more than this many times another is taken for that of a product not yet rescaled.
+const NEARBY: f64 = 16.0;
+
+pub(super) fn summands(steps: &Steps, x: Operand, y: Operand) -> Result<Pair<f64>> {
+    let (x, y) = steps.level((x, y), |mut high, low| {
+        let spares_precision = |high: &Operand| {
+            rescaled(steps.ring(), high.level(), high.factor).is_ok_and(|s| 2.0 * s >= low.factor)
+        };
+        while high.level() > low.level() && spares_precision(&high) {
+            if let Some(matched) = lower_to_match(steps, &high, low)? {
+                return Ok(matched);
+            }
+            high = rescale(steps, high)?;
+        }
+        lower(steps, high, low)
+    })?;
+    let mismatch = Error::ScaleMismatch { left: x.factor, right: y.factor };
+    if is_same(x.factor, y.factor) {
+        Ok((x, y))
+    } else if steps.strict {
+        Err(mismatch)
+    } else if x.factor < y.factor {
+        raise(steps, x, y)?.ok_or(mismatch)
+    } else {
+        raise(steps, y, x)?.map(|(y, x)| (x, y)).ok_or(mismatch)
+    }
+}
+
+/// Matching the scales keeps one to a level, so that a later sum need not spend a level on it.
+pub(super) fn multiplicands(steps: &Steps, x: Operand, y: Operand) -> Result<Pair<f64>> {
+    steps.level((x, y), |high, low| match low.factor <= NEARBY * high.factor {
+        true => lower(steps, high, low),
+        false => Ckks::switch_to(steps, high, low.level()),
+    })
+}
+
+/// `high` at the level of `low`, and at its scale if that loses nothing.
+fn lower(steps: &Steps, high: Operand, low: &Operand) -> Result<Operand> {
+    match lower_to_match(steps, &high, low)? {
+        Some(matched) => Ok(matched),
+        None => Ckks::switch_to(steps, high, low.level()),
+    }
+}
+
+/// `high` at the level and the scale of `low`, through a rescale. `None` if none is needed or
+/// possible, or if it would cost precision.
+fn lower_to_match(steps: &Steps, high: &Operand, low: &Operand) -> Result<Option<Operand>> {
+    let level = low.level() + 1;
+    // A plaintext may be exact at a scale that would drown a ciphertext in rounding noise.
+    let drowns = low.polys.shape().polys == 1 && NEARBY * low.factor < high.factor;
+    if high.level() < level || is_same(high.factor, low.factor) || drowns {
+        return Ok(None);
+    }
+    let ratio = low.factor / high.factor * steps.last_prime(level) as f64;
+    if !is_whole(ratio, low.factor.min(high.factor)) {
+        return Ok(None);
+    }
+    let polys = high.polys.restrict(steps.ring().data_basis(level + 1));
+    steps.divide(times(steps, polys, ratio)?, low.factor).map(Some)
+}
+
+/// Two operands of one level at the larger of their scales; a level lower if need be.
+fn raise(steps: &Steps, small: Operand, large: Operand) -> Result<Option<Pair<f64>>> {
+    let (ratio, factor) = (large.factor / small.factor, large.factor);
+    if is_whole(ratio, small.factor) {
+        return Ok(Some((Operand { polys: times(steps, small.polys, ratio)?, factor }, large)));
+    }
+    let fits = |&level: &usize| check_scale(steps.ring(), level, factor).is_ok();
+    let Some(level) = large.level().checked_sub(1).filter(fits) else { return Ok(None) };
+    let large = Ckks::switch_to(steps, large, level)?;
+    Ok(lower_to_match(steps, &small, &large)?.map(|small| (small, large)))
+}
+
+/// SEAL's test for equal scales.
+fn is_same(left: f64, right: f64) -> bool {
+    (left - right).abs() < f64::EPSILON * left.max(right).max(1.0)
+}
+
+/// Whether rounding `ratio` changes it by no more than two units of `scale` would a value of 1, or
+/// than the rounding of doubles.
+fn is_whole(ratio: f64, scale: f64) -> bool {
+    let tolerance = (2.0 / scale).max(4.0 * f64::EPSILON);
+    ratio.round() >= 1.0 && (ratio.round() - ratio).abs() <= tolerance * ratio
+}

@@ -1,0 +1,93 @@
+mod align;
+pub(crate) mod scale;
+
+use self::scale::{check_scale, rescaled};
+use super::rules::{Finish, Pair, Rules};
+use super::{Phase, Scheme, Steps};
+use crate::Result;
+use crate::backend::{Engine, Op, Polys};
+use crate::rns::{Kind, Ring};
+
+type Operand = super::Operand<f64>;
+
+/// The Cheon-Kim-Kim-Song scheme: approximate arithmetic on real and complex numbers.
+///
+/// A ciphertext holds its message times a scale. A product multiplies the scales, and then
+/// *rescales*: it divides by a prime, which uses up a level.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ckks {}
+
+impl Scheme for Ckks {
+    const NAME: &'static str = "CKKS";
+    type Factor = f64;
+}
+
+impl Rules<f64> for Ckks {
+    const KIND: Kind = Kind::Ckks;
+    const UNIT: f64 = 1.0;
+
+    fn check_factor(ring: &Ring, level: usize, scale: f64) -> Result<()> {
+        check_scale(ring, level, scale).map(drop)
+    }
+
+    fn message(_: &Engine, plain: Polys) -> Result<Polys> {
+        Ok(plain)
+    }
+
+    fn decrypt(phase: &Phase, scale: f64) -> Result<Operand> {
+        Ok(Operand { polys: phase.values()?, factor: scale })
+    }
+
+    fn switch_to(steps: &Steps, x: Operand, level: usize) -> Result<Operand> {
+        let factor = check_scale(steps.ring(), level, x.factor)?;
+        Ok(Operand { polys: x.polys.restrict(steps.ring().data_basis(level + 1)), factor })
+    }
+
+    fn summands(steps: &Steps, x: Operand, y: Operand) -> Result<Pair<f64>> {
+        align::summands(steps, x, y)
+    }
+
+    fn plain_summands(steps: &Steps, x: Operand, plain: Operand) -> Result<Pair<f64>> {
+        align::summands(steps, x, plain)
+    }
+
+    fn multiplicands(steps: &Steps, x: Operand, y: Operand) -> Result<Pair<f64>> {
+        align::multiplicands(steps, x, y)
+    }
+
+    fn multiply(steps: &Steps, x: Operand, y: Option<Operand>, finish: Finish) -> Result<Operand> {
+        let (ring, level, y) = (steps.ring(), x.level(), y.unwrap_or_else(|| x.clone()));
+        let (left, right, scale) = (x.polys, y.polys, x.factor * y.factor);
+        let relinearized = |key, rescales| Op::TensorRelin {
+            left: left.clone(),
+            right: right.clone(),
+            key,
+            rescales,
+        };
+        match finish {
+            Finish::Tensor => steps.run(Op::Tensor(left, right), check_scale(ring, level, scale)?),
+            Finish::Relinearize(key) => {
+                steps.run(relinearized(key, false), check_scale(ring, level, scale)?)
+            }
+            Finish::Rescale(key) => {
+                steps.run(relinearized(key, true), rescaled(ring, level, scale)?)
+            }
+        }
+    }
+
+    fn multiply_plain(steps: &Steps, x: Operand, plain: Operand) -> Result<Operand> {
+        let (x, plain) = align::multiplicands(steps, x, plain)?;
+        let scale = rescaled(steps.ring(), x.level(), x.factor * plain.factor)?;
+        steps.divide(steps.engine.run(Op::Tensor(x.polys, plain.polys))?, scale)
+    }
+}
+
+pub(crate) fn rescale(steps: &Steps, x: Operand) -> Result<Operand> {
+    let scale = rescaled(steps.ring(), x.level(), x.factor)?;
+    steps.divide(x.polys, scale)
+}
+
+/// The product with the integer nearest to `factor`, which is finite.
+pub(crate) fn times(steps: &Steps, polys: Polys, factor: f64) -> Result<Polys> {
+    steps.engine.run(Op::affine(steps.ring(), polys, |q| (q.reduce_float(factor), 0)))
+}

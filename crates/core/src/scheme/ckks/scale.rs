@@ -1,0 +1,50 @@
+//! Which scales a level can hold.
+
+use crate::rns::Ring;
+use crate::{Error, Result};
+
+/// The room that the default scale leaves for values at level 0, at the least.
+const HEADROOM: f64 = 1024.0;
+
+/// Half the modulus of `level`, or infinity: the largest size that a scaled value may have.
+pub(crate) fn capacity(ring: &Ring, level: usize) -> f64 {
+    ring.moduli()[..=level].iter().fold(0.5, |product, q| product * q.value() as f64)
+}
+
+/// Accepts a positive scale under which the value 1 fits `level`.
+pub(crate) fn check_scale(ring: &Ring, level: usize, scale: f64) -> Result<f64> {
+    if scale.is_nan() || scale <= 0.0 {
+        return Err(Error::InvalidScale { scale });
+    } else if scale >= capacity(ring, level) {
+        let bits = ring.moduli()[..=level].iter().map(|q| (q.value() as f64).log2()).sum::<f64>();
+        return Err(Error::ScaleTooLarge { scale, level, modulus_bits: bits.ceil() as u32 });
+    }
+    Ok(scale)
+}
+
+/// The scale after a division by the last prime of `level`. Rounding then adds about n / 4 to each
+/// slot, so a scale below n would leave no correct bit.
+pub(crate) fn rescaled(ring: &Ring, level: usize, scale: f64) -> Result<f64> {
+    if level == 0 {
+        return Err(Error::LowestLevel);
+    }
+    let scale = check_scale(ring, level, scale)? / ring.moduli()[level].value() as f64;
+    (scale >= ring.n() as f64).then_some(scale).ok_or(Error::ScaleTooSmall { scale })
+}
+
+/// The scale for the top level from which repeated products stay near the size of the primes.
+///
+/// A product turns s into s^2 / q, which doubles any gap between s and q: from a power of two, the
+/// scale runs away within some twenty levels. Going up from level 0 halves the gap instead.
+pub(crate) fn default_scale(ring: &Ring) -> f64 {
+    let primes: Vec<f64> =
+        ring.moduli()[..ring.data_primes()].iter().map(|q| q.value() as f64).collect();
+    match primes[..] {
+        [first, second, ..] => {
+            let lowest = second.min(first / HEADROOM);
+            primes[1..].iter().fold(lowest, |scale, q| (scale * q).sqrt())
+        }
+        // One product, not rescaled, has to fit.
+        _ => (primes[0] / 16.0).sqrt(),
+    }
+}

@@ -1,0 +1,87 @@
+use super::rules::Pair;
+use crate::arith::Modulus;
+use crate::backend::{Conversion, Engine, Op, Polys};
+use crate::rns::{Affine, Ring};
+use crate::{Error, Result};
+
+/// The polynomials of a ciphertext or a plaintext, and its factor.
+#[derive(Clone)]
+pub struct Operand<F> {
+    pub(crate) polys: Polys,
+    pub(crate) factor: F,
+}
+
+impl<F> Operand<F> {
+    pub(crate) fn primes(&self) -> usize {
+        self.polys.shape().basis.rows()
+    }
+
+    pub(crate) fn level(&self) -> usize {
+        self.primes() - 1
+    }
+}
+
+/// What a scheme's rules see of an evaluator.
+pub struct Steps<'a> {
+    pub(crate) engine: &'a Engine,
+    /// Whether a step that SEAL would not take is an error.
+    pub(crate) strict: bool,
+    /// The lowest level that a BGV product switches to on its own.
+    pub(crate) lowest_working_level: usize,
+}
+
+impl Steps<'_> {
+    pub(crate) fn ring(&self) -> &Ring {
+        self.engine.ring()
+    }
+
+    /// The prime that a ciphertext at `level` drops next.
+    pub(crate) fn last_prime(&self, level: usize) -> u64 {
+        self.ring().moduli()[level].value()
+    }
+
+    pub(crate) fn run<F>(&self, op: Op, factor: F) -> Result<Operand<F>> {
+        Ok(Operand { polys: self.engine.run(op)?, factor })
+    }
+
+    /// Divides values by their last prime.
+    pub(crate) fn divide<F>(&self, input: Polys, factor: F) -> Result<Operand<F>> {
+        self.run(Op::Divide { input, conversion: Conversion::DivideByLast }, factor)
+    }
+
+    /// Replaces the operand at the higher level, if there is one, by `lower(higher, other)`.
+    pub(crate) fn level<F>(
+        &self,
+        (x, y): Pair<F>,
+        lower: impl FnOnce(Operand<F>, &Operand<F>) -> Result<Operand<F>>,
+    ) -> Result<Pair<F>> {
+        let (left, right) = (x.level(), y.level());
+        if left == right {
+            Ok((x, y))
+        } else if self.strict {
+            Err(Error::LevelMismatch { left, right })
+        } else if left > right {
+            Ok((lower(x, &y)?, y))
+        } else {
+            let y = lower(y, &x)?;
+            Ok((x, y))
+        }
+    }
+}
+
+impl Op {
+    /// x -> x * factor + offset, given both mod each row's modulus.
+    pub(crate) fn affine(ring: &Ring, input: Polys, map: impl Fn(&Modulus) -> (u64, u64)) -> Self {
+        let maps = input.shape().basis.modulus_indices().map(|index| {
+            let q = &ring.moduli()[index];
+            let (factor, offset) = map(q);
+            Affine { factor: q.shoup(factor), offset }
+        });
+        Self::Affine { maps: maps.collect(), input }
+    }
+
+    /// The product with an integer.
+    pub(crate) fn times(ring: &Ring, input: Polys, factor: i64) -> Self {
+        Self::affine(ring, input, |q| (q.reduce_signed(factor), 0))
+    }
+}
