@@ -11,19 +11,11 @@ DEVICE void contract(const ContractArgs& args) {
 
   panel.for_each_column(extent.rows, [&](u32 row, u32 column) {
     u64 words[P::kHeight];
-    panel.load_column(panel.top(args.input, panel.poly, row, column), words);
     const Prime& prime = prime_of(extent, row);
     const Source* source = recipe.sources ? recipe.sources + row : nullptr;
     const u64 p = prime.value;
-    with_arithmetic(prime, [&](auto arith) {
-      using A = decltype(arith);
-      typename A::Lazy v[P::kHeight];
-      UNROLL for (int i = 0; i < P::kHeight; i++) v[i] = arith.unpack(words[i], A::kRested);
-      inverse_layers<LogHeight>(arith, v, prime.twiddles, 1);
-      auto factor = A::twiddle(source ? source->inverse_scale : prime.inverse_scale);
-      UNROLL for (int i = 0; i < P::kHeight; i++) words[i] =
-          arith.to_word(arith.scale(v[i], factor));
-    });
+    panel.inverse(prime, source ? source->inverse_scale : prime.inverse_scale,
+                  panel.top(args.input, panel.poly, row, column), words);
     if (args.early_addend.words) {
       const u64* top = panel.top(args.early_addend, panel.poly, row, column);
       UNROLL for (int i = 0; i < P::kHeight; i++) {
@@ -47,7 +39,7 @@ DEVICE void contract(const ContractArgs& args) {
 
   Residues residues = panel.residues();
   u32 coefficient = panel.coefficient();
-  apply_steps(recipe, extent.primes, residues, ~u64(0));
+  apply_steps(recipe, recipe.step_count, extent.primes, residues, ~u64(0));
   for (u32 row = 0; row < recipe.result_count; row++) {
     u64 x = residues[recipe.first_result + row];
     if (panel.poly < args.late_addend_polys) {

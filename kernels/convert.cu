@@ -68,3 +68,31 @@ KERNEL(noise_bits, ExpandJob, kBlockThreads, 1) {
   u32 above = sum.bit_length(), below = product.bit_length();
   row_of(args.output, panel.item, panel.poly, 0)[coefficient] = above < below ? above : below;
 }
+
+// The coefficients of digits, with no transform after them.
+KERNEL(decompose, SpreadArgs, kBlockThreads, 1) {
+  Place at(args.extent, 0);
+  if (!at.inside) return;
+  const u32 first = at.poly * args.digit_size, rest = args.extent.head - first;
+  const u32 count = rest < args.digit_size ? rest : args.digit_size;
+  const u32 index = prime_index(args.extent, at.row);
+  auto word = [&](u32 i) {
+    return load(row_of(args.input, at.item, 0, first + i) + at.coefficient);
+  };
+  if (!args.digit_recipes) {
+    *at.in(args.output) = reduce(word(0), args.extent.primes[index]);
+    return;
+  }
+  const Recipe& recipe = args.digit_recipes[first + count - 1];
+  const Step& step = recipe.steps[0];
+  const Target& target = step.targets[index];
+  u128 sum = target.constant;
+  for (u32 i = 0; i < count; i++) {
+    const Source& source = recipe.sources[i];
+    u64 scaled = mul_shoup(word(i), source.factor, source.modulus);
+    sum += u128(add_mod(scaled, source.offset, source.modulus)) *
+           step.weights[i * step.weight_stride + index];
+  }
+  *at.in(args.output) =
+      reduce_sum(step, target, load_pair(&target.modulus), args.extent.primes, sum);
+}

@@ -1,5 +1,4 @@
-// From canonical coefficients to staged rows: a conversion or a split into digits, then the wide
-// forward layers.
+// From canonical coefficients to staged rows: a conversion, then the wide forward layers.
 #include "ntt/panel.cuh"
 
 // BEHZ 1 to 3 with the recipe that extends. One launch serves the two operands of a product.
@@ -32,33 +31,4 @@ DEVICE void expand(const ExpandArgs& args) {
   });
 }
 
-// Output polynomial j is input row j, permuted, under every prime of the key.
-template <int LogHeight>
-DEVICE void expand_digits(const DigitsArgs& args) {
-  using P = Panel<LogHeight>;
-  const Extent& extent = args.extent;
-  P panel(extent, args.panel, block_index());
-  u64 digit_prime = load(&extent.primes[panel.poly].value);
-  if (panel.has_point()) {
-    panel.residues()[0] =
-        load_permuted(row_of(args.input, panel.item, 0, panel.poly), panel.coefficient(),
-                      args.inverse_element, extent.log_n, digit_prime);
-  }
-  sync_block();
-  panel.for_each_column(extent.rows, [&](u32 row, u32 column) {
-    const Prime& prime = prime_of(extent, row);
-    with_arithmetic(prime, [&](auto arith) {
-      u64 words[P::kHeight];
-      UNROLL for (int i = 0; i < P::kHeight; i++) words[i] = panel.cell(0, column, i);
-      if (digit_prime > arith.foreign_limit()) {
-        UNROLL for (int i = 0; i < P::kHeight; i++) words[i] = reduce(words[i], prime);
-      }
-      typename decltype(arith)::Lazy v[P::kHeight];
-      UNROLL for (int i = 0; i < P::kHeight; i++) v[i] = arith.from_foreign(words[i]);
-      panel.forward(arith, prime, v, panel.top(args.output, panel.poly, row, column));
-    });
-  });
-}
-
 PANEL_KERNELS(expand, ExpandArgs)
-PANEL_KERNELS(expand_digits, DigitsArgs)

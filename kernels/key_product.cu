@@ -1,25 +1,36 @@
 // The inner product with a key within a tile: transformed digits never reach memory.
 #include "ntt/tile.cuh"
 
-// Staged digits to one or two staged polynomials.
+// Digits to one or two polynomials. A digit comes staged, or as values where those are at hand.
 template <int Log>
-DEVICE void key_product_tiles(const KeyProductArgs& args) {
+DEVICE void key_product_tiles(const KeyTileArgs& args) {
   TilePlace at(args.extent, 1, Log);
+  const bool is_data = at.row < args.extent.head;
+  const u32 own = args.values.words && is_data ? at.row / args.digit_size : ~0u;
   with_tile<Log>(args.extent, at, [&](auto arith, auto tile) {
     using A = decltype(arith);
+    const Prime& prime = prime_of(args.extent, at.row);
     typename A::Sum sums[2][kTilePoints] = {};
     typename decltype(tile)::Points v;
+    u64 words[kTilePoints];
     NO_UNROLL for (u32 digit = 0; digit < args.digit_count; digit++) {
-      tile.load_staged(row_of(args.digits, at.item, digit, at.row), v);
-      tile.forward(v);
       typename A::Operand operands[kTilePoints];
-      UNROLL for (int j = 0; j < kTilePoints; j++) operands[j] = arith.operand(v[j]);
+      if (!args.staged.words || digit == own) {
+        const u64* row = row_of(args.values, at.item, args.staged.words ? 0 : digit, at.row);
+        tile.load_values(row, args.element, words);
+        UNROLL for (int j = 0; j < kTilePoints; j++) {
+          operands[j] = arith.operand(arith.from_word(words[j]));
+        }
+      } else {
+        tile.load_staged(row_of(args.staged, at.item, digit, at.row), v);
+        tile.forward(v);
+        UNROLL for (int j = 0; j < kTilePoints; j++) operands[j] = arith.operand(v[j]);
+      }
       UNROLL for (u32 poly = 0; poly < 2; poly++) {
         if (poly == args.extent.polys) break;
-        u64 key[kTilePoints];
-        tile.load_values(row_of(args.key, digit, poly, at.row), key);
+        tile.load_values(row_of(args.key, digit, poly, at.row), words);
         UNROLL for (int j = 0; j < kTilePoints; j++) {
-          arith.accumulate(sums[poly][j], operands[j], arith.word_operand(key[j]));
+          arith.accumulate(sums[poly][j], operands[j], arith.word_operand(words[j]));
         }
         if (digit % 8 == 7) {
           UNROLL for (int j = 0; j < kTilePoints; j++) arith.relax(sums[poly][j]);
@@ -27,13 +38,26 @@ DEVICE void key_product_tiles(const KeyProductArgs& args) {
       }
     }
     NO_UNROLL for (u32 poly = 0; poly < args.extent.polys; poly++) {
+      // At most seven products have passed since the last `relax`, so there is room for this one.
+      if (poly < args.addend_polys && is_data) {
+        auto gadget = arith.operand(arith.from_word(prime.gadget.value));
+        tile.load_values(row_of(args.addend, at.item, poly, at.row), args.element, words);
+        UNROLL for (int j = 0; j < kTilePoints; j++) {
+          arith.accumulate(sums[0][j], gadget, arith.word_operand(words[j]));
+        }
+      }
       UNROLL for (int j = 0; j < kTilePoints; j++) {
         v[j] = arith.finish(sums[0][j]), sums[0][j] = sums[1][j];
       }
-      tile.inverse(v);
-      tile.store_staged(row_of(args.output, at.item, poly, at.row), v);
+      u64* output = row_of(args.output, at.item, poly, at.row);
+      if (at.row < args.value_rows) {
+        tile.store_products(output, prime, v);
+      } else {
+        tile.inverse(v);
+        tile.store_staged(output, v);
+      }
     }
   });
 }
 
-TILE_KERNELS(key_product_tiles, KeyProductArgs)
+TILE_KERNELS(key_product_tiles, KeyTileArgs)

@@ -35,6 +35,7 @@ DEVICE u64* shared_words() {
 
 DEVICE u64 mul_high(u64 a, u64 b) { return __umul64hi(a, b); }
 DEVICE u32 count_ones(u32 x) { return __popc(x); }
+DEVICE u32 reverse_bits(u32 x) { return __brev(x); }
 DEVICE u32 leading_zeros(u64 x) { return __clzll(x); }
 
 // Each rounds once, and the compiler never merges them.

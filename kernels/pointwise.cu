@@ -19,9 +19,10 @@ KERNEL(combine, CombineArgs, kBlockThreads, 1) {
 struct PairSum {
   u128 first = 0, second = 0;
 
+  DEVICE void add(WordPair x, WordPair y) { first += u128(x.x) * y.x, second += u128(x.y) * y.y; }
+
   DEVICE void add(const Place& at, const u64* left_row, const u64* right_row) {
-    WordPair x = load_pair(left_row + at.coefficient), y = load_pair(right_row + at.coefficient);
-    first += u128(x.x) * y.x, second += u128(x.y) * y.y;
+    add(load_pair(left_row + at.coefficient), load_pair(right_row + at.coefficient));
   }
 
   DEVICE void store(const Place& at, const Extent& extent, const Rows& output) const {
@@ -53,31 +54,57 @@ KERNEL(key_product, KeyProductArgs, kBlockThreads, 1) {
   sum.store(at, args.extent, args.output);
 }
 
-KERNEL(automorphism, DigitsArgs, kBlockThreads, 1) {
+// The extent is that of one polynomial: each operand is read once.
+KERNEL(tensor_pairs, TensorArgs, kBlockThreads, 1) {
+  Place at(args.extent, 1);
+  if (!at.inside) return;
+  WordPair left[2], right[2];
+  UNROLL for (at.poly = 0; at.poly < 2; at.poly++) {
+    left[at.poly] = load_pair(at.in(args.left)), right[at.poly] = load_pair(at.in(args.right));
+  }
+  UNROLL for (at.poly = 0; at.poly < 3; at.poly++) {
+    PairSum sum;
+    UNROLL for (u32 i = at.poly / 2; i <= (at.poly + 1) / 2; i++)
+        sum.add(left[i], right[at.poly - i]);
+    sum.store(at, args.extent, args.output);
+  }
+}
+
+KERNEL(automorphism, MapArgs, kBlockThreads, 1) {
   Place at(args.extent, 1);
   if (!at.inside) return;
   const u64* row = row_of(args.input, at.item, at.poly, at.row);
   u64 p = prime_of(args.extent, at.row).value;
   auto permuted = [&](u32 coefficient) {
-    return load_permuted(row, coefficient, args.inverse_element, args.extent.log_n, p);
+    return load_permuted(row, coefficient, args.setting, args.extent.log_n, p);
   };
   write_pair(at.in(args.output), permuted(at.coefficient), permuted(at.coefficient + 1));
 }
 
-KERNEL(decompose, TransformArgs, kBlockThreads, 1) {
+KERNEL(permute, MapArgs, kBlockThreads, 1) {
   Place at(args.extent, 1);
   if (!at.inside) return;
-  const Prime& prime = prime_of(args.extent, at.row);
-  WordPair x = load_pair(row_of(args.input, at.item, 0, at.poly) + at.coefficient);
-  write_pair(at.in(args.output), reduce(x.x, prime), reduce(x.y, prime));
+  const u64* row = row_of(args.input, at.item, at.poly, at.row);
+  WordPair x = load_permuted_pair(row, at.coefficient, args.setting, args.extent.log_n);
+  write_pair(at.in(args.output), x.x, x.y);
 }
 
-KERNEL(gadget, TransformArgs, kBlockThreads, 1) {
+KERNEL(affine, AffineArgs, kBlockThreads, 1) {
+  Place at(args.extent, 1);
+  if (!at.inside) return;
+  const u64 p = prime_of(args.extent, at.row).value, offset = at.poly ? 0 : args.offsets[at.row];
+  auto mapped = [&](u64 x) { return add_mod(mul_shoup(x, args.factors[at.row], p), offset, p); };
+  WordPair x = load_pair(at.in(args.input));
+  write_pair(at.in(args.output), mapped(x.x), mapped(x.y));
+}
+
+KERNEL(gadget, MapArgs, kBlockThreads, 1) {
   Place at(args.extent, 1);
   if (!at.inside) return;
   const Prime& prime = prime_of(args.extent, at.row);
   WordPair x = {0, 0};
-  if (at.row == at.item) x = load_pair(row_of(args.input, 0, 0, at.row) + at.coefficient);
+  if (at.row / args.setting == at.item)
+    x = load_pair(row_of(args.input, 0, 0, at.row) + at.coefficient);
   write_pair(at.in(args.output), mul_shoup(x.x, prime.gadget, prime.value),
              mul_shoup(x.y, prime.gadget, prime.value));
 }

@@ -43,3 +43,12 @@ DEVICE u64 load_permuted(const u64* row, u32 coefficient, u32 inverse_element, u
   u64 x = load(row + (exponent & ((1u << log_n) - 1)));
   return exponent >> log_n & 1 ? sub_mod(0, x, p) : x;
 }
+
+// Values `index` and `index` + 1 of a transformed row under X -> X^element, for an even index.
+// Aligned runs of any length map to aligned runs, so a warp's loads stay together.
+DEVICE WordPair load_permuted_pair(const u64* row, u32 index, u32 element, u32 log_n) {
+  u32 exponent = (2 * (reverse_bits(index) >> (32 - log_n)) + 1) * element;
+  u32 source = reverse_bits(exponent >> 1) >> (32 - log_n);
+  WordPair pair = load_pair(row + (source & ~1u));
+  return source & 1 ? WordPair{pair.y, pair.x} : pair;
+}

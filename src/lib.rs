@@ -22,9 +22,9 @@ mod open;
 
 pub use cyclotome_core::backend::Memory;
 pub use cyclotome_core::{
-    Bfv, Bgv, Ckks, Complex, IntegerScheme, Number, Ciphertext, Context, Device, Error, EvaluationKeys, EvaluationKeysBuilder, Evaluator,
-    Integer, KeyHolder, Params, ParamsBuilder, ParamsError, Plaintext, PublicKey, Result, Scheme,
-    SecretKey, Security,
+    Bfv, Bgv, Ciphertext, Ckks, Complex, Context, Device, Error, EvaluationKeys,
+    EvaluationKeysBuilder, Evaluator, Integer, IntegerScheme, KeyHolder, Number, Params,
+    ParamsBuilder, ParamsError, Plaintext, PublicKey, Result, Scheme, SecretKey, Security,
 };
 pub use open::{cuda_device_count, open};
 

@@ -81,7 +81,7 @@ struct Doubles {
   }
 
   // Sums of products. The first operand of each comes from `operand`. Products carry no factor in
-  // this arithmetic, so `as_product` has nothing to do.
+  // this arithmetic, so `as_product` and `from_product` have nothing to do.
   DEVICE Operand operand(Lazy x) const { return trim(x, kSettled).value; }
   DEVICE Operand word_operand(u64 word) const { return from_word(word).value; }
   DEVICE void accumulate(Sum& sum, Operand a, Operand b) const {
@@ -93,6 +93,7 @@ struct Doubles {
     return trim(bounded(sum, kSettled + 8 * scaled_bound(kUnit)), kSettled);
   }
   DEVICE Lazy as_product(Lazy x) const { return x; }
+  DEVICE Lazy from_product(Lazy x, const Prime&) const { return x; }
 
  private:
   static constexpr u64 kExponentBits = 0x4330000000000000;

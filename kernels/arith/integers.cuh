@@ -73,7 +73,8 @@ struct Integers {
   }
 
   // Sums of products, of at most 256 p^2. `finish` leaves a factor 2^-64, which the scaling after
-  // an inverse transform removes; `as_product` gives the same factor to any other value.
+  // an inverse transform removes, or else `from_product`; `as_product` gives the same factor to any
+  // other value.
   DEVICE Operand operand(Lazy x) const { return trim(x, 4).value; }
   DEVICE Operand word_operand(u64 word) const { return word; }
   DEVICE void accumulate(Sum& sum, Operand a, Operand b) const { sum += u128(a) * b; }
@@ -84,6 +85,7 @@ struct Integers {
   DEVICE Lazy as_product(Lazy x) const {
     return bounded(reduce_montgomery(x.value, p, word_inverse), 1);
   }
+  DEVICE Lazy from_product(Lazy x, const Prime& prime) const { return scale(x, prime.radix); }
 
  private:
   DEVICE Lazy subtract(Lazy x, Lazy y) const {

@@ -54,6 +54,11 @@ inline u64* shared_words() { return emulator::position.shared; }
 
 inline u64 mul_high(u64 a, u64 b) { return u64(u128(a) * b >> 64); }
 inline u32 count_ones(u32 x) { return __builtin_popcount(x); }
+inline u32 reverse_bits(u32 x) {
+  x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);
+  x = (x & 0x33333333) << 2 | (x >> 2 & 0x33333333);
+  return __builtin_bswap32((x & 0x0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f));
+}
 inline u32 leading_zeros(u64 x) { return x == 0 ? 64 : __builtin_clzll(x); }
 
 // The build turns contraction off, so each of these rounds once.

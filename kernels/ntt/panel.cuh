@@ -58,6 +58,20 @@ struct Panel {
     UNROLL for (int line = 0; line < kHeight; line++) top[line << log_tile] = A::pack(v[line]);
   }
 
+  // Runs the inverse layers on a staged column, and scales it by a native factor.
+  DEVICE void inverse(const Prime& prime, const Factor& scale, const u64* top,
+                      u64 (&words)[kHeight]) const {
+    load_column(top, words);
+    with_arithmetic(prime, [&](auto arith) {
+      using A = decltype(arith);
+      typename A::Lazy v[kHeight];
+      UNROLL for (int i = 0; i < kHeight; i++) v[i] = arith.unpack(words[i], A::kRested);
+      inverse_layers<LogHeight>(arith, v, prime.twiddles, 1);
+      auto factor = A::twiddle(scale);
+      UNROLL for (int i = 0; i < kHeight; i++) words[i] = arith.to_word(arith.scale(v[i], factor));
+    });
+  }
+
  private:
   DEVICE u32 column(u32 index) const { return index & ((1u << log_width) - 1); }
 };

@@ -18,11 +18,11 @@ constexpr int kSmallestTile = 8;
 struct TilePlace {
   u32 item, poly, row, tile;
 
-  DEVICE TilePlace(const Extent& extent, u32 polys, u32 log_tile) {
+  DEVICE TilePlace(const Extent& extent, u32 polys, u32 log_tile, u32 first_row = 0) {
     u32 index = block_index(), log_tiles = extent.log_n > log_tile ? extent.log_n - log_tile : 0;
     item = index % extent.batch, index /= extent.batch;
     poly = index % polys, index /= polys;
-    tile = index & ((1u << log_tiles) - 1), row = index >> log_tiles;
+    tile = index & ((1u << log_tiles) - 1), row = first_row + (index >> log_tiles);
   }
 };
 
@@ -33,7 +33,7 @@ class Tile {
   using Points = Lazy[kTilePoints];
 
   DEVICE Tile(const A& arith, const Prime& prime, u32 log_n, u32 tile)
-      : arith(arith), table(prime.twiddles), n(1u << log_n), start(tile << Log) {}
+      : arith(arith), table(prime.twiddles), log_n(log_n), n(1u << log_n), start(tile << Log) {}
 
   DEVICE void load_staged(const u64* row, Points& v) const {
     UNROLL for (int j = 0; j < kTilePoints; j++) {
@@ -55,10 +55,27 @@ class Tile {
     }
   }
 
-  DEVICE void store_values(u64* row, const Points& v) const {
+  // The same, under X -> X^element.
+  DEVICE void load_values(const u64* row, u32 element, u64 (&words)[kTilePoints]) const {
     UNROLL for (int j = 0; j < kTilePoints; j += 2) {
-      if (owns<0>(j)) write_pair(wrapped<0>(row, j), arith.to_word(v[j]), arith.to_word(v[j + 1]));
+      WordPair pair = load_permuted_pair(row, start + first<0>() + offset<0>(j), element, log_n);
+      words[j] = pair.x, words[j + 1] = pair.y;
     }
+  }
+
+  DEVICE void store_values(u64* row, const u64 (&words)[kTilePoints]) const {
+    UNROLL for (int j = 0; j < kTilePoints; j += 2) {
+      if (owns<0>(j)) write_pair(wrapped<0>(row, j), words[j], words[j + 1]);
+    }
+  }
+
+  // Stores sums of products, as `finish` leaves them.
+  DEVICE void store_products(u64* row, const Prime& prime, const Points& v) const {
+    u64 words[kTilePoints];
+    UNROLL for (int j = 0; j < kTilePoints; j++) {
+      words[j] = arith.to_word(arith.from_product(v[j], prime));
+    }
+    store_values(row, words);
   }
 
   DEVICE void forward(Points& v) const {
@@ -79,7 +96,7 @@ class Tile {
 
   A arith;
   const u64* table;
-  u32 n, start;
+  u32 log_n, n, start;
 
   // Below the top round the gaps are ..., 8, 5, 2, 0.
   template <int Gap>

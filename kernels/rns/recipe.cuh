@@ -11,6 +11,13 @@ struct Residues {
   DEVICE u64& operator[](u32 row) const { return first[row * stride]; }
 };
 
+// `modulus` holds the first two fields of `target`.
+DEVICE u64 reduce_sum(const Step& step, const Target& target, WordPair modulus, const Prime* primes,
+                      u128 sum) {
+  return step.montgomery ? reduce_montgomery(sum, modulus.x, modulus.y)
+                         : reduce_wide(sum, primes[target.prime]);
+}
+
 // `Count` targets at once, which share each read of a source. The weights run by source, then
 // target; those of the carry follow as one more source.
 template <int Count>
@@ -34,16 +41,16 @@ DEVICE void apply_targets(const Step& step, u32 first, const Prime* primes, Resi
   UNROLL for (int j = 0; j < Count; j++) {
     const Target& target = step.targets[first + j];
     WordPair modulus = load_pair(&target.modulus);
-    u64 x = step.montgomery ? reduce_montgomery(sums[j], modulus.x, modulus.y)
-                            : reduce_wide(sums[j], primes[target.prime]);
+    u64 x = reduce_sum(step, target, modulus, primes, sums[j]);
     u64& residue = residues[step.first_target + first + j];
     residue = step.accumulates ? add_mod(x, residue, modulus.x) : x;
   }
 }
 
-DEVICE void apply_steps(const Recipe& recipe, const Prime* primes, Residues residues,
+// The first `count` steps.
+DEVICE void apply_steps(const Recipe& recipe, u32 count, const Prime* primes, Residues residues,
                         u64 offset_mask) {
-  NO_UNROLL for (u32 index = 0; index < recipe.step_count; index++) {
+  NO_UNROLL for (u32 index = 0; index < count; index++) {
     const Step& step = recipe.steps[index];
     u64 carry = step.carry_bias;
     if (step.carry_weights) {
@@ -101,5 +108,5 @@ DEVICE void convert_coefficient(const Recipe& recipe, const Prime* primes, const
       residues[first + j] = add_mod(scaled, affine.y & mask, affine.x);
     }
   }
-  apply_steps(recipe, primes, residues, mask);
+  apply_steps(recipe, recipe.step_count, primes, residues, mask);
 }

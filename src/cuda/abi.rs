@@ -13,14 +13,25 @@ impl<T> Pointer<T> {
     pub fn new(address: u64) -> Self {
         Self(address, PhantomData)
     }
+
+    /// The address `count` items further on.
+    pub fn skip(self, count: usize) -> Self {
+        Self::new(self.0 + (count * size_of::<T>()) as u64)
+    }
 }
 
 macro_rules! kernel_structs {
     ($($(#[$doc:meta])* struct $name:ident { $($(#[$note:meta])* $field:ident: $type:ty,)* })*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, Default, Pod, Zeroable)]
+        #[derive(Clone, Copy, Pod, Zeroable)]
         #[repr(C)]
         pub struct $name { $($(#[$note])* pub $field: $type,)* }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self::zeroed()
+            }
+        }
     )*};
 }
 

@@ -18,7 +18,7 @@ kernel_structs! {
         ratio: u64,
         /// 2^64 mod p.
         radix: Factor,
-        /// The special prime mod p.
+        /// The product of the special primes mod p; 0 outside the data primes.
         gadget: Factor,
         /// Native factors: one word each for doubles, two for integers.
         twiddles: Pointer<u64>,
@@ -118,14 +118,25 @@ kernel_structs! {
         unused: u32,
     }
 
-    struct DigitsArgs {
+    struct SpreadArgs {
+        /// That of the output.
         extent: Extent,
+        input_extent: Extent,
         panel: PanelShape,
         input: Rows,
         output: Rows,
-        /// The inverse mod 2n of the Galois element that is applied to the input.
+        /// Of a division, without the rows that stay.
+        recipe: Recipe,
+        /// Of a hybrid layout, by the last prime of the digit.
+        digit_recipes: Pointer<Recipe>,
+        /// 0 in a division, whose sources are the input's rows past those of the output.
+        digit_size: u32,
+        /// Whether the input is staged; otherwise it holds coefficients.
+        staged: u32,
+        /// The inverse mod 2n of the Galois element that is applied to coefficients.
         inverse_element: u32,
-        unused: u32,
+        /// Whether a digit goes without the rows of its own primes.
+        skips_own: u32,
     }
 
     struct ContractArgs {
@@ -143,10 +154,48 @@ kernel_structs! {
         inverse_element: u32,
     }
 
-    struct TransformArgs {
+    struct ForwardArgs {
         extent: Extent,
         input: Rows,
         output: Rows,
+        /// Of a division: its values, and the factor of each row.
+        dividend: Rows,
+        sources: Pointer<Source>,
+    }
+
+    struct InverseArgs {
+        extent: Extent,
+        input: Rows,
+        output: Rows,
+        element: u32,
+        /// The rows before it are left alone.
+        first_row: u32,
+    }
+
+    struct ProductArgs {
+        extent: Extent,
+        left: Rows,
+        right: Rows,
+        output: Rows,
+        staged: Rows,
+    }
+
+    struct MapArgs {
+        extent: Extent,
+        input: Rows,
+        output: Rows,
+        /// For `automorphism` the inverse of the element mod 2n, for `permute` the element, and
+        /// for `gadget` the digit size.
+        setting: u32,
+        unused: u32,
+    }
+
+    struct AffineArgs {
+        extent: Extent,
+        input: Rows,
+        output: Rows,
+        factors: [Factor; 64],
+        offsets: [u64; 64],
     }
 
     struct TensorArgs {
@@ -165,6 +214,26 @@ kernel_structs! {
         key: Rows,
         output: Rows,
         digit_count: u32,
+        unused: u32,
+    }
+
+    struct KeyTileArgs {
+        extent: Extent,
+        /// Without them, `values` has every digit.
+        staged: Rows,
+        /// Beside staged digits, the polynomial itself, which each digit equals in its own rows.
+        values: Rows,
+        /// Values, which are added times the special primes.
+        addend: Rows,
+        key: Rows,
+        output: Rows,
+        digit_count: u32,
+        digit_size: u32,
+        addend_polys: u32,
+        /// Applied to `values` and `addend`.
+        element: u32,
+        /// How many rows of the output stay values; the others are staged.
+        value_rows: u32,
         unused: u32,
     }
 

@@ -20,7 +20,14 @@ const DOUBLE_LIMIT: u64 = 1 << 50;
 pub struct Tables {
     pub ring: Arc<Ring>,
     pub memory: DeviceBuffer,
+    pub index: Index,
+}
+
+/// Where the tables lie.
+pub struct Index {
     pub primes: Pointer<Prime>,
+    /// By the last prime of the digit; null unless the layout is hybrid.
+    pub digit_recipes: Pointer<Recipe>,
     /// By number of data primes less one, then conversion. One that does not exist is empty.
     recipes: Vec<[Recipe; Conversion::ALL.len()]>,
 }
@@ -35,12 +42,12 @@ impl Tables {
         let memory = Allocation::new(gpu, lane, image.words.len(), Secrecy::Public)?;
         image.words.clear();
         image.address = memory.address();
-        let (primes, recipes) = image.lay_out();
-        Ok(Self { ring: ring.clone(), memory: memory.fill(&image.words)?, primes, recipes })
+        let index = image.lay_out();
+        Ok(Self { ring: ring.clone(), memory: memory.fill(&image.words)?, index })
     }
 
     pub fn recipe(&self, conversion: Conversion, primes: usize) -> Recipe {
-        self.recipes[primes - 1][conversion as usize]
+        self.index.recipes[primes - 1][conversion as usize]
     }
 }
 
@@ -53,7 +60,7 @@ struct Image<'a> {
 }
 
 impl Image<'_> {
-    fn lay_out(&mut self) -> (Pointer<Prime>, Vec<[Recipe; Conversion::ALL.len()]>) {
+    fn lay_out(&mut self) -> Index {
         let ring = self.ring;
         let gadget = ring.gadget().chain(std::iter::repeat(0));
         let primes: Vec<_> = (0..ring.moduli().len()).zip(gadget).map(|p| self.prime(p)).collect();
@@ -63,7 +70,9 @@ impl Image<'_> {
             })
         });
         let recipes = recipes.collect();
-        (self.append(&primes), recipes)
+        let digit_recipes =
+            if ring.is_hybrid() { self.digit_recipes() } else { Pointer::default() };
+        Index { primes: self.append(&primes), digit_recipes, recipes }
     }
 
     /// Each array starts on a 16-byte boundary.
@@ -126,7 +135,29 @@ impl Image<'_> {
         self.append(&words)
     }
 
+    fn digit_recipes(&mut self) -> Pointer<Recipe> {
+        let ring = self.ring;
+        let recipes = (0..ring.data_primes()).map(|last| {
+            let digit = ring.digit(last / ring.digit_size(), last + 1);
+            let rows: Vec<usize> =
+                digit.primes.clone().chain(0..digit.step.targets.len()).collect();
+            self.formula(&digit.prepare, std::slice::from_ref(&digit.step), &rows)
+        });
+        let recipes: Vec<Recipe> = recipes.collect();
+        self.append(&recipes)
+    }
+
     fn recipe(&mut self, recipe: &rns::Recipe) -> Recipe {
+        Recipe {
+            kept: recipe.kept as u32,
+            first_result: recipe.results.start as u32,
+            result_count: recipe.results.len() as u32,
+            spares_monomials: recipe.spares_monomials.into(),
+            ..self.formula(&recipe.prepare, &recipe.steps, &recipe.rows)
+        }
+    }
+
+    fn formula(&mut self, prepare: &[rns::Affine], steps: &[rns::Step], rows: &[usize]) -> Recipe {
         let source = |(affine, &index): (&rns::Affine, &usize)| {
             let q = &self.ring.moduli()[index];
             Source {
@@ -136,21 +167,17 @@ impl Image<'_> {
                 inverse_scale: self.inverse_scale(q, affine.factor.value),
             }
         };
-        let sources: Vec<_> = recipe.prepare.iter().zip(&recipe.rows).map(source).collect();
-        let mut steps = [Step::default(); 2];
-        for (index, step) in recipe.steps.iter().enumerate() {
-            steps[index] = self.step(step, &recipe.rows);
-        }
-        Recipe {
+        let sources: Vec<_> = prepare.iter().zip(rows).map(source).collect();
+        let mut recipe = Recipe {
             sources: self.append(&sources),
-            steps,
-            step_count: recipe.steps.len() as u32,
+            step_count: steps.len() as u32,
             input_count: sources.len() as u32,
-            kept: recipe.kept as u32,
-            first_result: recipe.results.start as u32,
-            result_count: recipe.results.len() as u32,
-            spares_monomials: recipe.spares_monomials.into(),
+            ..Recipe::default()
+        };
+        for (index, step) in steps.iter().enumerate() {
+            recipe.steps[index] = self.step(step, rows);
         }
+        recipe
     }
 
     fn step(&mut self, step: &rns::Step, rows: &[usize]) -> Step {

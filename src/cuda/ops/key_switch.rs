@@ -1,16 +1,20 @@
-//! Inner products with a key, in three launches: expand, multiply within tiles, contract.
+//! Key switching. On coefficients it is three launches: spread the digits, multiply within tiles,
+//! contract. On values an inverse tile pass comes first, and a division of values last.
 
 use cyclotome_core::backend::{Conversion, Shape};
 
-use super::passes::{Epilogue, Expansion};
-use super::{Launcher, View};
+use super::key_product::Terms;
+use super::passes::{Epilogue, Origin};
+use super::{Launcher, View, only_if};
 use crate::Result;
+use crate::cuda::abi::ProductArgs;
 
 impl Launcher<'_> {
     /// The scratch that switching the keys of `shape` needs: its digits, and their product.
     pub fn switch_scratch(&self, shape: Shape) -> [Shape; 2] {
         let primes = shape.basis.rows();
-        [primes, 2].map(|polys| Shape { polys, basis: self.ring.key_basis(primes), ..shape })
+        let basis = self.ring.key_basis(primes);
+        [self.ring.digit_count(primes), 2].map(|polys| Shape { polys, basis, ..shape })
     }
 
     pub fn switch_key(
@@ -20,12 +24,74 @@ impl Launcher<'_> {
         element: Option<u32>,
         out: View,
     ) -> Result<()> {
-        self.in_chunks(out.shape.batch, self.switch_scratch(out.shape), |items, scratch| {
-            self.switch_chunk(input.items(&items), key, element, scratch, out.items(&items))
+        let [digits, product] = self.switch_scratch(out.shape);
+        if !self.ring.keeps_values() {
+            return self.in_chunks(out.shape.batch, [digits, product], |items, scratch| {
+                let (input, out) = (input.items(&items), out.items(&items));
+                self.switch_coefficients(input, key, element, scratch, out)
+            });
+        }
+        let shapes = [Shape { polys: 1, ..out.shape }, digits, product, out.shape];
+        self.in_chunks(out.shape.batch, shapes, |items, scratch| {
+            let input = input.items(&items);
+            self.inverse_tiles(input.split_last().1, element, 0, scratch[0])?;
+            self.switch_values(input, key, element, scratch, out.items(&items))
         })
     }
 
-    pub fn switch_chunk(
+    /// It rescales if `out` has a prime less than the operands.
+    pub fn tensor_relin(&self, left: View, right: View, key: View, out: View) -> Result<()> {
+        let tensor = Shape { polys: 3, basis: left.shape.basis, ..out.shape };
+        let [digits, product] = self.switch_scratch(tensor);
+        let shapes = [tensor, Shape { polys: 1, ..tensor }, digits, product, out.shape];
+        self.in_chunks(out.shape.batch, shapes, |items, [tensor, scratch @ ..]| {
+            let args = ProductArgs {
+                extent: self.extent(tensor.shape),
+                left: left.items(&items).rows(),
+                right: right.items(&items).rows(),
+                output: tensor.rows(),
+                staged: scratch[0].rows(),
+            };
+            self.tiles(("transform", "product_tiles"), tensor.row_sets(), &args)?;
+            self.switch_values(tensor, key, None, scratch, out.items(&items))
+        })
+    }
+
+    pub fn digits(&self, input: View, out: View) -> Result<()> {
+        let shapes = [only_if(self.ring.keeps_values(), input.shape), out.shape];
+        self.in_chunks(out.shape.batch, shapes, |items, [staged, digits]| {
+            let (input, out) = (input.items(&items), out.items(&items));
+            if self.ring.keeps_values() {
+                self.inverse_tiles(input, None, 0, staged)?;
+                self.spread_digits(staged, Origin::Staged { skips_own: false }, digits)?;
+            } else {
+                self.spread_digits(input, Origin::Coefficients(None), digits)?;
+            }
+            self.forward_tiles(&self.forward_args(digits, out), out)
+        })
+    }
+
+    pub fn switch_digits(
+        &self,
+        digits: View,
+        addend: View,
+        key: View,
+        element: u32,
+        out: View,
+    ) -> Result<()> {
+        let [_, product] = self.switch_scratch(out.shape);
+        let shapes = [product, only_if(self.ring.keeps_values(), out.shape)];
+        self.in_chunks(out.shape.batch, shapes, |items, [product, correction]| {
+            let (values, addend) = (Some(digits.items(&items)), Some(addend.items(&items)));
+            let terms = Terms { staged: None, values, addend, element: Some(element) };
+            match self.ring.keeps_values() {
+                true => self.end_on_values(terms, key, [product, correction], out.items(&items)),
+                false => self.end_on_coefficients(terms, key, product, out.items(&items)),
+            }
+        })
+    }
+
+    pub fn switch_coefficients(
         &self,
         input: View,
         key: View,
@@ -33,44 +99,53 @@ impl Launcher<'_> {
         [digits, product]: [View; 2],
         out: View,
     ) -> Result<()> {
-        let last = input.shape.polys - 1;
-        self.expand_digits(input.polys(last..last + 1), element, digits)?;
-        self.key_product_tiles(digits, key, product)?;
+        let (addend, last) = input.split_last();
+        self.spread_digits(last, Origin::Coefficients(element), digits)?;
+        let terms = Terms { staged: Some(digits), values: None, addend: Some(addend), element };
+        self.end_on_coefficients(terms, key, product, out)
+    }
+
+    /// `staged` already holds the last polynomial of `input`, under `element`.
+    fn switch_values(
+        &self,
+        input: View,
+        key: View,
+        element: Option<u32>,
+        [staged, digits, product, correction]: [View; 4],
+        out: View,
+    ) -> Result<()> {
+        let (addend, last) = input.split_last();
+        self.spread_digits(staged, Origin::Staged { skips_own: true }, digits)?;
+        let terms =
+            Terms { staged: Some(digits), values: Some(last), addend: Some(addend), element };
+        self.end_on_values(terms, key, [product, correction], out)
+    }
+
+    fn end_on_coefficients(&self, terms: Terms, key: View, product: View, out: View) -> Result<()> {
+        self.key_product_tiles(Terms { addend: None, ..terms }, key, 0, product)?;
         let epilogue = Epilogue {
             conversion: Some(Conversion::DivideBySpecial),
-            late_addend: Some(input.polys(0..last)),
-            element,
+            late_addend: terms.addend,
+            element: terms.element,
             ..Epilogue::default()
         };
         self.contract(product, epilogue, out)
     }
 
-    pub fn keyed_sum(
+    /// The addend joins the product times the special primes, which the division takes off exactly.
+    fn end_on_values(
         &self,
-        input: View,
+        terms: Terms,
         key: View,
-        addend: View,
-        conversion: Option<Conversion>,
+        [product, correction]: [View; 2],
         out: View,
     ) -> Result<()> {
-        let shapes = [input.shape, Shape { polys: key.shape.polys, ..input.shape }];
-        self.in_chunks(out.shape.batch, shapes, |items, [staged, product]| {
-            let input = input.items(&items);
-            self.expand(Expansion { input, conversion: None, output: staged }, None)?;
-            self.key_product_tiles(staged, key, product)?;
-            let early_addend = Some(addend.items(&items));
-            let epilogue = Epilogue { early_addend, conversion, ..Epilogue::default() };
-            self.contract(product, epilogue, out.items(&items))
-        })
+        let kept = out.shape.basis.rows();
+        let conversion = match kept < product.shape.basis.head() {
+            true => Conversion::DivideBySpecialAndLast,
+            false => Conversion::DivideBySpecial,
+        };
+        self.key_product_tiles(terms, key, kept, product)?;
+        self.finish_division(product, product, conversion, correction, out)
     }
-
-    fn key_product_tiles(&self, digits: View, key: View, out: View) -> Result<()> {
-        let args = self.key_product_args(digits, key, out);
-        self.tiles(("key_product", "key_product_tiles"), row_sets(out), &args)
-    }
-}
-
-/// The rows of one polynomial of each item: a fused tile kernel makes the others in the same block.
-pub fn row_sets(view: View) -> usize {
-    view.shape.batch * view.shape.basis.rows()
 }

@@ -1,5 +1,7 @@
 //! From operations to kernel launches.
 
+mod divide;
+mod key_product;
 mod key_switch;
 mod multiply;
 mod passes;
@@ -35,16 +37,26 @@ pub fn run(stream: &CudaStream, task: &Task) -> Result<Arc<dyn Buffer>> {
         Op::Add(x, y) => launcher.combine(Some(x), Some(y), false, out),
         Op::Subtract(x, y) => launcher.combine(Some(x), Some(y), true, out),
         Op::Tensor(x, y) => launcher.tensor(x, y, out),
-        Op::Automorphism { input, element } => launcher.automorphism(input, element, out),
+        Op::Automorphism { input, element } => {
+            launcher.map_rows("automorphism", input, launcher.inverse_element(Some(element)), out)
+        }
+        Op::Permute { input, element } => launcher.map_rows("permute", input, element, out),
+        Op::Affine { input, maps } => launcher.affine(input, &maps, out),
         Op::Convert { input, conversion, primes } => {
             launcher.convert(input, conversion, primes, out)
         }
-        Op::Decompose(x) => launcher.map_rows("decompose", x, out),
+        Op::Decompose(x) => launcher.decompose(x, out),
         Op::KeyProduct { digits, key } => launcher.key_product(digits, key, out),
-        Op::Gadget(x) => launcher.map_rows("gadget", x, out),
+        Op::Gadget(x) => launcher.map_rows("gadget", x, ring.digit_size() as u32, out),
         Op::NoiseBits(x) => launcher.noise_bits(x, out),
         Op::Sample { distribution, seed, .. } => launcher.sample(distribution, &seed, out),
         Op::Join { parts, axis } => launcher.join(&parts, axis, out),
+        Op::Divide { input, conversion } => launcher.divide(input, conversion, out),
+        Op::Digits(x) => launcher.digits(x, out),
+        Op::SwitchDigits { digits, addend, key, element } => {
+            launcher.switch_digits(digits, addend, key, element, out)
+        }
+        Op::TensorRelin { left, right, key, .. } => launcher.tensor_relin(left, right, key, out),
         Op::SwitchKey { input, key, element } => launcher.switch_key(input, key, element, out),
         Op::KeyedSum { input, key, addend, conversion } => {
             launcher.keyed_sum(input, key, addend, conversion, out)
@@ -74,7 +86,7 @@ impl Launcher<'_> {
 
     fn extent(&self, Shape { batch, polys, basis }: Shape) -> Extent {
         Extent {
-            primes: self.stream.tables.primes,
+            primes: self.stream.tables.index.primes,
             log_n: self.ring.n().ilog2(),
             batch: batch as u32,
             polys: polys as u32,
@@ -126,7 +138,7 @@ impl Launcher<'_> {
             Ok(Polys::new(run(self.stream, &step)?, step.output(), self.secrecy))
         };
         (0..out.shape.batch).try_for_each(|item| {
-            let part = lower(task.items(item..item + 1).op(), &step)?;
+            let part = lower(self.ring, task.items(item..item + 1).op(), &step)?;
             let view = View::of(self.stream, &part)?;
             self.combine(Some(view), None, false, out.items(&(item..item + 1)))
         })
@@ -141,4 +153,9 @@ impl Launcher<'_> {
 
 fn rows_of(view: Option<View>) -> Rows {
     view.map(|view| view.rows()).unwrap_or_default()
+}
+
+/// Scratch of `shape`, or none.
+fn only_if(needed: bool, shape: Shape) -> Shape {
+    Shape { polys: shape.polys * usize::from(needed), ..shape }
 }

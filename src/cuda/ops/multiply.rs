@@ -2,9 +2,8 @@
 
 use cyclotome_core::backend::{Conversion, Shape};
 
-use super::key_switch::row_sets;
 use super::passes::{Epilogue, Expansion};
-use super::{Launcher, View};
+use super::{Launcher, View, only_if};
 use crate::Result;
 
 /// The tile kernel keeps one operand in registers, which have room for two polynomials.
@@ -26,10 +25,6 @@ impl Launcher<'_> {
         };
         let primes = out.shape.basis.rows();
         let wide = |shape| Shape { basis: self.ring.product_basis(primes), ..shape };
-        let only_if = |needed: bool, shape: Shape| Shape {
-            polys: shape.polys * usize::from(needed),
-            ..shape
-        };
         let right_shape = right.unwrap_or(left).shape;
         let product = Shape { polys: left.shape.polys + right_shape.polys - 1, ..out.shape };
         let [digits, switched] = self.switch_scratch(out.shape);
@@ -53,7 +48,7 @@ impl Launcher<'_> {
                 None => self.multiply(left, right, wide_product, scale_down, out),
                 Some(key) => {
                     self.multiply(left, right, wide_product, scale_down, product)?;
-                    self.switch_chunk(product, key, None, [digits, switched], out)
+                    self.switch_coefficients(product, key, None, [digits, switched], out)
                 }
             }
         })
@@ -82,7 +77,7 @@ impl Launcher<'_> {
         self.expand(left, right)?;
         let mut args = self.tensor_args(left.output, right.unwrap_or(left).output, product);
         args.squares = right.is_none().into();
-        self.tiles(("tensor", "tensor_tiles"), row_sets(product), &args)?;
+        self.tiles(("tensor", "tensor_tiles"), product.row_sets(), &args)?;
         self.contract(product, Epilogue { conversion, ..Epilogue::default() }, out)
     }
 }

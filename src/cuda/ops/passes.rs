@@ -7,7 +7,9 @@ use cyclotome_core::backend::Conversion;
 
 use super::{Launcher, View, rows_of};
 use crate::Result;
-use crate::cuda::abi::{ContractArgs, ExpandArgs, ExpandJob, Recipe};
+use crate::cuda::abi::{
+    ContractArgs, ExpandArgs, ExpandJob, ForwardArgs, InverseArgs, Recipe, SpreadArgs,
+};
 use crate::cuda::driver::{Grid, Kernel};
 use crate::cuda::plan::Split;
 
@@ -17,6 +19,15 @@ pub struct Expansion {
     pub input: View,
     pub conversion: Option<(Conversion, usize)>,
     pub output: View,
+}
+
+/// The form in which a polynomial comes to be split into digits.
+#[derive(Clone, Copy)]
+pub enum Origin {
+    /// Coefficients, and the automorphism to apply first.
+    Coefficients(Option<u32>),
+    /// The inverse tile pass of its values. Where those serve, a digit skips its own rows.
+    Staged { skips_own: bool },
 }
 
 /// What happens to coefficients on their way out of an inverse transform, in this order.
@@ -32,7 +43,7 @@ pub struct Epilogue {
 
 impl Launcher<'_> {
     /// A recipe, and the rows of shared memory that it works on.
-    fn recipe(&self, conversion: Option<(Conversion, usize)>) -> (Recipe, usize) {
+    pub fn recipe(&self, conversion: Option<(Conversion, usize)>) -> (Recipe, usize) {
         let found = conversion.and_then(|(conversion, primes)| {
             let rows = self.ring.recipe(conversion, primes)?.rows.len();
             Some((self.stream.tables.recipe(conversion, primes), rows))
@@ -65,13 +76,42 @@ impl Launcher<'_> {
         self.launch(kernel, grid, &args)
     }
 
-    /// Stages the digits of one polynomial, after an automorphism if there is one.
-    pub fn expand_digits(&self, input: View, element: Option<u32>, out: View) -> Result<()> {
-        let (panel, grid) = self.split.panels(out.shape, 1);
-        let mut args = self.digits_args(input, element, out);
-        args.panel = panel;
-        let variant = Some(self.split.log_height);
-        self.launch(Kernel { family: "expand", name: "expand_digits", variant }, grid, &args)
+    pub fn digit_args(&self, input: View, origin: Origin, out: View) -> SpreadArgs {
+        let (element, staged, skips_own) = match origin {
+            Origin::Coefficients(element) => (element, false, false),
+            Origin::Staged { skips_own } => (None, true, skips_own),
+        };
+        SpreadArgs {
+            digit_recipes: self.stream.tables.index.digit_recipes,
+            digit_size: self.ring.digit_size() as u32,
+            staged: staged.into(),
+            inverse_element: self.inverse_element(element),
+            skips_own: skips_own.into(),
+            ..self.spread_args(input, out)
+        }
+    }
+
+    pub fn spread_args(&self, input: View, out: View) -> SpreadArgs {
+        SpreadArgs {
+            extent: self.extent(out.shape),
+            input_extent: self.extent(input.shape),
+            input: input.rows(),
+            output: out.rows(),
+            ..SpreadArgs::default()
+        }
+    }
+
+    pub fn spread(&self, args: SpreadArgs, shared_rows: usize, out: View) -> Result<()> {
+        let (panel, grid) = self.split.panels(out.shape, shared_rows);
+        let kernel =
+            Kernel { family: "spread", name: "spread", variant: Some(self.split.log_height) };
+        self.launch(kernel, grid, &SpreadArgs { panel, ..args })
+    }
+
+    /// Stages the digits of one polynomial.
+    pub fn spread_digits(&self, input: View, origin: Origin, out: View) -> Result<()> {
+        let sources = self.ring.digit_size().min(input.shape.basis.rows());
+        self.spread(self.digit_args(input, origin, out), sources, out)
     }
 
     pub fn contract(&self, input: View, epilogue: Epilogue, out: View) -> Result<()> {
@@ -105,20 +145,45 @@ impl Launcher<'_> {
         self.launch(kernel, self.split.tile_grid(rows), args)
     }
 
+    pub fn forward_args(&self, staged: View, out: View) -> ForwardArgs {
+        let (extent, input, output) = (self.extent(out.shape), staged.rows(), out.rows());
+        ForwardArgs { extent, input, output, ..ForwardArgs::default() }
+    }
+
+    pub fn forward_tiles(&self, args: &ForwardArgs, out: View) -> Result<()> {
+        self.tiles(("transform", "forward_tiles"), out.shape.rows(), args)
+    }
+
+    /// Stages the rows of `input` from `first_row` on, after an automorphism if there is one.
+    pub fn inverse_tiles(
+        &self,
+        input: View,
+        element: Option<u32>,
+        first_row: usize,
+        out: View,
+    ) -> Result<()> {
+        let args = InverseArgs {
+            extent: self.extent(out.shape),
+            input: input.rows(),
+            output: out.rows(),
+            element: element.unwrap_or(1),
+            first_row: first_row as u32,
+        };
+        let rows = out.shape.batch * out.shape.polys * (out.shape.basis.rows() - first_row);
+        self.tiles(("transform", "inverse_tiles"), rows, &args)
+    }
+
     pub fn forward(&self, input: View, out: View) -> Result<()> {
         self.in_chunks(out.shape.batch, [out.shape], |items, [staged]| {
-            let (rows, input) = (staged.shape.rows(), input.items(&items));
+            let (input, out) = (input.items(&items), out.items(&items));
             self.expand(Expansion { input, conversion: None, output: staged }, None)?;
-            let args = self.transform_args(staged, out.items(&items));
-            self.tiles(("transform", "forward_tiles"), rows, &args)
+            self.forward_tiles(&self.forward_args(staged, out), out)
         })
     }
 
     pub fn inverse(&self, input: View, out: View) -> Result<()> {
         self.in_chunks(out.shape.batch, [out.shape], |items, [staged]| {
-            let (rows, args) =
-                (staged.shape.rows(), self.transform_args(input.items(&items), staged));
-            self.tiles(("transform", "inverse_tiles"), rows, &args)?;
+            self.inverse_tiles(input.items(&items), None, 0, staged)?;
             self.contract(staged, Epilogue::default(), out.items(&items))
         })
     }

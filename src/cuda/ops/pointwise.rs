@@ -2,13 +2,14 @@
 
 use bytemuck::Pod;
 use cyclotome_core::backend::{Axis, Conversion, Distribution, Seed};
+use cyclotome_core::rns::Affine;
 use zeroize::Zeroize;
 
-use super::passes::Expansion;
+use super::passes::{Expansion, Origin};
 use super::{Launcher, View, rows_of};
 use crate::Result;
 use crate::cuda::abi::{
-    CombineArgs, DigitsArgs, ExpandJob, KeyProductArgs, SampleArgs, TensorArgs, TransformArgs,
+    AffineArgs, CombineArgs, ExpandJob, Factor, KeyProductArgs, MapArgs, SampleArgs, TensorArgs,
 };
 use crate::cuda::driver::Kernel;
 use crate::cuda::plan::{Split, pointwise_grid};
@@ -67,45 +68,45 @@ impl Launcher<'_> {
     }
 
     pub fn tensor(&self, left: View, right: View, out: View) -> Result<()> {
-        self.pointwise("tensor", out, &self.tensor_args(left, right, out))
+        if (left.shape.polys, right.shape.polys) != (2, 2) {
+            return self.pointwise("tensor", out, &self.tensor_args(left, right, out));
+        }
+        let first = out.polys(0..1);
+        self.pointwise("tensor_pairs", first, &self.tensor_args(left, right, first))
     }
 
-    pub fn key_product_args(&self, digits: View, key: View, out: View) -> KeyProductArgs {
-        KeyProductArgs {
+    pub fn key_product(&self, digits: View, key: View, out: View) -> Result<()> {
+        let args = KeyProductArgs {
             extent: self.extent(out.shape),
             digits: digits.rows(),
             key: key.rows(),
             output: out.rows(),
             digit_count: digits.shape.polys as u32,
             unused: 0,
+        };
+        self.pointwise("key_product", out, &args)
+    }
+
+    /// For the kernels that take an input and one number.
+    pub fn map_rows(&self, name: &'static str, input: View, setting: u32, out: View) -> Result<()> {
+        let (extent, input, output) = (self.extent(out.shape), input.rows(), out.rows());
+        self.pointwise(name, out, &MapArgs { extent, input, output, setting, unused: 0 })
+    }
+
+    pub fn affine(&self, input: View, maps: &[Affine], out: View) -> Result<()> {
+        let (extent, input, output) = (self.extent(out.shape), input.rows(), out.rows());
+        let mut args = AffineArgs { extent, input, output, ..AffineArgs::default() };
+        for (row, Affine { factor, offset }) in maps.iter().enumerate() {
+            args.factors[row] = Factor { value: factor.value, quotient: factor.quotient };
+            args.offsets[row] = *offset;
         }
+        self.pointwise("affine", out, &args)
     }
 
-    pub fn key_product(&self, digits: View, key: View, out: View) -> Result<()> {
-        self.pointwise("key_product", out, &self.key_product_args(digits, key, out))
-    }
-
-    pub fn digits_args(&self, input: View, element: Option<u32>, out: View) -> DigitsArgs {
-        DigitsArgs {
-            extent: self.extent(out.shape),
-            input: input.rows(),
-            output: out.rows(),
-            inverse_element: self.inverse_element(element),
-            ..DigitsArgs::default()
-        }
-    }
-
-    pub fn automorphism(&self, input: View, element: u32, out: View) -> Result<()> {
-        self.pointwise("automorphism", out, &self.digits_args(input, Some(element), out))
-    }
-
-    pub fn transform_args(&self, input: View, out: View) -> TransformArgs {
-        TransformArgs { extent: self.extent(out.shape), input: input.rows(), output: out.rows() }
-    }
-
-    /// For the kernels that take an input and nothing else.
-    pub fn map_rows(&self, name: &'static str, input: View, out: View) -> Result<()> {
-        self.pointwise(name, out, &self.transform_args(input, out))
+    pub fn decompose(&self, input: View, out: View) -> Result<()> {
+        let kernel = Kernel { family: "convert", name: "decompose", variant: None };
+        let args = self.digit_args(input, Origin::Coefficients(None), out);
+        self.launch(kernel, pointwise_grid(self.ring.n(), out.shape.rows(), 1), &args)
     }
 
     pub fn sample(&self, distribution: Distribution, seed: &Seed, out: View) -> Result<()> {

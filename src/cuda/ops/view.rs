@@ -46,6 +46,17 @@ impl View {
         self
     }
 
+    /// All polynomials but the last, and the last.
+    pub fn split_last(self) -> (Self, Self) {
+        let last = self.shape.polys - 1;
+        (self.polys(0..last), self.polys(last..last + 1))
+    }
+
+    /// The rows of one polynomial of each item: a fused tile kernel makes the others in one block.
+    pub fn row_sets(&self) -> usize {
+        self.shape.batch * self.shape.basis.rows()
+    }
+
     pub fn rows(&self) -> Rows {
         Rows {
             words: Pointer::new(self.address + (self.layout.offset * self.n * 8) as u64),

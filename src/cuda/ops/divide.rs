@@ -1,0 +1,41 @@
+//! Dividing values by primes. Only the dropped rows are inverted: what they add to the others is
+//! spread, transformed, and added to those rows as they are.
+
+use cyclotome_core::backend::Conversion;
+
+use super::{Launcher, View};
+use crate::Result;
+use crate::cuda::abi::{ForwardArgs, SpreadArgs};
+
+impl Launcher<'_> {
+    pub fn divide(&self, input: View, conversion: Conversion, out: View) -> Result<()> {
+        self.in_chunks(out.shape.batch, [input.shape, out.shape], |items, [staged, correction]| {
+            let input = input.items(&items);
+            self.inverse_tiles(input, None, out.shape.basis.rows(), staged)?;
+            self.finish_division(input, staged, conversion, correction, out.items(&items))
+        })
+    }
+
+    /// `values` has the rows that stay, and `staged` those that go. `correction` is scratch.
+    pub fn finish_division(
+        &self,
+        values: View,
+        staged: View,
+        conversion: Conversion,
+        correction: View,
+        out: View,
+    ) -> Result<()> {
+        let (whole, work_rows) = self.recipe(Some((conversion, staged.shape.basis.head())));
+        let (mut recipe, kept) = (whole, out.shape.basis.rows());
+        recipe.sources = whole.sources.skip(kept);
+        for step in &mut recipe.steps[..whole.step_count as usize] {
+            step.first_source -= kept as u32;
+            step.first_target = step.first_target.saturating_sub(kept as u32);
+        }
+        let args = SpreadArgs { recipe, staged: 1, ..self.spread_args(staged, correction) };
+        self.spread(args, work_rows - kept, correction)?;
+        let (dividend, sources) = (values.rows(), whole.sources);
+        let args = ForwardArgs { dividend, sources, ..self.forward_args(correction, out) };
+        self.forward_tiles(&args, out)
+    }
+}

@@ -1,0 +1,64 @@
+//! The inner product with a key within tiles, and the sums that encrypt and decrypt.
+
+use cyclotome_core::backend::{Conversion, Shape};
+
+use super::passes::{Epilogue, Expansion};
+use super::{Launcher, View, rows_of};
+use crate::Result;
+use crate::cuda::abi::KeyTileArgs;
+
+/// What meets a key; see `KeyTileArgs`.
+#[derive(Clone, Copy, Default)]
+pub struct Terms {
+    pub staged: Option<View>,
+    pub values: Option<View>,
+    pub addend: Option<View>,
+    pub element: Option<u32>,
+}
+
+impl Launcher<'_> {
+    /// The first `value_rows` rows of `out` become values, and the others are staged.
+    pub fn key_product_tiles(
+        &self,
+        terms: Terms,
+        key: View,
+        value_rows: usize,
+        out: View,
+    ) -> Result<()> {
+        let args = KeyTileArgs {
+            extent: self.extent(out.shape),
+            staged: rows_of(terms.staged),
+            values: rows_of(terms.values),
+            addend: rows_of(terms.addend),
+            key: key.rows(),
+            output: out.rows(),
+            digit_count: key.shape.batch as u32,
+            digit_size: self.ring.digit_size() as u32,
+            addend_polys: terms.addend.map_or(0, |addend| addend.shape.polys as u32),
+            element: terms.element.unwrap_or(1),
+            value_rows: value_rows as u32,
+            unused: 0,
+        };
+        self.tiles(("key_product", "key_product_tiles"), out.row_sets(), &args)
+    }
+
+    pub fn keyed_sum(
+        &self,
+        input: View,
+        key: View,
+        addend: View,
+        conversion: Option<Conversion>,
+        out: View,
+    ) -> Result<()> {
+        let shapes = [input.shape, Shape { polys: key.shape.polys, ..input.shape }];
+        self.in_chunks(out.shape.batch, shapes, |items, [staged, product]| {
+            let input = input.items(&items);
+            self.expand(Expansion { input, conversion: None, output: staged }, None)?;
+            let terms = Terms { staged: Some(staged), ..Terms::default() };
+            self.key_product_tiles(terms, key, 0, product)?;
+            let early_addend = Some(addend.items(&items));
+            let epilogue = Epilogue { early_addend, conversion, ..Epilogue::default() };
+            self.contract(product, epilogue, out.items(&items))
+        })
+    }
+}
