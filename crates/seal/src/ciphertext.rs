@@ -4,9 +4,11 @@ use std::ops::RangeInclusive;
 
 use cyclotome_core::{Ciphertext, Context, Params, PublicKey};
 
-use crate::parms_id::{parms_id, read_key_id, read_prime_count, wrong_object};
+use crate::parms_id::{parms_id, read_data_id, read_key_id};
 use crate::reader::Reader;
+use crate::scheme::Factors;
 use crate::seed::read_seeded_polynomial;
+use crate::transform::{to_coefficients, to_ntt};
 use crate::writer::Writer;
 use crate::{Error, Format, Result, SealScheme};
 
@@ -15,15 +17,15 @@ const SIZES: RangeInclusive<usize> = 2..=16;
 /// Reads a `Ciphertext`, seeded or not, at any level.
 pub fn read_ciphertext<S: SealScheme>(context: &Context<S>, bytes: &[u8]) -> Result<Ciphertext<S>> {
     let (params, mut words) = (context.params(), Vec::new());
-    let (level, size) = Reader::object(bytes, |body| {
-        let primes = read_prime_count(body, params)?;
-        if !(1..=params.top_level() + 1).contains(&primes) {
-            return Err(wrong_object(params, "a ciphertext", primes));
-        }
-        let polynomials = Polynomials { params, primes, ntt: S::NTT_CIPHERTEXTS };
-        Ok((primes - 1, polynomials.read(body, SIZES, &mut words)?))
+    let (primes, (size, factors)) = Reader::object_of(params, bytes, |body| {
+        let primes = read_data_id(body, params, "a ciphertext")?;
+        let ntt = S::SEAL_KIND.stores_ntt(Format::of(bytes)?);
+        Ok((primes, Polynomials { params, primes, ntt }.read(body, SIZES, &mut words)?))
     })?;
-    Ok(Ciphertext::from_words(context, level, size, &words)?)
+    if S::SEAL_KIND.needs_transform(Format::of(bytes)?) {
+        to_ntt(params.degree(), &params.primes()[..primes], &mut words)?;
+    }
+    Ok(Ciphertext::from_words(context, primes - 1, size, S::factor_from(factors)?, &words)?)
 }
 
 /// Writes a `Ciphertext` of one item, unless it can be read without the key.
@@ -31,29 +33,33 @@ pub fn write_ciphertext<S: SealScheme>(
     ciphertext: &Ciphertext<S>,
     format: Format,
 ) -> Result<Vec<u8>> {
+    let (params, primes) = (ciphertext.context().params(), ciphertext.level() + 1);
+    let mut body = Writer::new(params, format)?;
     if ciphertext.batch_len() != 1 {
         return Err(Error::NotOneItem { len: ciphertext.batch_len() });
     }
-    let (params, primes) = (ciphertext.context().params(), ciphertext.level() + 1);
-    let words = ciphertext.to_words()?;
+    let mut words = ciphertext.to_words()?;
     if words[primes * params.degree()..].iter().all(|&word| word == 0) {
         return Err(Error::TransparentCiphertext);
     }
-    let mut body = Writer::new(format);
-    Polynomials { params, primes, ntt: S::NTT_CIPHERTEXTS }.write(&mut body, &words);
+    if S::SEAL_KIND.needs_transform(format) {
+        to_coefficients(params.degree(), &params.primes()[..primes], &mut words);
+    }
+    let polynomials = Polynomials { params, primes, ntt: S::SEAL_KIND.stores_ntt(format) };
+    polynomials.write(&mut body, S::stored_factors(ciphertext.factor()), &words);
     body.finish()
 }
 
 /// Reads a `PublicKey`, seeded or not.
 pub fn read_public_key<S: SealScheme>(context: &Context<S>, bytes: &[u8]) -> Result<PublicKey<S>> {
-    let mut words = Vec::new();
-    Reader::object(bytes, |body| read_key_pair(body, context.params(), &mut words))?;
+    let (params, mut words) = (context.params(), Vec::new());
+    Reader::object_of(params, bytes, |body| read_key_pair(body, params, &mut words))?;
     Ok(PublicKey::from_words(context, &words)?)
 }
 
 /// Writes a `PublicKey`.
 pub fn write_public_key<S: SealScheme>(key: &PublicKey<S>, format: Format) -> Result<Vec<u8>> {
-    let mut body = Writer::new(format);
+    let mut body = Writer::new(key.context().params(), format)?;
     write_key_pair(&mut body, key.context().params(), &key.to_words()?);
     body.finish()
 }
@@ -65,11 +71,12 @@ pub(crate) fn read_key_pair<S: SealScheme>(
     words: &mut Vec<u64>,
 ) -> Result<()> {
     read_key_id(body, params, "a public key")?;
-    Polynomials::of_key(params).read(body, 2..=2, words).map(drop)
+    let (_, factors) = Polynomials::of_key(params).read(body, 2..=2, words)?;
+    factors.check_unit()
 }
 
 pub(crate) fn write_key_pair<S: SealScheme>(body: &mut Writer, params: &Params<S>, words: &[u64]) {
-    Polynomials::of_key(params).write(body, words);
+    Polynomials::of_key(params).write(body, Factors::UNIT, words);
 }
 
 /// The form of the polynomials in a ciphertext's body.
@@ -90,7 +97,7 @@ impl<'a, S: SealScheme> Polynomials<'a, S> {
         body: &mut Reader<'_>,
         sizes: RangeInclusive<usize>,
         words: &mut Vec<u64>,
-    ) -> Result<usize> {
+    ) -> Result<(usize, Factors)> {
         let flag = body.byte()?;
         if flag != u8::from(self.ntt) {
             return Err(Error::field("NTT flag", flag, u8::from(self.ntt)));
@@ -98,8 +105,7 @@ impl<'a, S: SealScheme> Polynomials<'a, S> {
         let size = body.count("number of polynomials", sizes)?;
         body.exactly("degree", self.params.degree())?;
         body.exactly("number of primes", self.primes)?;
-        body.unit_scale()?;
-        body.exactly("correction factor", 1)?;
+        let factors = Factors { scale: body.double()?, correction: body.word()? };
 
         let (start, polynomial) = (words.len(), self.primes * self.params.degree());
         let whole = size * polynomial;
@@ -121,17 +127,17 @@ impl<'a, S: SealScheme> Polynomials<'a, S> {
         if !mask.is_empty() {
             read_seeded_polynomial(body, &self.params.primes()[..self.primes], mask)?;
         }
-        Ok(size)
+        Ok((size, factors))
     }
 
-    fn write(&self, body: &mut Writer, words: &[u64]) {
+    fn write(&self, body: &mut Writer, factors: Factors, words: &[u64]) {
         body.bytes(&parms_id(self.params, self.primes));
         body.bytes(&[self.ntt.into()]);
         body.count(words.len() / (self.primes * self.params.degree()));
         body.count(self.params.degree());
         body.count(self.primes);
-        body.unit_scale();
-        body.word(1); // The correction factor.
+        body.double(factors.scale);
+        body.word(factors.correction);
         body.array(words);
     }
 }

@@ -2,7 +2,7 @@
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why an object could not be read or written.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant and fields")]
 pub enum Error {
@@ -32,6 +32,11 @@ pub enum Error {
 
     #[error("the parameters are for {found}, not {expected}")]
     WrongScheme { expected: &'static str, found: &'static str },
+    #[error(
+        "SEAL has no hybrid key switching, and these parameters have {special_primes} special \
+         primes and digits of {digit_size}; build them without `hybrid` or `hybrid_layout`"
+    )]
+    HybridLayout { special_primes: usize, digit_size: usize },
     #[error("the object belongs to other parameters: its parms_id matches no level of these")]
     WrongParmsId,
     #[error("expected {expected}, but this is {found}")]

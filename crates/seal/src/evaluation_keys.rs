@@ -19,7 +19,7 @@ pub fn read_relin_keys<S: SealScheme>(
     bytes: &[u8],
 ) -> Result<EvaluationKeys<S>> {
     let (params, mut keys) = (context.params(), EvaluationKeys::empty(context));
-    let words = Reader::object(bytes, |body| {
+    let words = Reader::object_of(params, bytes, |body| {
         read_preamble(body, params, RELINEARIZATION, 1)?;
         body.exactly(DIGITS, digits(params))?;
         read_digits(body, params)
@@ -35,7 +35,7 @@ pub fn read_galois_keys<S: SealScheme>(
 ) -> Result<EvaluationKeys<S>> {
     let (params, mut keys) = (context.params(), EvaluationKeys::empty(context));
     let (stored, mut count) = (bytes.len(), 0);
-    Reader::object(bytes, |body| {
+    Reader::object_of(params, bytes, |body| {
         read_preamble(body, params, GALOIS, params.degree())?;
         for element in elements(params) {
             match body.word()? {
@@ -130,8 +130,8 @@ fn write_preamble<S: SealScheme>(
     entries: usize,
     format: Format,
 ) -> Result<Writer> {
+    let mut body = Writer::new(params, format)?;
     check_key_switching(params)?;
-    let mut body = Writer::new(format);
     body.bytes(&parms_id(params, params.primes().len()));
     body.count(entries);
     Ok(body)

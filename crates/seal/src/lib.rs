@@ -1,8 +1,9 @@
-//! Reads and writes the files of Microsoft SEAL 4.x as Cyclotome objects.
+//! Reads and writes the BFV, BGV and CKKS files of Microsoft SEAL 4.x as Cyclotome objects.
 //!
 //! Each reader takes exactly one object, as SEAL's `save` wrote it: compressed or not, seeded or
 //! not. It checks every field against the parameters before it allocates for it. Each writer takes
-//! a [`Format`], because SEAL before 4.4 loads only its own minor version.
+//! a [`Format`], because SEAL before 4.4 loads only its own minor version. Parameters with a
+//! hybrid layout of keys have no counterpart in SEAL, and are refused.
 //!
 //! ```
 //! use cyclotome_core::{Bfv, Context, Device, Params, SecretKey};
@@ -37,12 +38,13 @@ mod plaintext;
 mod reader;
 mod scheme;
 mod seed;
+mod transform;
 mod writer;
 
 pub use ciphertext::{read_ciphertext, read_public_key, write_ciphertext, write_public_key};
 pub use error::{Error, Result};
 pub use evaluation_keys::{read_galois_keys, read_relin_keys, write_galois_keys, write_relin_keys};
 pub use format::{Compression, Format};
-pub use params::{read_params, write_params};
+pub use params::{read_params, read_scheme, write_params};
 pub use plaintext::{read_plaintext, read_secret_key, write_plaintext, write_secret_key};
-pub use scheme::SealScheme;
+pub use scheme::{SchemeKind, SealScheme};

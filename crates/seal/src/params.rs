@@ -1,40 +1,59 @@
-use cyclotome_core::{Params, ParamsBuilder};
+use cyclotome_core::{Params, ParamsBuilder, Scheme};
 
 use crate::reader::Reader;
-use crate::scheme::scheme_name;
 use crate::writer::Writer;
-use crate::{Error, Format, Result, SealScheme};
+use crate::{Error, Format, Result, SchemeKind, SealScheme};
 
 // SEAL's limits. The builder then applies Cyclotome's.
 const MAX_DEGREE: usize = 131072;
 const MAX_PRIMES: usize = 256;
 
+/// The scheme of `EncryptionParameters`: the type to give to [`read_params`].
+pub fn read_scheme(bytes: &[u8]) -> Result<SchemeKind> {
+    Ok(Reader::object(bytes, Stored::read)?.scheme)
+}
+
 /// Reads `EncryptionParameters`. The file holds no security level, so the builder enforces 128
 /// bits unless the caller chooses otherwise.
 pub fn read_params<S: SealScheme>(bytes: &[u8]) -> Result<ParamsBuilder<S>> {
-    Reader::object(bytes, |body| {
-        let code = body.byte()?;
-        let found = scheme_name(code).ok_or_else(|| Error::field("scheme", code, "1 to 3"))?;
-        let degree = body.count("degree", 2..=MAX_DEGREE)?;
-        let count = body.count("number of primes", 1..=MAX_PRIMES)?;
-        let primes: Vec<u64> =
-            (0..count).map(|_| body.nested(Reader::word)).collect::<Result<_>>()?;
-        let plain = body.nested(Reader::word)?;
-        if code != S::CODE {
-            return Err(Error::WrongScheme { expected: S::NAME, found });
-        }
-        Ok(S::with_plain_modulus(Params::builder().degree(degree).primes(primes), plain))
-    })
+    let Stored { scheme, degree, primes, plain } = Reader::object(bytes, Stored::read)?;
+    if scheme != S::SEAL_KIND {
+        return Err(Error::WrongScheme { expected: S::NAME, found: scheme.name() });
+    }
+    S::with_plain_modulus(Params::builder().degree(degree).primes(primes), plain)
 }
 
 /// Writes `EncryptionParameters`.
 pub fn write_params<S: SealScheme>(params: &Params<S>, format: Format) -> Result<Vec<u8>> {
-    let mut body = Writer::new(format);
-    body.bytes(&[S::CODE]);
+    let mut body = Writer::new(params, format)?;
+    body.bytes(&[S::SEAL_KIND as u8]);
     body.count(params.degree());
     body.count(params.primes().len());
-    for &modulus in params.primes().iter().chain(&[S::plain_modulus(params)]) {
+    for &modulus in params.primes().iter().chain(&[S::stored_plain_modulus(params)]) {
         body.nested(|member| member.word(modulus));
     }
     body.finish()
+}
+
+/// Under a hybrid layout the same primes have other levels and other keys than in SEAL.
+pub(crate) fn check_seal_layout<S: Scheme>(params: &Params<S>) -> Result<()> {
+    let (special_primes, digit_size) = (params.special_primes(), params.digit_size());
+    (!params.is_hybrid()).then_some(()).ok_or(Error::HybridLayout { special_primes, digit_size })
+}
+
+struct Stored {
+    scheme: SchemeKind,
+    degree: usize,
+    primes: Vec<u64>,
+    plain: u64,
+}
+
+impl Stored {
+    fn read(body: &mut Reader<'_>) -> Result<Self> {
+        let scheme = SchemeKind::from_code(body.byte()?)?;
+        let degree = body.count("degree", 2..=MAX_DEGREE)?;
+        let count = body.count("number of primes", 1..=MAX_PRIMES)?;
+        let primes = (0..count).map(|_| body.nested(Reader::word)).collect::<Result<_>>()?;
+        Ok(Self { scheme, degree, primes, plain: body.nested(Reader::word)? })
+    }
 }

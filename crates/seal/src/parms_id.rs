@@ -3,7 +3,7 @@
 use cyclotome_core::Params;
 
 use crate::reader::Reader;
-use crate::{Error, Result, SealScheme};
+use crate::{Error, Result, SchemeKind, SealScheme};
 
 const LEN: usize = 32;
 
@@ -13,7 +13,8 @@ pub(crate) fn parms_id<S: SealScheme>(params: &Params<S>, primes: usize) -> [u8;
     let mut id = [0; LEN];
     if primes > 0 {
         let mut hash = blake2b_simd::Params::new().hash_length(LEN).to_state();
-        let (head, tail) = ([S::CODE.into(), params.degree() as u64], [S::plain_modulus(params)]);
+        let head = [S::SEAL_KIND as u64, params.degree() as u64];
+        let tail = [S::stored_plain_modulus(params)];
         for word in head.iter().chain(&params.primes()[..primes]).chain(&tail) {
             hash.update(&word.to_le_bytes());
         }
@@ -30,6 +31,18 @@ pub(crate) fn read_prime_count<S: SealScheme>(
     let id = body.bytes()?;
     let mut counts = (0..=params.primes().len()).rev();
     counts.find(|&primes| parms_id(params, primes) == id).ok_or(Error::WrongParmsId)
+}
+
+/// Reads the parms_id of an object that has a level, and returns its number of primes.
+pub(crate) fn read_data_id<S: SealScheme>(
+    body: &mut Reader<'_>,
+    params: &Params<S>,
+    expected: &'static str,
+) -> Result<usize> {
+    match read_prime_count(body, params)? {
+        primes if (1..=params.top_level() + 1).contains(&primes) => Ok(primes),
+        primes => Err(wrong_object(params, expected, primes)),
+    }
 }
 
 /// Reads the parms_id of a key, which uses every prime.
@@ -51,6 +64,7 @@ pub(crate) fn wrong_object<S: SealScheme>(
     primes: usize,
 ) -> Error {
     let found = match primes {
+        0 if S::SEAL_KIND == SchemeKind::Ckks => "a BFV or BGV plaintext",
         0 => "a plaintext",
         _ if primes > params.top_level() + 1 => "a key",
         _ if params.supports_key_switching() => "a ciphertext, or a plaintext in NTT form",

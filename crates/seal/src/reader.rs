@@ -4,9 +4,11 @@ use std::cmp::Ordering;
 use std::io::{self, Read};
 use std::ops::RangeInclusive;
 
+use cyclotome_core::{Params, Scheme};
 use zeroize::Zeroizing;
 
 use crate::format::{HEADER_LEN, Header};
+use crate::params::check_seal_layout;
 use crate::{Compression, Error, Result};
 
 /// The 8 MiB that zstd asks every decoder to support. SEAL uses 2 MiB.
@@ -49,14 +51,17 @@ impl<'a> Body<'a> {
     }
 }
 
-pub(crate) struct Reader<'a> {
+pub struct Reader<'a> {
     body: Body<'a>,
     position: u64,
 }
 
 impl<'a> Reader<'a> {
     /// Runs `parse` on the body of the one object in `bytes`. It must use the body up.
-    pub fn object<T>(bytes: &'a [u8], parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(crate) fn object<T>(
+        bytes: &'a [u8],
+        parse: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         let (Header { format, size }, given) = (Header::parse(bytes)?, bytes.len() as u64);
         let body = match given.cmp(&size) {
             Ordering::Less => return Err(Error::Truncated { needed: size, given }),
@@ -70,8 +75,18 @@ impl<'a> Reader<'a> {
         used_up.then_some(value).ok_or(Error::TrailingBytes)
     }
 
+    /// [`object`](Self::object), for one that belongs to `params`.
+    pub(crate) fn object_of<S: Scheme, T>(
+        params: &Params<S>,
+        bytes: &'a [u8],
+        parse: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        check_seal_layout(params)?;
+        Self::object(bytes, parse)
+    }
+
     /// Runs `parse` on a member that has a header of its own.
-    pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(crate) fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let start = self.position;
         let Header { format, size } = Header::parse(&self.bytes::<HEADER_LEN>()?)?;
         if format.compression() != Compression::None {
@@ -82,21 +97,25 @@ impl<'a> Reader<'a> {
         (size == used).then_some(value).ok_or_else(|| Error::field("member's size", size, used))
     }
 
-    pub fn bytes<const N: usize>(&mut self) -> Result<[u8; N]> {
+    pub(crate) fn bytes<const N: usize>(&mut self) -> Result<[u8; N]> {
         let mut bytes = [0; N];
         self.fill(&mut bytes).map(|()| bytes)
     }
 
-    pub fn byte(&mut self) -> Result<u8> {
+    pub(crate) fn byte(&mut self) -> Result<u8> {
         self.bytes().map(u8::from_le_bytes)
     }
 
-    pub fn word(&mut self) -> Result<u64> {
+    pub(crate) fn word(&mut self) -> Result<u64> {
         self.bytes().map(u64::from_le_bytes)
     }
 
     /// A word that has a limited choice of values.
-    pub fn count(&mut self, field: &'static str, range: RangeInclusive<usize>) -> Result<usize> {
+    pub(crate) fn count(
+        &mut self,
+        field: &'static str,
+        range: RangeInclusive<usize>,
+    ) -> Result<usize> {
         let found = self.word()?;
         usize::try_from(found).ok().filter(|count| range.contains(count)).ok_or_else(|| match range
             .into_inner()
@@ -107,17 +126,15 @@ impl<'a> Reader<'a> {
     }
 
     /// A word that has no choice.
-    pub fn exactly(&mut self, field: &'static str, expected: usize) -> Result<()> {
+    pub(crate) fn exactly(&mut self, field: &'static str, expected: usize) -> Result<()> {
         self.count(field, expected..=expected).map(drop)
     }
 
-    /// The scale of an object of an exact scheme.
-    pub fn unit_scale(&mut self) -> Result<()> {
-        let scale = f64::from_bits(self.word()?);
-        (scale == 1.0).then_some(()).ok_or_else(|| Error::field("scale", format!("{scale:e}"), 1))
+    pub(crate) fn double(&mut self) -> Result<f64> {
+        self.word().map(f64::from_bits)
     }
 
-    pub fn words(&mut self, words: &mut [u64]) -> Result<()> {
+    pub(crate) fn words(&mut self, words: &mut [u64]) -> Result<()> {
         let mut buffer = Zeroizing::new([[0; 8]; CHUNK_WORDS]);
         for chunk in words.chunks_mut(CHUNK_WORDS) {
             self.fill(buffer[..chunk.len()].as_flattened_mut())?;
@@ -129,7 +146,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A nested array of just as many words.
-    pub fn array(&mut self, words: &mut [u64]) -> Result<()> {
+    pub(crate) fn array(&mut self, words: &mut [u64]) -> Result<()> {
         self.nested(|array| {
             array.exactly("array length", words.len())?;
             array.words(words)

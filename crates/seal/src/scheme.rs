@@ -1,40 +1,177 @@
-use cyclotome_core::{Bfv, Params, ParamsBuilder, Scheme};
+//! What differs between the schemes' files.
+
+use cyclotome_core::{Bfv, Bgv, Ckks, Context, Params, ParamsBuilder, Plaintext, Scheme};
+
+use crate::plaintext::{read_coefficients, read_residues, write_coefficients, write_residues};
+use crate::reader::Reader;
+use crate::writer::Writer;
+use crate::{Error, Format, Result};
+
+/// A scheme as a value, numbered as SEAL's `scheme_type`. See [`read_scheme`](crate::read_scheme).
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum SchemeKind {
+    /// Stands for [`Bfv`].
+    Bfv = 1,
+    /// Stands for [`Ckks`].
+    Ckks = 2,
+    /// Stands for [`Bgv`].
+    Bgv = 3,
+}
+
+impl SchemeKind {
+    /// The usual abbreviation.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Bfv => Bfv::NAME,
+            Self::Ckks => Ckks::NAME,
+            Self::Bgv => Bgv::NAME,
+        }
+    }
+
+    pub(crate) fn from_code(code: u8) -> Result<Self> {
+        let mut kinds = [Self::Bfv, Self::Ckks, Self::Bgv].into_iter();
+        kinds.find(|&kind| kind as u8 == code).ok_or_else(|| Error::field("scheme", code, "1 to 3"))
+    }
+
+    /// Whether that version of SEAL stores ciphertexts in NTT form.
+    pub(crate) fn stores_ntt(self, format: Format) -> bool {
+        self != Self::Bfv && !self.needs_transform(format)
+    }
+
+    /// SEAL 4.0 keeps BGV as coefficients. Later versions, and Cyclotome, keep the NTT form.
+    pub(crate) fn needs_transform(self, format: Format) -> bool {
+        self == Self::Bgv && format.minor() == 0
+    }
+}
 
 /// A scheme that SEAL has too.
 pub trait SealScheme: Layout {}
 
-/// What differs between the schemes' files. It cannot be named outside this crate.
-pub trait Layout: Scheme {
-    /// SEAL's `scheme_type`.
-    const CODE: u8;
-    /// Whether ciphertexts are stored in NTT form.
-    const NTT_CIPHERTEXTS: bool;
+impl SealScheme for Bfv {}
+impl SealScheme for Bgv {}
+impl SealScheme for Ckks {}
 
-    fn plain_modulus(params: &Params<Self>) -> u64;
-
-    fn with_plain_modulus(builder: ParamsBuilder<Self>, modulus: u64) -> ParamsBuilder<Self>;
+/// The two fields of a ciphertext in which SEAL keeps its factor.
+#[derive(Clone, Copy)]
+pub struct Factors {
+    pub(crate) scale: f64,
+    pub(crate) correction: u64,
 }
 
-impl SealScheme for Bfv {}
+impl Factors {
+    pub(crate) const UNIT: Self = Self { scale: 1.0, correction: 1 };
+
+    pub(crate) fn check_unit(self) -> Result<()> {
+        check_unit_scale(self.scale).and(check_unit_correction(self.correction))
+    }
+}
+
+pub(crate) fn check_unit_scale(scale: f64) -> Result<()> {
+    (scale == 1.0).then_some(()).ok_or_else(|| Error::field("scale", format!("{scale:e}"), 1))
+}
+
+fn check_unit_correction(factor: u64) -> Result<()> {
+    (factor == 1).then_some(()).ok_or_else(|| Error::field("correction factor", factor, 1))
+}
+
+/// It cannot be named outside this crate, which seals [`SealScheme`].
+pub trait Layout: Scheme {
+    const SEAL_KIND: SchemeKind;
+
+    fn stored_plain_modulus(params: &Params<Self>) -> u64;
+
+    fn with_plain_modulus(builder: ParamsBuilder<Self>, t: u64) -> Result<ParamsBuilder<Self>>;
+
+    fn stored_factors(factor: Self::Factor) -> Factors;
+
+    /// Refuses a field that the scheme does not use unless it is 1. The core checks the other.
+    fn factor_from(stored: Factors) -> Result<Self::Factor>;
+
+    fn read_plaintext_body(body: &mut Reader, context: &Context<Self>) -> Result<Plaintext<Self>>;
+
+    fn write_plaintext_body(body: &mut Writer, plaintext: &Plaintext<Self>) -> Result<()>;
+}
 
 impl Layout for Bfv {
-    const CODE: u8 = 1;
-    const NTT_CIPHERTEXTS: bool = false;
+    const SEAL_KIND: SchemeKind = SchemeKind::Bfv;
 
-    fn plain_modulus(params: &Params<Self>) -> u64 {
+    fn stored_plain_modulus(params: &Params<Self>) -> u64 {
         params.plain_modulus()
     }
 
-    fn with_plain_modulus(builder: ParamsBuilder<Self>, modulus: u64) -> ParamsBuilder<Self> {
-        builder.plain_modulus(modulus)
+    fn with_plain_modulus(builder: ParamsBuilder<Self>, t: u64) -> Result<ParamsBuilder<Self>> {
+        Ok(builder.plain_modulus(t))
+    }
+
+    fn stored_factors((): ()) -> Factors {
+        Factors::UNIT
+    }
+
+    fn factor_from(stored: Factors) -> Result<()> {
+        stored.check_unit()
+    }
+
+    fn read_plaintext_body(body: &mut Reader, context: &Context<Self>) -> Result<Plaintext<Self>> {
+        read_coefficients(body, context)
+    }
+
+    fn write_plaintext_body(body: &mut Writer, plaintext: &Plaintext<Self>) -> Result<()> {
+        write_coefficients(body, plaintext)
     }
 }
 
-pub(crate) fn scheme_name(code: u8) -> Option<&'static str> {
-    match code {
-        1 => Some("BFV"),
-        2 => Some("CKKS"),
-        3 => Some("BGV"),
-        _ => None,
+impl Layout for Bgv {
+    const SEAL_KIND: SchemeKind = SchemeKind::Bgv;
+
+    fn stored_plain_modulus(params: &Params<Self>) -> u64 {
+        params.plain_modulus()
+    }
+
+    fn with_plain_modulus(builder: ParamsBuilder<Self>, t: u64) -> Result<ParamsBuilder<Self>> {
+        Ok(builder.plain_modulus(t))
+    }
+
+    fn stored_factors(correction: u64) -> Factors {
+        Factors { correction, ..Factors::UNIT }
+    }
+
+    fn factor_from(stored: Factors) -> Result<u64> {
+        check_unit_scale(stored.scale).map(|()| stored.correction)
+    }
+
+    fn read_plaintext_body(body: &mut Reader, context: &Context<Self>) -> Result<Plaintext<Self>> {
+        read_coefficients(body, context)
+    }
+
+    fn write_plaintext_body(body: &mut Writer, plaintext: &Plaintext<Self>) -> Result<()> {
+        write_coefficients(body, plaintext)
+    }
+}
+
+impl Layout for Ckks {
+    const SEAL_KIND: SchemeKind = SchemeKind::Ckks;
+
+    fn stored_plain_modulus(_: &Params<Self>) -> u64 {
+        0
+    }
+
+    fn with_plain_modulus(builder: ParamsBuilder<Self>, t: u64) -> Result<ParamsBuilder<Self>> {
+        (t == 0).then_some(builder).ok_or_else(|| Error::field("plain modulus", t, 0))
+    }
+
+    fn stored_factors(scale: f64) -> Factors {
+        Factors { scale, ..Factors::UNIT }
+    }
+
+    fn factor_from(stored: Factors) -> Result<f64> {
+        check_unit_correction(stored.correction).map(|()| stored.scale)
+    }
+
+    fn read_plaintext_body(body: &mut Reader, context: &Context<Self>) -> Result<Plaintext<Self>> {
+        read_residues(body, context)
+    }
+
+    fn write_plaintext_body(body: &mut Writer, plaintext: &Plaintext<Self>) -> Result<()> {
+        write_residues(body, plaintext)
     }
 }

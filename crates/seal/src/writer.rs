@@ -2,48 +2,52 @@
 
 use std::io::{self, Write};
 
+use cyclotome_core::{Params, Scheme};
 use zeroize::Zeroizing;
 
 use crate::format::{HEADER_LEN, Header};
+use crate::params::check_seal_layout;
 use crate::{Compression, Error, Format, Result};
 
 /// Builds one object. The buffer is wiped, and does not move while an array is written, so a secret
 /// key, whose array comes last, leaves no copy behind.
-pub(crate) struct Writer {
+pub struct Writer {
     format: Format,
     bytes: Zeroizing<Vec<u8>>,
 }
 
 impl Writer {
-    pub fn new(format: Format) -> Self {
-        Self { format, bytes: Zeroizing::new(vec![0; HEADER_LEN]) }
+    /// Starts an object that belongs to `params`.
+    pub(crate) fn new<S: Scheme>(params: &Params<S>, format: Format) -> Result<Self> {
+        check_seal_layout(params)?;
+        Ok(Self { format, bytes: Zeroizing::new(vec![0; HEADER_LEN]) })
     }
 
-    pub fn bytes(&mut self, bytes: &[u8]) {
+    pub(crate) fn bytes(&mut self, bytes: &[u8]) {
         self.bytes.extend_from_slice(bytes);
     }
 
-    pub fn word(&mut self, word: u64) {
+    pub(crate) fn word(&mut self, word: u64) {
         self.bytes(&word.to_le_bytes());
     }
 
-    pub fn count(&mut self, count: usize) {
+    pub(crate) fn count(&mut self, count: usize) {
         self.word(count as u64);
     }
 
-    pub fn unit_scale(&mut self) {
-        self.word(1f64.to_bits());
+    pub(crate) fn double(&mut self, value: f64) {
+        self.word(value.to_bits());
     }
 
     /// A member with a header of its own, which is never compressed.
-    pub fn nested(&mut self, write: impl FnOnce(&mut Self)) {
+    pub(crate) fn nested(&mut self, write: impl FnOnce(&mut Self)) {
         let start = self.bytes.len();
         self.bytes(&[0; HEADER_LEN]);
         write(self);
         set_header(&mut self.bytes[start..], Format::new(self.format.minor(), Compression::None));
     }
 
-    pub fn array(&mut self, words: &[u64]) {
+    pub(crate) fn array(&mut self, words: &[u64]) {
         self.nested(|array| {
             array.count(words.len());
             array.bytes.reserve(size_of_val(words));
@@ -51,7 +55,7 @@ impl Writer {
         });
     }
 
-    pub fn finish(mut self) -> Result<Vec<u8>> {
+    pub(crate) fn finish(mut self) -> Result<Vec<u8>> {
         let body = &self.bytes[HEADER_LEN..];
         let object = match self.format.compression() {
             Compression::None => Ok(std::mem::take(&mut *self.bytes)),
