@@ -18,7 +18,7 @@ pub fn run(mode: Mode, sample_size: usize) {
     let cases = cases(&Devices { timed, reference: Device::cpu() });
 
     let mut criterion = Criterion::default().sample_size(sample_size).configure_from_args();
-    for case in cases.into_iter().filter(|case| case.mode == mode) {
+    for case in cases.into_iter().filter(|case| case.mode == mode && !case.is_optional) {
         let (subject, suffix) = case.name.rsplit_once('/').expect("a name ends in its mode");
         let mut group = criterion.benchmark_group(subject);
         group.sampling_mode(SamplingMode::Flat);

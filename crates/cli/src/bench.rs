@@ -40,6 +40,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             let example = "bfv/8192/multiply_relin/latency";
             return Err(format!("no case matches `{filter}`; names look like {example}").into());
         }
+    } else {
+        cases.retain(|case| !case.is_optional);
     }
     arguments.csv.as_deref().map_or(Ok(()), check_writable)?;
 
@@ -49,7 +51,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let (microseconds, repeats) = measure(&case)?;
         let Case { name, batch_len, .. } = case;
         say(format_args!(
-            "{name:36}{microseconds:12.2} µs   median of {repeats} calls, batch of {batch_len}"
+            "{name:50}{microseconds:12.2} µs   median of {repeats} calls, batch of {batch_len}"
         ))?;
         csv += &format!("{name},{microseconds:.3}\n");
     }

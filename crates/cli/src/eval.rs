@@ -4,9 +4,10 @@ use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use cyclotome::{Bfv, Context, EvaluationKeys, Params};
+use cyclotome::{Bfv, Bgv, Ckks, Context, EvaluationKeys, Params};
+use cyclotome_cli::calls::Calls;
 use cyclotome_cli::failure::{About, Result};
-use cyclotome_seal::{self as seal, Format};
+use cyclotome_seal::{self as seal, Format, SchemeKind, SealScheme};
 
 use crate::devices::DeviceOption;
 use crate::method::{Keys, Method};
@@ -20,16 +21,16 @@ pub struct Arguments {
     /// The operands: ciphertexts, and for a method that ends in _plain a plaintext last
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
-    /// The EncryptionParameters
+    /// The EncryptionParameters, which give the scheme
     #[arg(long, value_name = "F")]
     params: PathBuf,
     /// The RelinKeys, read only by relinearize
     #[arg(long, value_name = "F")]
     relin_keys: Option<PathBuf>,
-    /// The GaloisKeys, read only by rotate_rows, rotate_columns and apply_galois
+    /// The GaloisKeys, read only by the rotations, complex_conjugate and apply_galois
     #[arg(long, value_name = "F")]
     galois_keys: Option<PathBuf>,
-    /// The steps of rotate_rows, the element of apply_galois or the level of mod_switch_to
+    /// The steps of a rotation, the element of apply_galois, or the level to switch or rescale to
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     arg: Option<i64>,
     /// Accept parameters below 128-bit security
@@ -43,9 +44,22 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
+    arguments.method.check_call(arguments.inputs.len(), arguments.arg)?;
+    let path = &arguments.params;
+    // Read once: the file may be a pipe.
+    let params = read_bytes(path)?;
+    match seal::read_scheme(&params).about(path.display())? {
+        SchemeKind::Bfv => evaluate::<Bfv>(arguments, &params),
+        SchemeKind::Bgv => evaluate::<Bgv>(arguments, &params),
+        SchemeKind::Ckks => evaluate::<Ckks>(arguments, &params),
+    }
+}
+
+fn evaluate<S: Calls + SealScheme>(arguments: &Arguments, params: &[u8]) -> Result<()> {
     let Arguments { method, inputs, arg, .. } = arguments;
-    method.check_call(inputs.len(), *arg)?;
-    let params = read_params(arguments)?;
+    method.check_scheme::<S>()?;
+    let params = build_params::<S>(params, arguments.allow_insecure);
+    let params = params.about(arguments.params.display())?;
     let context = Context::new(&params, &arguments.device.open()?)?;
 
     let (mut operands, mut formats) = (Vec::new(), Vec::new());
@@ -66,21 +80,27 @@ fn read<T, E: Display>(
     path: &Path,
     parse: impl FnOnce(&[u8]) -> std::result::Result<T, E>,
 ) -> Result<T> {
-    let bytes = fs::read(path).about(format_args!("cannot read {}", path.display()))?;
-    parse(&bytes).about(path.display())
+    parse(&read_bytes(path)?).about(path.display())
 }
 
-fn read_params(arguments: &Arguments) -> Result<Params<Bfv>> {
-    let mut builder = read(&arguments.params, seal::read_params::<Bfv>)?;
-    if arguments.allow_insecure {
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).about(format_args!("cannot read {}", path.display()))
+}
+
+fn build_params<S: SealScheme>(bytes: &[u8], allow_insecure: bool) -> Result<Params<S>> {
+    let mut builder = seal::read_params::<S>(bytes)?;
+    if allow_insecure {
         builder = builder.allow_insecure();
     }
     let with_flag =
         |error: cyclotome::Error| error.to_string().replace("`allow_insecure`", "--allow-insecure");
-    builder.build().map_err(with_flag).about(arguments.params.display())
+    Ok(builder.build().map_err(with_flag)?)
 }
 
-fn read_keys(arguments: &Arguments, context: &Context<Bfv>) -> Result<EvaluationKeys<Bfv>> {
+fn read_keys<S: SealScheme>(
+    arguments: &Arguments,
+    context: &Context<S>,
+) -> Result<EvaluationKeys<S>> {
     let needs = |flag| format!("{} needs {flag} F", arguments.method);
     match arguments.method.keys() {
         None => Ok(EvaluationKeys::empty(context)),

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use cyclotome::{Ciphertext, Scheme};
+
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 pub trait About<T> {
@@ -17,13 +19,32 @@ impl<T, E: Display> About<T> for std::result::Result<T, E> {
 
 /// Fails at the first place where the two differ.
 pub fn expect_equal<T: PartialEq + Display>(found: &[T], expected: &[T]) -> Result<()> {
+    expect_all(found, expected, T::eq)
+}
+
+/// Fails at the first place where the two do not `agree`.
+pub fn expect_all<T: Display>(
+    found: &[T],
+    expected: &[T],
+    agree: impl Fn(&T, &T) -> bool,
+) -> Result<()> {
     if found.len() != expected.len() {
         return Err(format!("there are {} values, not {}", found.len(), expected.len()).into());
     }
-    match found.iter().zip(expected).position(|(found, expected)| found != expected) {
+    match found.iter().zip(expected).position(|(found, expected)| !agree(found, expected)) {
         Some(at) => Err(format!("value {at} is {}, not {}", found[at], expected[at]).into()),
         None => Ok(()),
     }
+}
+
+/// Fails unless the two have the same words, and the same scale or correction factor.
+pub fn expect_identical<S: Scheme>(found: &Ciphertext<S>, expected: &Ciphertext<S>) -> Result<()> {
+    expect_equal(&found.to_words()?, &expected.to_words()?)?;
+    let (found, expected) = (found.factor(), expected.factor());
+    if found != expected {
+        return Err(format!("the factor is {found:?}, not {expected:?}").into());
+    }
+    Ok(())
 }
 
 #[cfg(test)]

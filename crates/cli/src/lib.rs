@@ -4,8 +4,10 @@
 //! interface.
 
 #[doc(hidden)]
+pub mod calls;
+#[doc(hidden)]
 pub mod failure;
 #[doc(hidden)]
-pub mod messages;
+pub mod model;
 #[doc(hidden)]
 pub mod workloads;

@@ -3,9 +3,10 @@
 use std::fmt;
 
 use clap::ValueEnum;
-use cyclotome::{Bfv, Ciphertext, Context, Evaluator, Plaintext};
+use cyclotome::{Ciphertext, Context, Error, Evaluator, Plaintext, Scheme};
+use cyclotome_cli::calls::Calls;
 use cyclotome_cli::failure::Result;
-use cyclotome_seal::{read_ciphertext, read_plaintext};
+use cyclotome_seal::{SealScheme, read_ciphertext, read_plaintext};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 #[value(rename_all = "snake_case")]
@@ -22,9 +23,13 @@ pub enum Method {
     MultiplyPlain,
     RotateRows,
     RotateColumns,
+    RotateVector,
+    ComplexConjugate,
     ApplyGalois,
     ModSwitchToNext,
     ModSwitchTo,
+    RescaleToNext,
+    RescaleTo,
 }
 
 /// The key file that a method reads.
@@ -33,9 +38,9 @@ pub enum Keys {
     Galois,
 }
 
-pub enum Operand {
-    Cipher(Ciphertext<Bfv>),
-    Plain(Plaintext<Bfv>),
+pub enum Operand<S: Scheme> {
+    Cipher(Ciphertext<S>),
+    Plain(Plaintext<S>),
 }
 
 enum Inputs {
@@ -49,7 +54,11 @@ impl Method {
     pub fn keys(self) -> Option<Keys> {
         match self {
             Self::Relinearize => Some(Keys::Relinearization),
-            Self::RotateRows | Self::RotateColumns | Self::ApplyGalois => Some(Keys::Galois),
+            Self::RotateRows
+            | Self::RotateColumns
+            | Self::RotateVector
+            | Self::ComplexConjugate
+            | Self::ApplyGalois => Some(Keys::Galois),
             _ => None,
         }
     }
@@ -65,9 +74,9 @@ impl Method {
 
     fn meaning_of_arg(self) -> Option<&'static str> {
         match self {
-            Self::RotateRows => Some("the steps to the left"),
+            Self::RotateRows | Self::RotateVector => Some("the steps to the left"),
             Self::ApplyGalois => Some("the Galois element"),
-            Self::ModSwitchTo => Some("the level"),
+            Self::ModSwitchTo | Self::RescaleTo => Some("the level"),
             _ => None,
         }
     }
@@ -90,13 +99,27 @@ impl Method {
         }
     }
 
+    /// Fails unless SEAL has the method for this scheme.
+    pub fn check_scheme<S: Calls>(self) -> Result<()> {
+        let counterpart = match (self, S::IS_EXACT) {
+            (Self::RotateRows, false) => Self::RotateVector,
+            (Self::RotateColumns, false) => Self::ComplexConjugate,
+            (Self::RotateVector, true) => Self::RotateRows,
+            (Self::ComplexConjugate, true) => Self::RotateColumns,
+            (Self::RescaleToNext, true) => Self::ModSwitchToNext,
+            (Self::RescaleTo, true) => Self::ModSwitchTo,
+            _ => return Ok(()),
+        };
+        Err(format!("{} has no {self}; its counterpart is {counterpart}", S::NAME).into())
+    }
+
     /// SEAL's files have no type tag, so the position of an input decides how it is read.
-    pub fn read_input(
+    pub fn read_input<S: SealScheme>(
         self,
-        context: &Context<Bfv>,
+        context: &Context<S>,
         position: usize,
         bytes: &[u8],
-    ) -> cyclotome_seal::Result<Operand> {
+    ) -> cyclotome_seal::Result<Operand<S>> {
         match (self.inputs(), position) {
             (Inputs::WithPlaintext, 1) => read_plaintext(context, bytes).map(Operand::Plain),
             _ => read_ciphertext(context, bytes).map(Operand::Cipher),
@@ -104,12 +127,12 @@ impl Method {
     }
 
     /// Does just what SEAL does, if `evaluator` is strict.
-    pub fn apply(
+    pub fn apply<S: Calls>(
         self,
-        evaluator: &Evaluator<Bfv>,
-        operands: &[Operand],
+        evaluator: &Evaluator<S>,
+        operands: &[Operand<S>],
         arg: Option<i64>,
-    ) -> Result<Ciphertext<Bfv>> {
+    ) -> Result<Ciphertext<S>> {
         use Operand::{Cipher, Plain};
         Ok(match (self, operands, arg) {
             (Self::Add, [Cipher(x), Cipher(y)], None) => evaluator.add(x, y)?,
@@ -124,15 +147,29 @@ impl Method {
             (Self::Relinearize, [Cipher(x)], None) => evaluator.relinearize(x)?,
             (Self::AddPlain, [Cipher(x), Plain(p)], None) => evaluator.add_plain(x, p)?,
             (Self::SubPlain, [Cipher(x), Plain(p)], None) => evaluator.sub_plain(x, p)?,
-            (Self::MultiplyPlain, [Cipher(x), Plain(p)], None) => evaluator.multiply_plain(x, p)?,
-            (Self::RotateRows, [Cipher(x)], Some(step)) => evaluator.rotate_rows(x, step)?,
-            (Self::RotateColumns, [Cipher(x)], None) => evaluator.rotate_columns(x)?,
+            (Self::MultiplyPlain, [Cipher(x), Plain(p)], None) => {
+                S::multiply_plain_no_rescale(evaluator, x, p)?
+            }
+            (Self::RotateRows | Self::RotateVector, [Cipher(x)], Some(step)) => {
+                S::rotate(evaluator, x, step)?
+            }
+            (Self::RotateColumns | Self::ComplexConjugate, [Cipher(x)], None) => {
+                S::reflect(evaluator, x)?
+            }
             (Self::ApplyGalois, [Cipher(x)], Some(element)) => {
                 evaluator.apply_galois(x, narrowed(element)?)?
             }
             (Self::ModSwitchToNext, [Cipher(x)], None) => evaluator.mod_switch_to_next(x)?,
             (Self::ModSwitchTo, [Cipher(x)], Some(level)) => {
                 evaluator.mod_switch_to(x, narrowed(level)?)?
+            }
+            (Self::RescaleToNext, [Cipher(x)], None) => S::rescale(evaluator, x)?,
+            (Self::RescaleTo, [Cipher(x)], Some(level)) => {
+                let (level, highest) = (narrowed(level)?, x.level());
+                if level > highest {
+                    return Err(Error::InvalidLevel { level, lowest: 0, highest }.into());
+                }
+                (level..highest).try_fold(x.clone(), |x, _| S::rescale(evaluator, &x))?
             }
             _ => return Err("the inputs do not fit the method".into()),
         })
@@ -143,8 +180,8 @@ fn narrowed<T: TryFrom<i64>>(arg: i64) -> Result<T> {
     T::try_from(arg).map_err(|_| format!("--arg={arg} is out of range").into())
 }
 
-impl Operand {
-    fn ciphertext(&self) -> Option<&Ciphertext<Bfv>> {
+impl<S: Scheme> Operand<S> {
+    fn ciphertext(&self) -> Option<&Ciphertext<S>> {
         match self {
             Self::Cipher(ciphertext) => Some(ciphertext),
             Self::Plain(_) => None,

@@ -1,9 +1,9 @@
 //! The benchmark cases, shared by `cyclotome bench` and the Criterion benches.
-//!
-//! A scheme adds a module with a `cases` function, and a line in [`cases`].
 
-mod bfv;
+mod catalogue;
 mod launch;
+mod operation;
+mod rig;
 
 use std::fmt;
 use std::time::{Duration, Instant};
@@ -16,7 +16,7 @@ use crate::failure::{About, Result};
 /// of them, so drop each case after use.
 pub fn cases(devices: &Devices) -> Vec<Case> {
     let mut cases = vec![launch::case(devices)];
-    cases.extend(bfv::cases(devices));
+    cases.extend(catalogue::cases(devices));
     cases
 }
 
@@ -61,6 +61,8 @@ pub struct Case {
     pub mode: Mode,
     /// The ciphertexts that one call works on.
     pub batch_len: usize,
+    /// Whether its keys are too large for most cards, so that it runs only if asked for.
+    pub is_optional: bool,
     prepare: Box<dyn Fn() -> Result<Workload>>,
 }
 
@@ -72,7 +74,7 @@ impl Case {
         prepare: impl Fn() -> Result<Workload> + 'static,
     ) -> Self {
         let (name, batch_len) = (format!("{subject}/{mode}"), mode.batch_len(degree));
-        Self { name, mode, batch_len, prepare: Box::new(prepare) }
+        Self { name, mode, batch_len, is_optional: false, prepare: Box::new(prepare) }
     }
 
     /// Puts keys and operands on the device, and checks one result against the CPU.
@@ -100,9 +102,9 @@ impl Workload {
     }
 }
 
-/// The items of a batch that are held against the CPU.
-fn checked_items(batch_len: usize) -> Vec<usize> {
-    let mut items = vec![0, batch_len / 2, batch_len - 1];
+/// Which items of a batch, or which of several rotations, are held against the CPU.
+fn checked_positions(len: usize) -> Vec<usize> {
+    let mut items = vec![0, len / 2, len - 1];
     items.dedup();
     items
 }

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use cyclotome::Device;
 use cyclotome_cli::workloads::{Devices, Mode, cases};
 
@@ -10,7 +12,7 @@ fn cpu() -> Devices {
 #[test]
 fn the_selected_cases_are_written_as_csv() {
     let folder = Folder::new();
-    let filter = "^launch|/4096/(add|decrypt)/latency";
+    let filter = "^launch|(/4096/(add|decrypt)|(bgv|ckks)/16384/add)/latency";
     let report =
         folder.succeeds(&format!("bench --device cpu --threads 1 --filter {filter} --csv out.csv"));
     assert!(report.starts_with("device: cpu (CPU, 1 thread"), "{report}");
@@ -20,7 +22,14 @@ fn the_selected_cases_are_written_as_csv() {
         csv.lines().map(|line| line.split_once(',').unwrap()).unzip();
     assert_eq!(
         names,
-        ["case", "launch/latency", "bfv/4096/add/latency", "bfv/4096/decrypt/latency"]
+        [
+            "case",
+            "launch/latency",
+            "bfv/4096/add/latency",
+            "bfv/4096/decrypt/latency",
+            "bgv/16384/add/latency",
+            "ckks/16384/add/latency"
+        ]
     );
     assert_eq!(values[0], "microseconds");
     assert!(values[1..].iter().all(|value| value.parse::<f64>().is_ok_and(f64::is_finite)));
@@ -43,6 +52,27 @@ fn throughput_takes_a_large_batch_and_latency_one_ciphertext() {
     assert_eq!(batch_len("bfv/4096/rotate/throughput"), 512);
     assert_eq!(batch_len("bfv/32768/multiply_relin/throughput"), 64);
     assert!(cases.iter().all(|case| (case.mode == Mode::Latency) == (case.batch_len == 1)));
+}
+
+#[test]
+fn each_name_is_taken_once_and_only_the_largest_keys_are_optional() {
+    let cases = cases(&cpu());
+    let names: BTreeSet<&str> = cases.iter().map(|case| &*case.name).collect();
+    assert_eq!(names.len(), cases.len());
+    for name in [
+        "bgv/16384/multiply_relin/throughput",
+        "ckks/32768/multiply_relin_rescale/throughput",
+        "bfv/131072/multiply/latency",
+        "ckks/65536/rotate/latency",
+        "ckks/65536/hybrid/rotate_16_hoisted/latency",
+    ] {
+        assert!(names.contains(name), "{name}");
+    }
+    let optional = cases.iter().filter(|case| case.is_optional).map(|case| &case.name);
+    assert_eq!(
+        optional.collect::<Vec<_>>(),
+        ["ckks/65536/rotate_16/latency", "ckks/65536/rotate_16_hoisted/latency"]
+    );
 }
 
 #[test]

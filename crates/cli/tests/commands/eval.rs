@@ -1,44 +1,113 @@
-use cyclotome::{Bfv, Context, Device};
-use cyclotome_seal::{self as seal, Format};
+use cyclotome::{Bfv, Bgv, Ckks, Context, Device};
+use cyclotome_seal::{self as seal, Format, SealScheme};
 
 use crate::Folder;
 
 const EVAL: &str = "eval --device cpu --params params.seal --allow-insecure";
-const KEYS: &str = "--relin-keys relin_keys.seeded.seal --galois-keys galois_keys.seeded.seal";
+const KEYS: &str = "--relin-keys relin_keys.seal --galois-keys galois_keys.seal";
 
-fn context(folder: &Folder) -> Context<Bfv> {
-    let builder = seal::read_params::<Bfv>(&folder.read("params.seal")).unwrap();
+const IN_EVERY_SCHEME: [(&str, &str); 13] = [
+    ("add a.ct b.ct", "add.ct"),
+    ("add_many sub.ct b.ct b.ct", "add.ct"),
+    ("sub a.ct b.ct", "sub.ct"),
+    ("negate a.ct", "negate.ct"),
+    ("multiply a.ct b.ct", "multiply.ct"),
+    ("square a.ct", "square.ct"),
+    ("relinearize multiply.ct", "relinearize.ct"),
+    ("add_plain a.ct p.pt", "add_plain.ct"),
+    ("sub_plain a.ct p.pt", "sub_plain.ct"),
+    ("multiply_plain a.ct p.pt", "multiply_plain.ct"),
+    ("apply_galois --arg=3 a.ct", "rotate_1.ct"),
+    ("mod_switch_to_next a.ct", "low_a.ct"),
+    ("mod_switch_to --arg=2 a.ct", "low_a.ct"),
+];
+
+const IN_BFV_AND_BGV: [(&str, &str); 6] = [
+    ("rotate_rows --arg=-7 a.ct", "rotate_minus_7.ct"),
+    ("rotate_rows --arg -7 a.ct", "rotate_minus_7.ct"),
+    ("rotate_rows --arg=0 a.ct", "a.ct"),
+    ("rotate_columns a.ct", "swap.ct"),
+    ("mod_switch_to --arg=2 b.ct", "low_b.ct"),
+    ("sub low_a.ct low_multiply.ct", "low_sub_mixed.ct"),
+];
+
+const IN_CKKS: [(&str, &str); 6] = [
+    ("rotate_vector --arg=-7 a.ct", "rotate_minus_7.ct"),
+    ("complex_conjugate a.ct", "swap.ct"),
+    ("rescale_to_next relinearize.ct", "low_b.ct"),
+    ("rescale_to --arg=1 cubic.ct", "cubic_rescaled.ct"),
+    ("rescale_to --arg=3 a.ct", "a.ct"),
+    ("multiply low_a.ct low_b.ct", "low_multiply.ct"),
+];
+
+fn context<S: SealScheme>(folder: &Folder) -> Context<S> {
+    let builder = seal::read_params::<S>(&folder.read("params.seal")).unwrap();
     Context::new(&builder.allow_insecure().build().unwrap(), &Device::cpu()).unwrap()
 }
 
 fn words(folder: &Folder, name: &str) -> Vec<u64> {
-    seal::read_ciphertext(&context(folder), &folder.read(name)).unwrap().to_words().unwrap()
+    seal::read_ciphertext::<Bfv>(&context(folder), &folder.read(name)).unwrap().to_words().unwrap()
+}
+
+fn gives_the_bits_of_seal<S: SealScheme>(own_calls: &[(&str, &str)]) {
+    let folder = Folder::of(&S::NAME.to_lowercase());
+    let context = context::<S>(&folder);
+    let parsed = |name| {
+        let ciphertext = seal::read_ciphertext(&context, &folder.read(name)).unwrap();
+        (ciphertext.level(), ciphertext.factor(), ciphertext.to_words().unwrap())
+    };
+    for (call, expected) in IN_EVERY_SCHEME.iter().chain(own_calls) {
+        assert_eq!(folder.succeeds(&format!("{EVAL} {KEYS} {call} --output out.ct")), "");
+        assert!(parsed("out.ct") == parsed(expected), "{}: {call}", S::NAME);
+    }
 }
 
 #[test]
 fn every_method_gives_the_bits_of_seal() {
-    let folder = Folder::new();
-    for (call, expected) in [
-        ("add a.ct b.ct", "add.ct"),
-        ("add_many sub.ct b.ct b.ct", "add.ct"),
-        ("sub a.ct b.ct", "sub.ct"),
-        ("negate a.ct", "negate.ct"),
-        ("multiply a.ct b.ct", "multiply.ct"),
-        ("square a.ct", "square.ct"),
-        ("relinearize multiply.ct", "relinearize.ct"),
-        ("add_plain a.ct p.pt", "add_plain.ct"),
-        ("sub_plain a.ct p.pt", "sub_plain.ct"),
-        ("multiply_plain a.ct p.pt", "multiply_plain.ct"),
-        ("rotate_rows --arg=-7 a.ct", "rotate_minus_7.ct"),
-        ("rotate_rows --arg -7 a.ct", "rotate_minus_7.ct"),
-        ("rotate_rows --arg=0 a.ct", "a.ct"),
-        ("rotate_columns a.ct", "swap.ct"),
-        ("apply_galois --arg=3 a.ct", "rotate_1.ct"),
-        ("mod_switch_to_next a.ct", "low_a.ct"),
-        ("mod_switch_to --arg=2 b.ct", "low_b.ct"),
+    gives_the_bits_of_seal::<Bfv>(&IN_BFV_AND_BGV);
+    gives_the_bits_of_seal::<Bgv>(&IN_BFV_AND_BGV);
+    gives_the_bits_of_seal::<Ckks>(&IN_CKKS);
+}
+
+#[test]
+fn a_method_of_another_scheme_is_refused_before_its_keys_are_asked_for() {
+    for (scheme, call, cause) in [
+        (
+            "ckks",
+            "rotate_rows --arg=1",
+            "CKKS has no rotate_rows; its counterpart is rotate_vector",
+        ),
+        ("ckks", "rotate_columns", "CKKS has no rotate_columns"),
+        ("bfv", "rotate_vector --arg=1", "BFV has no rotate_vector"),
+        ("bgv", "complex_conjugate", "BGV has no complex_conjugate"),
+        ("bgv", "rescale_to_next", "BGV has no rescale_to_next"),
+        ("bfv", "rescale_to --arg=1", "BFV has no rescale_to;"),
     ] {
-        assert_eq!(folder.succeeds(&format!("{EVAL} {KEYS} {call} --output out.ct")), "");
-        assert!(words(&folder, "out.ct") == words(&folder, expected), "{call}");
+        Folder::of(scheme).fails(&format!("{EVAL} {call} a.ct --output out.ct"), cause);
+    }
+}
+
+#[test]
+fn a_file_of_another_scheme_is_named() {
+    let folder = Folder::of("ckks");
+    folder.write("bgv.ct", &Folder::of("bgv").read("a.ct"));
+    folder.fails(&format!("{EVAL} add a.ct bgv.ct --output out.ct"), "bgv.ct: ");
+}
+
+#[test]
+fn ckks_operands_are_not_aligned() {
+    let folder = Folder::of("ckks");
+    for (call, cause) in [
+        ("add a.ct low_a.ct", "levels 3 and 2"),
+        ("add_plain low_a.ct p.pt", "levels 2 and 3"),
+        ("multiply_plain low_a.ct p.pt", "levels 2 and 3"),
+        ("add low_a.ct low_b.ct", "scales"),
+        ("multiply cubic.ct cubic.ct", "too large for level 3"),
+        ("rescale_to_next a.ct", "rescale only after a product"),
+        ("rescale_to --arg=3 low_b.ct", "out of reach"),
+        ("rescale_to --arg=-1 low_b.ct", "out of range"),
+    ] {
+        folder.fails(&format!("{EVAL} {call} --output out.ct"), cause);
     }
 }
 
@@ -46,7 +115,7 @@ fn every_method_gives_the_bits_of_seal() {
 fn the_output_has_the_format_of_the_first_input() {
     let folder = Folder::new();
     let format = |name| Format::of(&folder.read(name)).unwrap();
-    let a = seal::read_ciphertext(&context(&folder), &folder.read("a.ct")).unwrap();
+    let a = seal::read_ciphertext::<Bfv>(&context(&folder), &folder.read("a.ct")).unwrap();
     let older = Format::new(1, seal::Compression::Zlib);
     folder.write("older.ct", &seal::write_ciphertext(&a, older).unwrap());
     for first in ["a.ct", "a.none.ct", "a.zlib.ct", "older.ct"] {

@@ -13,9 +13,14 @@ use tempfile::TempDir;
 struct Folder(TempDir);
 
 impl Folder {
+    /// With the BFV files.
     fn new() -> Self {
+        Self::of("bfv")
+    }
+
+    fn of(scheme: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("known_answers");
+        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("known_answers").join(scheme);
         for entry in fs::read_dir(source).unwrap().map(Result::unwrap) {
             fs::copy(entry.path(), folder.path().join(entry.file_name())).unwrap();
         }
@@ -73,9 +78,12 @@ fn devices_lists_the_cpu_cuda_and_the_choice_of_auto() {
 #[test]
 fn selftest_passes_on_the_cpu() {
     let report = Folder::new().succeeds("selftest --device cpu");
-    for expected in ["ok      SEAL's known answers", "ok      n = 32768", "cpu passed"] {
-        assert!(report.contains(expected), "{report}");
+    for scheme in ["BFV", "BGV", "CKKS"] {
+        let start = format!("ok      {scheme}, ");
+        let has = |text| report.lines().any(|line| line.starts_with(&start) && line.contains(text));
+        assert!(has("SEAL's known answers") && has("n = 4096") && has("digits of 2"), "{report}");
     }
+    assert!(report.ends_with("cpu passed the self-test\n"), "{report}");
 }
 
 #[test]

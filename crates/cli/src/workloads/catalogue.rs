@@ -1,0 +1,142 @@
+//! Which operations are timed under which parameters.
+
+use std::cell::OnceCell;
+use std::iter::repeat_n;
+use std::rc::Rc;
+
+use cyclotome::{Bfv, Bgv, Ckks, ParamsBuilder};
+
+use super::operation::Operation::{self, *};
+use super::rig::{Operands, Rig};
+use super::{Case, Devices, Mode};
+use crate::calls::Calls;
+use crate::failure::Result;
+use crate::model::Model;
+
+const PLAIN_MODULUS: u64 = 786433;
+
+const EVERYDAY: [Operation; 8] =
+    [MultiplyRelin, SquareRelin, Multiply, Rotate, MultiplyPlain, Add, Encrypt, Decrypt];
+
+/// CARM's largest sets have 32 primes in a ciphertext, of sizes that it does not state. These are
+/// the widest that 128-bit security and SEAL allow, with a special prime beside them.
+const LARGEST: [(usize, u32); 2] = [(65536, 52), (131072, 60)];
+const LARGEST_PRIMES: usize = 33;
+
+pub(super) fn cases(devices: &Devices) -> Vec<Case> {
+    let mut cases = Vec::new();
+    let everyday_with_levels = [&[MultiplyRelinRescale][..], &EVERYDAY].concat();
+    for degree in [4096, 8192, 16384, 32768] {
+        cases.extend(Set::<Bfv>::new(degree).cases(devices, &EVERYDAY, &Mode::ALL));
+    }
+    cases.extend(Set::<Bgv>::new(16384).cases(devices, &everyday_with_levels, &Mode::ALL));
+    for (degree, levels) in [(16384, 7), (32768, 19)] {
+        cases.extend(Set::ckks(degree, levels).cases(devices, &everyday_with_levels, &Mode::ALL));
+    }
+
+    cases.extend(largest::<Bfv>(devices, &[Multiply, MultiplyRelin]));
+    cases.extend(largest::<Bgv>(devices, &[Multiply, MultiplyRelin]));
+    cases.extend(largest::<Ckks>(devices, &[Multiply, MultiplyRelin, MultiplyRelinRescale]));
+
+    let deep = || Set::ckks(65536, 30);
+    let operations = [MultiplyRelinRescale, Rotate, Rotate16, Rotate16Hoisted];
+    cases.extend(deep().hybrid().cases(devices, &operations, &[Mode::Latency]));
+    cases.extend(deep().cases(devices, &[Rotate], &[Mode::Latency]));
+    // With one special prime, their keys take 17 GB.
+    let many = deep().cases(devices, &[Rotate16, Rotate16Hoisted], &[Mode::Latency]);
+    cases.extend(many.into_iter().map(|case| Case { is_optional: true, ..case }));
+    cases
+}
+
+fn largest<S: Model>(devices: &Devices, operations: &[Operation]) -> Vec<Case> {
+    let set = |(degree, bits)| Set::<S>::new(degree).prime_bits(repeat_n(bits, LARGEST_PRIMES));
+    let cases = |set: Set<S>| set.cases(devices, operations, &[Mode::Latency]);
+    LARGEST.into_iter().map(set).flat_map(cases).collect()
+}
+
+/// Parameters that are yet to be built, and the start of their cases' names.
+struct Set<S: Calls> {
+    name: String,
+    degree: usize,
+    builder: ParamsBuilder<S>,
+}
+
+impl Set<Ckks> {
+    fn ckks(degree: usize, levels: usize) -> Self {
+        Self::new(degree).prime_bits([60].into_iter().chain(repeat_n(40, levels)).chain([60]))
+    }
+}
+
+impl<S: Model> Set<S> {
+    /// With the default primes.
+    fn new(degree: usize) -> Self {
+        let name = format!("{}/{degree}", S::NAME.to_lowercase());
+        Self { name, degree, builder: S::builder(degree, PLAIN_MODULUS) }
+    }
+
+    fn prime_bits(self, bits: impl Iterator<Item = u32>) -> Self {
+        Self { builder: self.builder.prime_bits(bits), ..self }
+    }
+
+    fn hybrid(self) -> Self {
+        Self { name: self.name + "/hybrid", builder: self.builder.hybrid(), ..self }
+    }
+
+    fn cases(&self, devices: &Devices, operations: &[Operation], modes: &[Mode]) -> Vec<Case> {
+        let (mut cases, rig) = (Vec::new(), Lazy::default());
+        for &mode in modes {
+            let (operands, batch_len) = (Lazy::default(), mode.batch_len(self.degree));
+            for &operation in operations {
+                let (devices, builder) = (devices.clone(), self.builder.clone());
+                let (rig, operands) = (rig.clone(), operands.clone());
+                let subject = format!("{}/{}", self.name, operation.name());
+                cases.push(Case::new(&subject, mode, self.degree, move || {
+                    let rig = once(&rig, || Rig::new(&builder.clone().build()?, &devices))?;
+                    let operands = once(&operands, || Operands::new(&rig.timed, batch_len))?;
+                    operation.prepare(rig, operands)
+                }));
+            }
+        }
+        cases
+    }
+}
+
+type Lazy<T> = Rc<OnceCell<Rc<T>>>;
+
+fn once<T>(lazy: &Lazy<T>, make: impl FnOnce() -> Result<T>) -> Result<Rc<T>> {
+    let value = lazy.get().cloned().map_or_else(|| make().map(Rc::new), Ok)?;
+    Ok(lazy.get_or_init(|| value).clone())
+}
+
+#[cfg(test)]
+mod tests {
+    use cyclotome::Device;
+
+    use super::*;
+
+    fn check_every_operation<S: Model>(set: Set<S>) {
+        let devices = Devices { timed: Device::cpu(), reference: Device::cpu() };
+        let set = Set { builder: set.builder.allow_insecure(), ..set };
+        let operations = [&EVERYDAY[..], &[MultiplyRelinRescale, Rotate16, Rotate16Hoisted]];
+        for case in set.cases(&devices, &operations.concat(), &[Mode::Latency]) {
+            assert_eq!(case.prepare().err().map(|error| error.to_string()), None);
+        }
+    }
+
+    #[test]
+    fn every_operation_passes_its_check_in_every_scheme() {
+        check_every_operation(Set::<Bfv>::new(64).prime_bits(repeat_n(52, LARGEST_PRIMES)));
+        check_every_operation(Set::<Bgv>::new(64).prime_bits(repeat_n(60, LARGEST_PRIMES)));
+        check_every_operation(Set::<Ckks>::new(64).prime_bits(repeat_n(60, LARGEST_PRIMES)));
+        check_every_operation(Set::ckks(64, 30).hybrid());
+    }
+
+    #[test]
+    fn a_result_that_does_not_decrypt_fails_its_case() {
+        let devices = Devices { timed: Device::cpu(), reference: Device::cpu() };
+        let set = Set::<Bgv>::new(2048).prime_bits(repeat_n(40, 1));
+        let cases = set.cases(&devices, &[Multiply], &[Mode::Latency]);
+        let error = cases[0].prepare().err().expect("40 bits have no room for a product");
+        assert!(error.to_string().contains("decrypts wrongly"), "{error}");
+    }
+}
