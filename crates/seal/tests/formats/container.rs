@@ -1,14 +1,26 @@
 //! Headers, lengths and compression, for every kind of object.
 
+use cyclotome_core::{Bgv, Ckks};
 use cyclotome_seal::{Compression, Error, Format};
 
-use crate::fixture::{COMPRESSIONS, DEGREE, Fixture, KINDS, Kind, patched, resized, stored};
+use crate::fixture::{
+    COMPRESSIONS, DEGREE, Fixture, KINDS, Kind, Sample, patched, resized, stored,
+};
 
-fn for_each_file(check: impl Fn(&[u8], &dyn Fn(&[u8]) -> Result<(), Error>)) {
-    let fixture = Fixture::new();
-    for kind in KINDS {
+type Read<'a> = &'a dyn Fn(&[u8]) -> Result<(), Error>;
+
+fn for_each_file(check: impl Fn(&[u8], Read)) {
+    for_each_file_of(&Fixture::new(), &KINDS, &check);
+    // Only these kinds have code of their own in the other schemes.
+    let kinds = [Kind::Params, Kind::Plaintext, Kind::Ciphertext];
+    for_each_file_of(&Fixture::<Bgv>::of_scheme(), &kinds, &check);
+    for_each_file_of(&Fixture::<Ckks>::of_scheme(), &kinds, &check);
+}
+
+fn for_each_file_of<S: Sample>(fixture: &Fixture<S>, kinds: &[Kind], check: impl Fn(&[u8], Read)) {
+    for &kind in kinds {
         for compression in COMPRESSIONS {
-            println!("{kind:?}, {compression:?}");
+            println!("{}, {kind:?}, {compression:?}", S::NAME);
             let file = stored(&fixture.file(kind), compression);
             assert_eq!(fixture.read(kind, &file), Ok(()));
             check(&file, &|bytes| fixture.read(kind, bytes));

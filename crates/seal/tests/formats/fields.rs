@@ -3,24 +3,16 @@
 use cyclotome_core::{Bfv, Error as CoreError, ParamsError};
 use cyclotome_seal::{self as seal, Error};
 
-use crate::fixture::{DEGREE, Fixture, KINDS, Kind, PLAIN, patched, resized};
+use crate::fixture::{DEGREE, Fixture, KINDS, Kind, PLAIN, field_of, patched, resized};
 
 // Offsets in an uncompressed object.
 const SCHEME: usize = 16;
-const NTT_FLAG: usize = 48;
+pub const NTT_FLAG: usize = 48;
 const CIPHERTEXT_ARRAY: usize = 89;
-const CIPHERTEXT_WORDS: usize = 113;
-const PLAINTEXT_WORDS: usize = 88;
+pub const CIPHERTEXT_WORDS: usize = 113;
+pub const PLAINTEXT_WORDS: usize = 88;
 const DIGIT_COUNT: usize = 56;
 const FIRST_DIGIT: usize = 64;
-
-#[track_caller]
-fn field_of(error: Error) -> &'static str {
-    match error {
-        Error::InvalidField { field, .. } => field,
-        other => panic!("not about a field: {other}"),
-    }
-}
 
 #[test]
 fn a_declared_size_of_2_to_the_40_is_refused_by_name() {

@@ -2,8 +2,11 @@
 
 use std::io::Write;
 
-use cyclotome_core::{Bfv, Ciphertext, Context, Device, KeyHolder, Params, SecretKey};
-use cyclotome_seal::{self as seal, Compression, Error, Format, Result};
+use cyclotome_core::{
+    Bfv, Bgv, Ciphertext, Ckks, Context, Device, KeyHolder, Params, ParamsBuilder, Plaintext,
+    SecretKey,
+};
+use cyclotome_seal::{self as seal, Compression, Error, Format, Result, SealScheme};
 
 pub const DEGREE: usize = 32;
 pub const PLAIN: Format = Format::new(1, Compression::None);
@@ -31,37 +34,79 @@ pub const KINDS: [Kind; 7] = [
     Kind::GaloisKeys,
 ];
 
-pub struct Fixture {
-    pub context: Context<Bfv>,
-    pub owner: KeyHolder<Bfv>,
-    secret: SecretKey<Bfv>,
+pub trait Sample: SealScheme {
+    fn builder() -> ParamsBuilder<Self>;
+
+    fn plaintext(context: &Context<Self>) -> Plaintext<Self>;
+}
+
+macro_rules! integer_samples {
+    ($($scheme:ty),*) => {$(
+        impl Sample for $scheme {
+            fn builder() -> ParamsBuilder<Self> {
+                Params::builder().plain_modulus(193)
+            }
+
+            fn plaintext(context: &Context<Self>) -> Plaintext<Self> {
+                context.encode_coefficients(&[1, 2, 3]).unwrap()
+            }
+        }
+    )*};
+}
+integer_samples!(Bfv, Bgv);
+
+impl Sample for Ckks {
+    fn builder() -> ParamsBuilder<Self> {
+        Params::builder()
+    }
+
+    fn plaintext(context: &Context<Self>) -> Plaintext<Self> {
+        context.encode(&[1.0, 2.0, 3.0]).unwrap()
+    }
+}
+
+pub struct Fixture<S: Sample = Bfv> {
+    pub context: Context<S>,
+    pub owner: KeyHolder<S>,
+    secret: SecretKey<S>,
 }
 
 impl Fixture {
     pub fn new() -> Self {
-        Self::with_primes(&[40, 40, 40])
+        Self::of_scheme()
     }
 
     pub fn with_primes(bits: &[u32]) -> Self {
-        let builder = Params::builder().degree(DEGREE).prime_bits(bits.iter().copied());
-        let params = builder.plain_modulus(193).allow_insecure().build().unwrap();
+        Self::build(Bfv::builder().prime_bits(bits.iter().copied()))
+    }
+}
+
+impl<S: Sample> Fixture<S> {
+    pub fn of_scheme() -> Self {
+        Self::build(S::builder().prime_bits([40, 40, 40]))
+    }
+
+    pub fn build(builder: ParamsBuilder<S>) -> Self {
+        let params = builder.degree(DEGREE).allow_insecure().build().unwrap();
         let context = Context::new(&params, &Device::cpu()).unwrap();
         let secret = SecretKey::generate(&params).unwrap();
         Self { owner: context.key_holder(&secret).unwrap(), context, secret }
     }
 
-    pub fn ciphertext(&self) -> Ciphertext<Bfv> {
-        self.owner.encrypt(&self.context.encode(&[1, 2, 3]).unwrap()).unwrap()
+    pub fn ciphertext(&self) -> Ciphertext<S> {
+        self.owner.encrypt(&S::plaintext(&self.context)).unwrap()
     }
 
     /// An uncompressed object.
     pub fn file(&self, kind: Kind) -> Vec<u8> {
+        self.write(kind).unwrap()
+    }
+
+    pub fn write(&self, kind: Kind) -> Result<Vec<u8>> {
         let keys = self.owner.evaluation_keys();
         match kind {
             Kind::Params => seal::write_params(self.context.params(), PLAIN),
-            Kind::Plaintext => {
-                seal::write_plaintext(&self.context.encode_coefficients(&[1, 2, 3]).unwrap(), PLAIN)
-            }
+            Kind::Plaintext => seal::write_plaintext(&S::plaintext(&self.context), PLAIN),
             Kind::Ciphertext => seal::write_ciphertext(&self.ciphertext(), PLAIN),
             Kind::SecretKey => seal::write_secret_key(&self.secret, PLAIN).map(|key| key.to_vec()),
             Kind::PublicKey => seal::write_public_key(&self.owner.public_key().unwrap(), PLAIN),
@@ -72,14 +117,13 @@ impl Fixture {
                 seal::write_galois_keys(&keys.galois_elements([1]).generate().unwrap(), PLAIN)
             }
         }
-        .unwrap()
     }
 
     pub fn read(&self, kind: Kind, bytes: &[u8]) -> Result<()> {
         let context = &self.context;
         match kind {
             Kind::Params => {
-                Ok(seal::read_params::<Bfv>(bytes)?.allow_insecure().build().map(drop)?)
+                Ok(seal::read_params::<S>(bytes)?.allow_insecure().build().map(drop)?)
             }
             Kind::Plaintext => seal::read_plaintext(context, bytes).map(drop),
             Kind::Ciphertext => seal::read_ciphertext(context, bytes).map(drop),
@@ -94,6 +138,14 @@ impl Fixture {
     #[track_caller]
     pub fn refusal(&self, kind: Kind, offset: usize, patch: &[u8]) -> Error {
         self.read(kind, &patched(self.file(kind), offset, patch)).unwrap_err()
+    }
+}
+
+#[track_caller]
+pub fn field_of(error: Error) -> &'static str {
+    match error {
+        Error::InvalidField { field, .. } => field,
+        other => panic!("not about a field: {other}"),
     }
 }
 

@@ -4,4 +4,5 @@
 mod container;
 mod fields;
 mod fixture;
+mod schemes;
 mod writing;

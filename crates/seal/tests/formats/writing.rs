@@ -1,19 +1,25 @@
 //! The writers' choices and refusals.
 
-use cyclotome_core::{Error as CoreError, EvaluationKeys};
+use cyclotome_core::{Bgv, Ckks, Error as CoreError, EvaluationKeys};
 use cyclotome_seal::{self as seal, Error, Format};
 
-use crate::fixture::{COMPRESSIONS, DEGREE, Fixture, PLAIN};
+use crate::fixture::{COMPRESSIONS, DEGREE, Fixture, PLAIN, Sample};
 
 #[test]
 fn every_format_round_trips() {
-    let fixture = Fixture::new();
-    let x = fixture.ciphertext();
+    round_trip(Fixture::new());
+    round_trip(Fixture::<Bgv>::of_scheme());
+    round_trip(Fixture::<Ckks>::of_scheme());
+}
+
+fn round_trip<S: Sample>(fixture: Fixture<S>) {
+    let evaluator = fixture.context.evaluator_without_keys().unwrap();
+    let x = evaluator.square_no_relin(&fixture.ciphertext()).unwrap();
     for format in (0..=4).flat_map(|minor| COMPRESSIONS.map(|mode| Format::new(minor, mode))) {
         let file = seal::write_ciphertext(&x, format).unwrap();
         assert_eq!(Format::of(&file), Ok(format));
         let read = seal::read_ciphertext(&fixture.context, &file).unwrap();
-        assert_eq!(read.to_words(), x.to_words());
+        assert_eq!((read.to_words(), read.factor()), (x.to_words(), x.factor()));
     }
 }
 
