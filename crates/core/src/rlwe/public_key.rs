@@ -1,7 +1,7 @@
 use super::batch::Batch;
 use super::key_holder::sample_error;
 use super::{Ciphertext, Context, Plaintext};
-use crate::backend::{Conversion, Distribution, Op, Polys, Seed, Shape};
+use crate::backend::{Conversion, Distribution, Engine, Op, Polys, Seed, Shape};
 use crate::scheme::Operand;
 use crate::{Result, Scheme};
 
@@ -47,12 +47,25 @@ impl<S: Scheme> PublicKey<S> {
         let (engine, seed) = (self.context().engine(), Seed::fresh()?);
         let (ring, distribution) = (engine.ring(), Distribution::Ternary);
         let shape = Shape { basis: ring.key_basis(shape.basis.rows()), ..shape };
+        let mask = engine.run_secret(Op::Sample { distribution, seed: seed.clone(), shape })?;
+        let error = sample_error(engine, seed, Shape { polys: 2, ..shape })?;
         let zeros = engine.run_secret(Op::KeyedSum {
-            input: engine.run_secret(Op::Sample { distribution, seed: seed.clone(), shape })?,
+            input: cancel_extra_special_primes(engine, mask)?,
             key: self.0.polys.restrict(shape.basis),
-            addend: sample_error(engine, seed, Shape { polys: 2, ..shape })?,
+            addend: cancel_extra_special_primes(engine, error)?,
             conversion: (ring.special_primes() > 0).then_some(Conversion::DivideBySpecial),
         })?;
         if ring.keeps_values() { engine.run_secret(Op::Forward(zeros)) } else { Ok(zeros) }
     }
+}
+
+/// Multiplies by all special primes but the last. A division by all of them then rounds once, as
+/// in SEAL, and not once for each.
+fn cancel_extra_special_primes(engine: &Engine, polys: Polys) -> Result<Polys> {
+    let ring = engine.ring();
+    if ring.special_primes() < 2 {
+        return Ok(polys);
+    }
+    let extra = &ring.moduli()[ring.data_primes()..][..ring.special_primes() - 1];
+    engine.run_secret(Op::affine(ring, polys, |q| (q.product(extra.iter().map(|p| p.value())), 0)))
 }
