@@ -43,6 +43,7 @@ pub const BFV: &[Set] = &[
     integers(1024, &[60, 50, 30, 50], 4294957057, &[at(2, 1), at(1, 3)]),
     // No special prime.
     integers(2048, &[60], 12289, &[at(0, 2)]),
+    integers(2048, &[52; 33], 12289, &[briefly_at(31)]),
     integers(4096, &[36, 36, 37], 65537, &[at(1, 3), at(0, 1)]),
     integers(4096, &[40, 40, 40, 45, 45], 65537, &[briefly_at(2)]).hybrid(2, 2),
     integers(8192, &[43, 44, 44, 44], 65537, &[at(2, 1), at(1, 2)]),
@@ -60,7 +61,6 @@ pub const BGV: &[Set] = &[
     integers(2048, &[60], 12289, &[at(0, 1)]),
     integers(4096, &[60, 40, 40, 60, 55], 65537, &[at(2, 2)]).hybrid(2, 2),
     integers(16384, &[48, 49, 49], 786433, &[briefly_at(1)]),
-    integers(65536, &[52, 52, 52], 786433, &[briefly_at(1)]),
 ];
 
 pub const CKKS: &[Set] = &[
@@ -70,6 +70,7 @@ pub const CKKS: &[Set] = &[
     // One digit for all the primes.
     numbers(128, &[50, 40, 40, 45, 45, 45], &[at(2, 2), at(1, 1)]).hybrid(3, 3),
     numbers(1024, &[60, 40, 40, 40, 40, 55, 50], &[at(4, 1), at(3, 3), at(0, 1)]).hybrid(2, 2),
+    numbers(2048, &[49; 42], &[briefly_at(30)]).hybrid(11, 11),
     numbers(4096, &[60, 40, 40, 60], &[at(2, 2), at(1, 1)]),
     numbers(8192, &[49, 39, 39, 45, 45], &[briefly_at(2)]).hybrid(2, 2),
     numbers(32768, &[60, 40, 60], &[briefly_at(1)]),

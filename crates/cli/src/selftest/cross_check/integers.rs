@@ -2,7 +2,7 @@
 
 use cyclotome::{Bfv, Bgv};
 use cyclotome_cli::calls::Exact;
-use cyclotome_cli::failure::{Result, expect_equal};
+use cyclotome_cli::failure::{About, Result, expect_equal};
 use cyclotome_cli::model::Model;
 use cyclotome_cli::model::integers::{centred, substitute};
 
@@ -26,8 +26,11 @@ impl<S: Exact> Tester<S> {
         self.encodings(&a[..params.degree()])?;
         let negated = evaluator.multiply_plain(x, &self.context.encode_coefficients(&[-1])?);
         self.expect_product(on, "multiply_plain by -1", negated, &S::negation(params, a))?;
+        let product = evaluator.multiply_no_relin(x, y).about("multiply_no_relin")?;
+        // Few sets have room for its noise, so it is only held against the CPU.
+        self.tally
+            .check("product of unequal sizes", || Ok(evaluator.multiply_no_relin(&product, x)?))?;
         self.tally.check("noise budget", || {
-            let product = evaluator.multiply_no_relin(x, y)?;
             let (before, after) = (owner.noise_budget(x)?, owner.noise_budget(&product)?);
             let plausible = after < before && (after > 0 || !on.has_room);
             let message = format!("a product took it from {before} to {after} bits");

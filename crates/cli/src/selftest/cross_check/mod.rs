@@ -131,6 +131,7 @@ impl<S: Model> Tester<S> {
         self.expect("negate", evaluator.negate(x), &S::negation(params, a))?;
         self.expect("add_plain", evaluator.add_plain(x, plain), &sum)?;
         self.expect("sub_plain", evaluator.sub_plain(x, plain), &difference)?;
+        self.expect("stack", Ciphertext::stack([x, y]), &[&a[..], b].concat())?;
         if fresh.level() > y.level() {
             self.expect("add across levels", evaluator.add(fresh, y), &sum)?;
         }
