@@ -26,7 +26,7 @@ impl Params<Ckks> {
     /// The scale of [`Context::encode`]. It is near the size of the primes that products drop, and
     /// is chosen so that it stays there down to level 0.
     pub fn scale(&self) -> f64 {
-        default_scale(self.ring())
+        default_scale(self.ring(), self.top_level())
     }
 }
 

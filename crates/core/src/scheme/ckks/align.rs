@@ -3,27 +3,20 @@
 //! A scale changes by a product with an integer. Before a rescale, that integer is about as large
 //! as the prime, so any nearby scale can be reached to full precision at the price of a level.
 
-use super::scale::{check_scale, rescaled};
+use super::scale::{check_scale, default_scale, rescaled};
 use super::{Ckks, Operand, rescale, times};
 use crate::scheme::Steps;
 use crate::scheme::rules::{Pair, Rules};
 use crate::{Error, Result};
 
-/// A scale more than this many times another is taken for that of a product not yet rescaled.
+/// A multiplicand's scale is raised to that of the other by at most this factor.
 const NEARBY: f64 = 16.0;
 
 pub(super) fn summands(steps: &Steps, x: Operand, y: Operand) -> Result<Pair<f64>> {
-    let (x, y) = steps.level((x, y), |mut high, low| {
-        let spares_precision = |high: &Operand| {
-            rescaled(steps.ring(), high.level(), high.factor).is_ok_and(|s| 2.0 * s >= low.factor)
-        };
-        while high.level() > low.level() && spares_precision(&high) {
-            if let Some(matched) = lower_to_match(steps, &high, low)? {
-                return Ok(matched);
-            }
-            high = rescale(steps, high)?;
-        }
-        lower(steps, high, low)
+    let (x, y) = steps.level((x, y), |high, low| {
+        // A plaintext may be exact at a scale that would drown a ciphertext in rounding noise.
+        let is_plain = low.polys.shape().polys == 1;
+        lower(steps, high, low, |high| !(is_plain && is_coarse(steps, low, high)))
     })?;
     let mismatch = Error::ScaleMismatch { left: x.factor, right: y.factor };
     if is_same(x.factor, y.factor) {
@@ -39,17 +32,34 @@ pub(super) fn summands(steps: &Steps, x: Operand, y: Operand) -> Result<Pair<f64
 
 /// Matching the scales keeps one to a level, so that a later sum need not spend a level on it.
 pub(super) fn multiplicands(steps: &Steps, x: Operand, y: Operand) -> Result<Pair<f64>> {
-    steps.level((x, y), |high, low| match low.factor <= NEARBY * high.factor {
-        true => lower(steps, high, low),
-        false => Ckks::switch_to(steps, high, low.level()),
+    steps.level((x, y), |high, low| {
+        let is_near = |high: &Operand| low.factor <= NEARBY * high.factor;
+        lower(steps, high, low, |high| is_near(high) && !is_coarse(steps, low, high))
     })
 }
 
-/// `high` at the level of `low`, and at its scale if that loses nothing.
-fn lower(steps: &Steps, high: Operand, low: &Operand) -> Result<Operand> {
-    match lower_to_match(steps, &high, low)? {
-        Some(matched) => Ok(matched),
-        None => Ckks::switch_to(steps, high, low.level()),
+/// `high` at the level of `low`, and at its scale if that is wanted and loses nothing. A product is
+/// rescaled on its way.
+fn lower(
+    steps: &Steps,
+    mut high: Operand,
+    low: &Operand,
+    wants_match: impl Fn(&Operand) -> bool,
+) -> Result<Operand> {
+    let spares_precision = |high: &Operand| {
+        rescaled(steps.ring(), high.level(), high.factor).is_ok_and(|s| 2.0 * s >= low.factor)
+    };
+    loop {
+        if wants_match(&high)
+            && let Some(matched) = lower_to_match(steps, &high, low)?
+        {
+            return Ok(matched);
+        } else if high.level() > low.level() && is_product(steps, &high) && spares_precision(&high)
+        {
+            high = rescale(steps, high)?;
+        } else {
+            return Ckks::switch_to(steps, high, low.level());
+        }
     }
 }
 
@@ -57,13 +67,14 @@ fn lower(steps: &Steps, high: Operand, low: &Operand) -> Result<Operand> {
 /// possible, or if it would cost precision.
 fn lower_to_match(steps: &Steps, high: &Operand, low: &Operand) -> Result<Option<Operand>> {
     let level = low.level() + 1;
-    // A plaintext may be exact at a scale that would drown a ciphertext in rounding noise.
-    let drowns = low.polys.shape().polys == 1 && NEARBY * low.factor < high.factor;
-    if high.level() < level || is_same(high.factor, low.factor) || drowns {
+    if high.level() < level || is_same(high.factor, low.factor) {
         return Ok(None);
     }
-    let ratio = low.factor / high.factor * steps.last_prime(level) as f64;
-    if !is_whole(ratio, low.factor.min(high.factor)) {
+    let prime = steps.last_prime(level) as f64;
+    let ratio = low.factor / high.factor * prime;
+    // A product is only as precise as its factors were, at a scale near the prime.
+    let precision = if is_product(steps, high) { prime } else { high.factor };
+    if !is_whole(ratio, low.factor.min(precision)) {
         return Ok(None);
     }
     let polys = high.polys.restrict(steps.ring().data_basis(level + 1));
@@ -80,6 +91,17 @@ fn raise(steps: &Steps, small: Operand, large: Operand) -> Result<Option<Pair<f6
     let Some(level) = large.level().checked_sub(1).filter(fits) else { return Ok(None) };
     let large = Ckks::switch_to(steps, large, level)?;
     Ok(lower_to_match(steps, &small, &large)?.map(|small| (small, large)))
+}
+
+/// Whether `x` looks like a product not yet rescaled: its scale is nearer to the square of its last
+/// prime than to that prime.
+fn is_product(steps: &Steps, x: &Operand) -> bool {
+    x.factor > (steps.last_prime(x.level()) as f64).powf(1.5)
+}
+
+/// Whether the scale of `low` would cost `high` over a bit more than products down to there would.
+fn is_coarse(steps: &Steps, low: &Operand, high: &Operand) -> bool {
+    2.0 * low.factor < high.factor.min(default_scale(steps.ring(), low.level()))
 }
 
 /// SEAL's test for equal scales.

@@ -32,17 +32,17 @@ pub(crate) fn rescaled(ring: &Ring, level: usize, scale: f64) -> Result<f64> {
     (scale >= ring.n() as f64).then_some(scale).ok_or(Error::ScaleTooSmall { scale })
 }
 
-/// The scale for the top level from which repeated products stay near the size of the primes.
+/// The scale for `level` from which repeated products stay near the size of the primes.
 ///
 /// A product turns s into s^2 / q, which doubles any gap between s and q: from a power of two, the
 /// scale runs away within some twenty levels. Going up from level 0 halves the gap instead.
-pub(crate) fn default_scale(ring: &Ring) -> f64 {
+pub(crate) fn default_scale(ring: &Ring, level: usize) -> f64 {
     let primes: Vec<f64> =
         ring.moduli()[..ring.data_primes()].iter().map(|q| q.value() as f64).collect();
     match primes[..] {
         [first, second, ..] => {
             let lowest = second.min(first / HEADROOM);
-            primes[1..].iter().fold(lowest, |scale, q| (scale * q).sqrt())
+            primes[1..=level].iter().fold(lowest, |scale, q| (scale * q).sqrt())
         }
         // One product, not rescaled, has to fit.
         _ => (primes[0] / 16.0).sqrt(),
