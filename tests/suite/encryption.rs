@@ -212,8 +212,8 @@ fn the_noise_budget_of_each_item_follows_its_largest_noise() {
         };
         let noises = [(0, 0.into()), (31, BigInt::from(-1) << 99), (7, &rns.product / 2)];
         let items = noises.map(item).to_vec();
-        let x =
-            Ciphertext::from_words(&client.context, 2, 2, &Batch { rns, items }.words()).unwrap();
+        let x = Ciphertext::from_words(&client.context, 2, 2, (), &Batch { rns, items }.words())
+            .unwrap();
         assert_eq!(client.owner.noise_budgets(&x), Ok(vec![159, 59, 0]));
         assert_eq!(client.owner.noise_budget(&x.items(0..2).unwrap()), Ok(59));
     });

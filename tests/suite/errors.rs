@@ -111,7 +111,7 @@ fn levels_out_of_reach() {
         let invalid = |level, highest| InvalidLevel { level, lowest: 1, highest };
         assert_fails(evaluator.mod_switch_to(&x, 0), invalid(0, 2));
         assert_fails(evaluator.mod_switch_to(&low, 2), invalid(2, 1));
-        assert_fails(Ciphertext::from_words(&client.context, 3, 2, &[]), invalid(3, 2));
+        assert_fails(Ciphertext::from_words(&client.context, 3, 2, (), &[]), invalid(3, 2));
     });
 }
 
@@ -119,7 +119,8 @@ fn levels_out_of_reach() {
 fn ciphertexts_of_too_many_polynomials() {
     on_every_device(|target| {
         let client = Client::small(&target.device);
-        let sized = |size| Ciphertext::from_words(&client.context, 0, size, &vec![0; 32 * size]);
+        let sized =
+            |size| Ciphertext::from_words(&client.context, 0, size, (), &vec![0; 32 * size]);
         let (evaluator, [four, nine]) =
             (&client.evaluator, [4, 9].map(|size| sized(size).unwrap()));
         let too_large = |operation, size, max| CiphertextSize { operation, size, max };
@@ -187,7 +188,7 @@ fn words_that_are_no_object() {
         let (context, params) = (&client.context, client.context.params());
         let wrong = |object, expected, given| WrongLength { object, expected, given };
         assert_fails(
-            Ciphertext::from_words(context, 0, 2, &[0; 65]),
+            Ciphertext::from_words(context, 0, 2, (), &[0; 65]),
             wrong("a ciphertext", 128, 65),
         );
         assert_fails(PublicKey::from_words(context, &[]), wrong("a public key", 256, 0));
@@ -202,7 +203,7 @@ fn words_that_are_no_object() {
         let (mut words, modulus) = (vec![0; 128], params.primes()[1]);
         words[100] = modulus;
         let unreduced = UnreducedWord { object: "a ciphertext", index: 100, modulus };
-        assert_fails(Ciphertext::from_words(context, 1, 2, &words), unreduced);
+        assert_fails(Ciphertext::from_words(context, 1, 2, (), &words), unreduced);
         // The constant 2, and a polynomial that is 1 under one prime and 0 under the others.
         assert_fails(SecretKey::from_words(params, &[2; 128]), NotASecretKey);
         // The constants 0 and 1 are ternary, and hide nothing.

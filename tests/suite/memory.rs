@@ -2,13 +2,13 @@
 
 use cyclotome::{Context, Device, Error, Memory};
 use cyclotome_core::backend::{Distribution, Engine, Op, Secrecy, Seed, Shape};
-use cyclotome_core::rns::Ring;
+use cyclotome_core::rns::{Kind, Ring};
 
 use crate::support::{Client, on_every_device, toy_params};
 
 /// Fills buffers of each size up to 16 rows with ones, and frees them.
 fn poison_pool(device: &Device, n: usize) {
-    let stream = device.backend().stream(&Ring::new(2, &[5], &[], 2).into()).unwrap();
+    let stream = device.backend().stream(&Ring::new(Kind::Bfv, 2, &[5], &[], 1, 2).into()).unwrap();
     let fill = |rows: usize| stream.upload(&vec![u64::MAX; rows * n], Secrecy::Public).unwrap();
     let buffers: Vec<_> = (1..=16).chain(1..=16).map(fill).collect();
     buffers.iter().for_each(|buffer| buffer.wait().unwrap());
@@ -99,7 +99,7 @@ fn a_ciphertext_outlives_its_context_and_device() {
 #[test]
 fn running_out_of_memory_is_an_error_that_spares_the_device() {
     on_every_device(|target| {
-        let ring = std::sync::Arc::new(Ring::new(131072, &[786433], &[], 2));
+        let ring = std::sync::Arc::new(Ring::new(Kind::Bfv, 131072, &[786433], &[], 1, 2));
         let engine = Engine::new(&**target.device.backend(), &ring).unwrap();
         let sample = |batch| {
             let shape = Shape { batch, polys: 1, basis: ring.data_basis(1) };

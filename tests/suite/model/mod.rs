@@ -17,26 +17,34 @@ pub use word::{evaluate, mul_mod, pow_mod, reverse_bits, smallest_root};
 
 pub fn run(ring: &Ring, op: &Op<Batch>) -> Batch {
     let t = ring.modulus(ring.plain_basis(), 0).value();
+    // From ciphertext form to coefficients, and back.
+    let open = |x: &Batch| if ring.keeps_values() { coefficients(x) } else { x.clone() };
+    let close = |x: Batch| if ring.keeps_values() { values(&x) } else { x };
     match op {
-        Op::Forward(x) => x.map_polys(|a| poly::forward(a, &x.rns)),
-        Op::Inverse(x) => x.map_polys(|a| poly::inverse(a, &x.rns)),
+        Op::Forward(x) => values(x),
+        Op::Inverse(x) => coefficients(x),
         Op::Negate(x) => x.map_polys(|a| poly::map(a, |c| -c)),
         Op::Add(x, y) => x.zip(y, |a, b| poly::add_padded(a, b, 1)),
         Op::Subtract(x, y) => x.zip(y, |a, b| poly::add_padded(a, b, -1)),
         Op::Tensor(x, y) => x.zip(y, |a, b| poly::tensor(a, b, poly::pointwise)),
-        Op::Automorphism { input, element } => input.map_polys(|a| poly::substitute(a, *element)),
+        Op::Automorphism { input, element } => substituted(input, *element),
+        Op::Permute { input, element } => values(&substituted(&coefficients(input), *element)),
+        Op::Affine { input, maps } => {
+            let factor = input.rns.compose(maps.iter().map(|map| map.factor.value));
+            let offset = input.rns.compose(maps.iter().map(|map| map.offset));
+            let mapped = |(p, a)| poly::map(a, |c| c * &factor + &offset * u8::from(p == 0));
+            input.map_items(|item| item.iter().enumerate().map(mapped).collect())
+        }
         Op::Convert { input, conversion, primes } => {
             formulas::convert(ring, input, *conversion, *primes)
         }
-        Op::Decompose(x) => {
-            let digit = |a: &Poly, &q: &u64| poly::map(a, |c| c % q);
-            let digits = x.map_items(|a| x.rns.moduli.iter().map(|q| digit(&a[0], q)).collect());
-            digits.under(Rns::of(ring, ring.key_basis(x.rns.moduli.len())))
-        }
+        Op::Decompose(x) => decompose(ring, x),
         Op::KeyProduct { digits, key } => inner_product(digits, key, poly::pointwise),
         Op::Gadget(x) => gadget(ring, x),
         Op::NoiseBits(x) => x
-            .map_polys(|a| poly::map(a, |c| x.rns.centre(&(c * t)).bits().into()))
+            .map_polys(|a| {
+                poly::map(a, |c| x.rns.centre(&(c * formulas::noise_factor(ring))).bits().into())
+            })
             .under(Rns::of(ring, ring.gamma_basis())),
         Op::Sample { distribution, seed, shape } => {
             let words = sample(ring, *distribution, seed.expose_bytes(), *shape);
@@ -53,8 +61,25 @@ pub fn run(ring: &Ring, op: &Op<Batch>) -> Batch {
             let digits = run(ring, &Op::Forward(run(ring, &Op::Decompose(input.clone()))));
             inner_product(&digits, key, poly::pointwise)
         }
+        Op::Divide { input, conversion } => {
+            let primes = input.rns.moduli.iter().filter(|q| is_data_prime(ring, **q)).count();
+            values(&formulas::convert(ring, &coefficients(input), *conversion, primes))
+        }
+        Op::Digits(x) => values(&decompose(ring, &open(x))),
+        Op::SwitchDigits { digits, addend, key, element } => {
+            let digits = substituted(&coefficients(digits), *element);
+            close(switch_digits(ring, &digits, key, &substituted(&open(addend), *element)))
+        }
         Op::SwitchKey { input, key, element } => {
-            switch_key(ring, &input.map_polys(|a| poly::substitute(a, element.unwrap_or(1))), key)
+            close(switch_key(ring, &substituted(&open(input), element.unwrap_or(1)), key))
+        }
+        Op::TensorRelin { left, right, key, rescales } => {
+            let product = open(left).zip(&open(right), |a, b| poly::tensor(a, b, poly::multiply));
+            let (pair, primes) = (switch_key(ring, &product, key), left.rns.moduli.len());
+            close(match rescales {
+                true => formulas::convert(ring, &pair, Conversion::DivideByLast, primes),
+                false => pair,
+            })
         }
         Op::KeyedSum { input, key, addend, conversion } => {
             let sum = run(ring, &Op::Add(times_key(input, key), addend.clone()));
@@ -73,6 +98,18 @@ pub fn run(ring: &Ring, op: &Op<Batch>) -> Batch {
     }
 }
 
+fn values(x: &Batch) -> Batch {
+    x.map_polys(|a| poly::forward(a, &x.rns))
+}
+
+fn coefficients(x: &Batch) -> Batch {
+    x.map_polys(|a| poly::inverse(a, &x.rns))
+}
+
+fn substituted(x: &Batch, element: u32) -> Batch {
+    x.map_polys(|a| poly::substitute(a, element))
+}
+
 fn is_data_prime(ring: &Ring, prime: u64) -> bool {
     ring.moduli()[..ring.data_primes()].iter().any(|q| q.value() == prime)
 }
@@ -88,22 +125,40 @@ fn inner_product(digits: &Batch, key: &Batch, product: fn(&Poly, &Poly) -> Poly)
 
 /// The inner product of polynomials, as coefficients, with a key in NTT form.
 fn times_key(digits: &Batch, key: &Batch) -> Batch {
-    inner_product(digits, &key.map_polys(|a| poly::inverse(a, &key.rns)), poly::multiply)
+    inner_product(digits, &coefficients(key), poly::multiply)
+}
+
+fn decompose(ring: &Ring, x: &Batch) -> Batch {
+    let digit = |a: &Poly, primes: &[u64]| {
+        let rns = Rns::new(primes);
+        poly::map(a, |c| if ring.is_hybrid() { rns.centred_conversion(c) } else { c % primes[0] })
+    };
+    let digits = |item: &Vec<Poly>| {
+        x.rns.moduli.chunks(ring.digit_size()).map(|primes| digit(&item[0], primes)).collect()
+    };
+    let rns = Rns::of(ring, ring.key_basis(x.rns.moduli.len()));
+    Batch { rns: rns.clone(), items: x.items.iter().map(digits).collect() }.under(rns)
 }
 
 fn switch_key(ring: &Ring, input: &Batch, key: &Batch) -> Batch {
     let last = input.map_items(|a| a[a.len() - 1..].to_vec());
-    let sum = times_key(&run(ring, &Op::Decompose(last)), key);
-    let switched = formulas::divide_by_last(&sum);
-    switched.zip(input, |a, b| poly::add_padded(a, &b[..b.len() - 1], 1))
+    switch_digits(ring, &decompose(ring, &last), key, &input.map_items(|a| a[..a.len() - 1].into()))
+}
+
+fn switch_digits(ring: &Ring, digits: &Batch, key: &Batch, addend: &Batch) -> Batch {
+    let (sum, primes) = (times_key(digits, key), addend.rns.moduli.len());
+    let switched = formulas::convert(ring, &sum, Conversion::DivideBySpecial, primes);
+    switched.zip(addend, |a, b| poly::add_padded(a, b, 1))
 }
 
 fn gadget(ring: &Ring, x: &Batch) -> Batch {
     let (data, special) = x.rns.moduli.split_at(ring.data_primes());
     let special: BigInt = special.iter().product();
     let item = |j: usize| {
-        let unit = x.rns.compose((0..x.rns.moduli.len()).map(|i| u64::from(i == j)));
+        let is_covered = |i: usize| i < data.len() && i / ring.digit_size() == j;
+        let unit = x.rns.compose((0..x.rns.moduli.len()).map(|i| u64::from(is_covered(i))));
         vec![poly::map(&x.items[0][0], |c| c * &unit * &special)]
     };
-    Batch { rns: x.rns.clone(), items: (0..data.len()).map(item).collect() }
+    let items = (0..data.len().div_ceil(ring.digit_size())).map(item).collect();
+    Batch { rns: x.rns.clone(), items }
 }

@@ -50,6 +50,13 @@ impl Rns {
         self.weighted_sum(self.residues(x))
     }
 
+    /// F(x) with each weight taken between -q_i/2 and q_i/2.
+    pub fn centred_conversion(&self, x: &BigInt) -> BigInt {
+        let weights = self.weights(self.residues(x)).zip(&self.moduli);
+        let high = weights.filter(|&(weight, q)| weight > q / 2).count();
+        self.fast_conversion(x) - &self.product * high
+    }
+
     /// x (Q/q_i)^-1 mod q_i, for the residues of x.
     pub fn weights(&self, residues: impl Iterator<Item = u64>) -> impl Iterator<Item = u64> {
         let constants = self.moduli.iter().zip(&self.cofactors);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cyclotome_core::backend::{Engine, Op, Polys, Secrecy, Shape, lower};
-use cyclotome_core::rns::{Basis, Ring};
+use cyclotome_core::rns::{Basis, Kind, Ring};
 
 use super::{Case, Fill, Random, Target, assert_same, primes_of_sizes};
 use crate::model;
@@ -24,11 +24,31 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(target: &Target, n: usize, data: &[u64], special: &[u64], plain: u64) -> Self {
-        let _case = Case::new(format!("n = {n}, primes {data:?} and {special:?}, t = {plain}"));
-        let ring = Arc::new(Ring::new(n, data, special, plain));
+        Self::on(target, Ring::new(Kind::Bfv, n, data, special, 1, plain))
+    }
+
+    /// With primes of these sizes, the last `special` of them special.
+    pub fn of_layout(
+        target: &Target,
+        kind: Kind,
+        n: usize,
+        sizes: &[u32],
+        (special, digit_size): (usize, usize),
+        plain: u64,
+    ) -> Self {
+        let primes = primes_of_sizes(sizes, n);
+        let (data, special) = primes.split_at(primes.len() - special);
+        let plain = if kind == Kind::Ckks { Ring::NO_PLAIN } else { plain };
+        Self::on(target, Ring::new(kind, n, data, special, digit_size, plain))
+    }
+
+    fn on(target: &Target, ring: Ring) -> Self {
+        let (n, first, ring) = (ring.n(), ring.moduli()[0].value(), Arc::new(ring));
+        let moduli: Vec<u64> = ring.moduli().iter().map(|q| q.value()).collect();
+        let _case = Case::new(format!("{ring:?} with moduli {moduli:?}"));
         Self {
             engine: Engine::new(&**target.device.checked().backend(), &ring).unwrap(),
-            random: Random(n as u64 ^ data[0]),
+            random: Random(n as u64 ^ first),
             fill: Fill::Uniform,
             views: false,
             modelled: n <= 32,
@@ -95,7 +115,11 @@ impl Rig {
     }
 
     fn run_lowered(&self, op: Op) -> cyclotome::Result<Polys> {
-        if is_fused(&op) { lower(&op, &|step| self.run_lowered(step)) } else { self.engine.run(op) }
+        if is_fused(&op) {
+            lower(self.ring(), &op, &|step| self.run_lowered(step))
+        } else {
+            self.engine.run(op)
+        }
     }
 
     pub fn integers(&self, polys: &Polys) -> model::Batch {
@@ -109,6 +133,10 @@ fn is_fused(op: &Op) -> bool {
     matches!(
         op,
         Op::DigitProduct { .. }
+            | Op::Divide { .. }
+            | Op::Digits(_)
+            | Op::SwitchDigits { .. }
+            | Op::TensorRelin { .. }
             | Op::SwitchKey { .. }
             | Op::KeyedSum { .. }
             | Op::BfvMultiply { .. }

@@ -1,139 +1,21 @@
-//! Every operation of a backend, against the CPU, its lowering and the big-integer model.
+//! The operations on rings for BFV in SEAL's layout, over every degree and kind of modulus.
 
-use cyclotome_core::backend::{Axis, Conversion, Op, Polys, Shape};
+use cyclotome_core::backend::{Conversion, Op, Polys, Shape};
 use num_bigint::BigInt;
 use proptest::collection::vec;
 use proptest::prelude::{Strategy, any};
 use proptest::prop_oneof;
 use proptest::sample::select;
 
+use super::{
+    Extent, MIXED, NARROW, PLAIN, WIDE, check_conversions, check_everything, check_keyed_sums,
+    check_products, switching_key,
+};
 use crate::model::{Batch, Rns};
 use crate::support::{
     Fill, Rig, Target, assert_same, degrees_from, for_all, on_every_device, primes_above,
     primes_below, primes_of_sizes,
 };
-
-/// Prime sizes, the special one last: all for doubles, none for doubles, and both kinds.
-const NARROW: &[u32] = &[50, 36, 50];
-const WIDE: &[u32] = &[60, 51, 60];
-const MIXED: &[u32] = &[60, 30, 50];
-const PLAIN: u64 = 1_000_003;
-
-/// The level, as a number of data primes, and the batch of each operand.
-#[derive(Clone, Copy)]
-struct Extent {
-    primes: usize,
-    left: usize,
-    right: usize,
-}
-
-impl Extent {
-    fn top(rig: &Rig, left: usize, right: usize) -> Self {
-        Self { primes: rig.ring().data_primes(), left, right }
-    }
-}
-
-fn check_everything(rig: &mut Rig, extent: Extent) {
-    check_row_operations(rig, extent);
-    check_conversions(rig, extent);
-    check_key_switching(rig, extent);
-    check_keyed_sums(rig, extent);
-    check_products(rig, extent);
-}
-
-fn check_row_operations(rig: &mut Rig, Extent { primes, left, right }: Extent) {
-    let basis = rig.ring().key_basis(primes);
-    let (x, y) = (rig.operand(left, 2, basis), rig.operand(right, 3, basis));
-    let element = galois_element(rig);
-    rig.check(Op::Forward(x.clone()));
-    rig.check(Op::Inverse(x.clone()));
-    rig.check(Op::Negate(x.clone()));
-    rig.check(Op::Automorphism { input: x.clone(), element });
-    for (a, b) in [(&x, &y), (&y, &x)] {
-        rig.check(Op::Add(a.clone(), b.clone()));
-        rig.check(Op::Subtract(a.clone(), b.clone()));
-    }
-    rig.check(Op::Tensor(x.clone(), y.clone()));
-    rig.check(Op::Tensor(x.clone(), x.clone()));
-    rig.check(Op::Join { parts: vec![x.clone(), y.clone(), x.clone()], axis: Axis::Polys });
-    rig.check(Op::Join { parts: vec![y.polys(1..3), x.items(0..0), x], axis: Axis::Items });
-    let secret = rig.operand(1, 1, rig.ring().key_basis(rig.ring().data_primes()));
-    rig.check(Op::Gadget(secret));
-}
-
-fn check_conversions(rig: &mut Rig, Extent { primes, left, .. }: Extent) {
-    let data = rig.ring().data_basis(primes);
-    for conversion in Conversion::ALL {
-        let Some(basis) = rig.ring().recipe(conversion, primes).map(|it| it.input) else {
-            continue;
-        };
-        let input = if conversion == Conversion::ScaleDown {
-            // It is defined only on values as small as a product.
-            let input = rig.operand(left, 2, data);
-            let x = rig.check(Op::Convert { input, conversion: Conversion::Extend, primes });
-            rig.check(Op::Tensor(x.polys(0..1), x))
-        } else {
-            rig.operand(left, 2, basis)
-        };
-        rig.check(Op::Convert { input, conversion, primes });
-    }
-    let x = rig.operand(left, 1, data);
-    rig.check(Op::NoiseBits(x));
-}
-
-fn check_key_switching(rig: &mut Rig, Extent { primes, left, .. }: Extent) {
-    let Some(key) = switching_key(rig, primes) else { return };
-    let x = rig.operand(left, 3, rig.ring().data_basis(primes));
-    let element = Some(galois_element(rig));
-    let digits = rig.check(Op::Decompose(x.polys(2..3)));
-    rig.check(Op::KeyProduct { digits, key: key.clone() });
-    rig.check(Op::DigitProduct { input: x.polys(1..2), key: key.clone() });
-    rig.check(Op::SwitchKey { input: x.polys(0..2), key: key.clone(), element });
-    rig.check(Op::SwitchKey { input: x.clone(), key: key.clone(), element: None });
-    // The schemes do not use these two forms, so they need not run at every size.
-    if rig.ring().n() <= 1024 && primes <= 4 {
-        rig.check(Op::SwitchKey { input: x.polys(1..3), key: key.clone(), element: None });
-        rig.check(Op::SwitchKey { input: x, key, element });
-    }
-}
-
-/// The forms of symmetric encryption, decryption and public-key encryption.
-fn check_keyed_sums(rig: &mut Rig, Extent { primes, left, right }: Extent) {
-    let (data, keyed) = (rig.ring().data_basis(primes), rig.ring().key_basis(primes));
-    let divide = (keyed != data).then_some(Conversion::DivideBySpecial);
-    let round = Some(Conversion::RoundToPlain);
-    for (basis, terms, polys, conversion) in
-        [(data, 1, 1, None), (data, 1, 1, round), (data, 2, 1, round), (keyed, 1, 2, divide)]
-    {
-        let (input, key) = (rig.operand(left, terms, basis), rig.operand(terms, polys, basis));
-        let addend = rig.operand(right, polys, basis);
-        rig.check(Op::KeyedSum { input, key, addend, conversion });
-    }
-}
-
-fn check_products(rig: &mut Rig, Extent { primes, left, right }: Extent) {
-    let basis = rig.ring().data_basis(primes);
-    let (x, y) = (rig.operand(left, 2, basis), rig.operand(right, 2, basis));
-    let plain = rig.operand(right, 1, rig.ring().plain_basis());
-    let key = switching_key(rig, primes);
-    rig.check(Op::MultiplyPlain { input: x.clone(), plain });
-    rig.check(Op::BfvMultiply { left: x.clone(), right: None, key: None });
-    rig.check(Op::BfvMultiply { left: x.clone(), right: Some(y.clone()), key: key.clone() });
-    if key.is_some() && rig.ring().n() <= 8192 {
-        rig.check(Op::BfvMultiply { left: x.clone(), right: Some(y), key: None });
-        rig.check(Op::BfvMultiply { left: x, right: None, key });
-    }
-}
-
-fn switching_key(rig: &mut Rig, primes: usize) -> Option<Polys> {
-    let basis = rig.ring().key_basis(primes);
-    (rig.ring().special_primes() > 0).then(|| rig.operand(primes, 2, basis))
-}
-
-fn galois_element(rig: &mut Rig) -> u32 {
-    let n = rig.ring().n() as u64;
-    2 * rig.random.below(n - 1) as u32 + 3
-}
 
 /// Past `emulated_up_to`, an emulator leaves the degree to the other sets of primes.
 fn check_every_degree(sizes: &[u32], emulated_up_to: usize) {
