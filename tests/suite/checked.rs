@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cyclotome::{Device, Error, Memory, Result};
+use cyclotome::{Bfv, Device, Error, Memory, Result};
 use cyclotome_core::backend::{Backend, Buffer, Secrecy, Stream, Task};
 use cyclotome_core::rns::Ring;
 
@@ -74,7 +74,7 @@ fn one_wrong_coefficient_is_caught_and_named() {
             let word = ((item * 2 + polynomial) * 3 + row) * 32 + coefficient;
             let operation = "bfv_multiply";
             let faulty = Faulty(target.device.backend().clone(), Fault { operation, word });
-            let client = Client::small(&Device::from_backend(Arc::new(faulty)).checked());
+            let client = Client::<Bfv>::small(&Device::from_backend(Arc::new(faulty)).checked());
             let (a, x) = client.fresh(4, 1);
             client.assert_holds(&client.evaluator.add(&x, &x), &client.sum(&a, &a));
 

@@ -1,19 +1,24 @@
 //! The secrets, errors and masks inside real keys and ciphertexts.
-//!
-//! These come from the system's randomness. Each bound is at least seven standard deviations out,
-//! so a sound library fails a run with a chance below 10^-8.
 
 use std::collections::HashSet;
 
-use cyclotome::{Context, PublicKey, SecretKey};
+use cyclotome::{Bfv, Bgv, Ciphertext, Context, Plaintext, PublicKey, Scheme, SecretKey};
 use cyclotome_core::arith::Modulus;
 use cyclotome_core::ntt::NttTable;
 
-use crate::model::mul_mod;
-use crate::support::{Case, Client, on_every_device, toy_params};
+use crate::model::{Batch, Rns, mul_mod, substitute};
+use crate::support::{
+    Case, Client, KeyLayout, Slots, TOY_T, assert_mean, assert_share, on_every_device,
+    test_schemes, toy_params,
+};
+
+test_schemes!(all:
+    every_key_digit_and_symmetric_ciphertext_has_its_own_mask_and_error,
+    a_public_key_ciphertext_has_only_the_noise_of_one_rounding,
+    public_key_encryption_draws_a_ternary_and_two_errors_for_each_item,
+);
 
 const N: usize = 4096;
-const SIGMAS: f64 = 7.5;
 
 /// One prime's row of the polynomials under test, computed on the host.
 struct Row {
@@ -42,24 +47,6 @@ impl Row {
     fn centre(&self, c: u64) -> i64 {
         c as i64 - if c > self.q / 2 { self.q as i64 } else { 0 }
     }
-
-    /// b + a s, in NTT form.
-    fn phase(&self, b: &[u64], a: &[u64], s: &[u64]) -> Vec<u64> {
-        (0..N).map(|i| (b[i] + mul_mod(a[i], s[i], self.q)) % self.q).collect()
-    }
-}
-
-/// Holds the mean of `terms` against that of independent draws with these moments.
-#[track_caller]
-fn assert_mean(what: &str, terms: impl Iterator<Item = f64>, mean: f64, variance: f64) {
-    let (count, sum) = terms.fold((0.0, 0.0), |(count, sum), term| (count + 1.0, sum + term));
-    let (found, tolerance) = (sum / count, SIGMAS * (variance / count).sqrt());
-    assert!((found - mean).abs() < tolerance, "{what} is {found}, not {mean} +- {tolerance}");
-}
-
-#[track_caller]
-fn assert_share(what: &str, outcomes: impl Iterator<Item = bool>, chance: f64) {
-    assert_mean(what, outcomes.map(f64::from), chance, chance * (1.0 - chance));
 }
 
 #[track_caller]
@@ -115,7 +102,7 @@ impl Seen {
 #[test]
 fn secret_keys_are_ternary() {
     on_every_device(|target| {
-        let params = toy_params(N, &[50]);
+        let params = toy_params::<Bfv>(N, &[50]);
         let (context, row) =
             (Context::new(&params, &target.device).unwrap(), Row::new(params.primes()[0]));
         for generate in [&(|| context.generate_secret_key()) as &dyn Fn() -> _, &|| {
@@ -129,46 +116,107 @@ fn secret_keys_are_ternary() {
     });
 }
 
-#[test]
-fn every_key_digit_and_symmetric_ciphertext_has_its_own_mask_and_error() {
+/// What errors are multiplied by.
+fn error_unit<S: Slots>() -> i64 {
+    if S::NAME == Bgv::NAME { TOY_T as i64 } else { 1 }
+}
+
+#[track_caller]
+fn in_error_units<S: Slots>(noise: Vec<i64>) -> Vec<i64> {
+    assert!(noise.iter().all(|c| c % error_unit::<S>() == 0), "an error is no multiple of t");
+    noise.iter().map(|c| c / error_unit::<S>()).collect()
+}
+
+/// The words of each item in NTT form, which BFV does not keep.
+fn values<S: Slots>(x: &Ciphertext<S>, rows: &[Row]) -> Vec<Vec<u64>> {
+    let words = x.to_words().unwrap();
+    let rows = words.chunks(N).zip(rows[..=x.level()].iter().cycle());
+    let is_bfv = S::NAME == Bfv::NAME;
+    let all: Vec<u64> =
+        rows.flat_map(|(x, row)| if is_bfv { row.forward(x) } else { x.to_vec() }).collect();
+    all.chunks(all.len() / x.batch_len()).map(<[u64]>::to_vec).collect()
+}
+
+fn zeros<S: Slots>(context: &Context<S>, batch: usize) -> Plaintext<S> {
+    S::encode(context, &vec![&[][..]; batch]).unwrap()
+}
+
+/// With three data primes, in SEAL's layout and in digits of two.
+fn with_both_layouts<S: Slots>(test: impl Fn(&Client<S>, &[Row])) {
     on_every_device(|target| {
-        let client = Client::new(&target.device, &toy_params(N, &[50, 60, 55]));
-        let primes = client.context.params().primes();
-        let rows: Vec<Row> = primes.iter().map(|&q| Row::new(q)).collect();
-        let secret: Vec<&[u64]> = client.secret.expose_words().chunks(N).collect();
+        for layout in [KeyLayout::SEAL, KeyLayout { digit_size: 2, spare: 0 }] {
+            let client = Client::new(&target.device, &layout.params(N, &[50, 60, 55], TOY_T));
+            test(
+                &client,
+                &client.params().primes().iter().map(|&q| Row::new(q)).collect::<Vec<_>>(),
+            );
+        }
+    });
+}
+
+/// The e of a pair (message - a s - e, a) in NTT form, on which all its rows agree.
+#[track_caller]
+fn error_of<S: Slots>(client: &Client<S>, rows: &[Row], pair: &[u64], message: &[u64]) -> Vec<i64> {
+    let (bodies, masks) = pair.split_at(pair.len() / 2);
+    let error = |j: usize| {
+        let [b, a, s, m] =
+            [bodies, masks, client.secret.expose_words(), message].map(|x| &x[j * N..]);
+        let q = rows[j].q;
+        let values = (0..N).map(|i| (m[i] + 2 * q - b[i] - mul_mod(a[i], s[i], q)) % q);
+        rows[j].signed(&values.collect::<Vec<_>>())
+    };
+    let first = error(0);
+    assert!((1..bodies.len() / N).all(|j| error(j) == first), "the rows hold different errors");
+    in_error_units::<S>(first)
+}
+
+/// Each switching key, and the polynomial that it switches from: s^2, or s(X^element).
+fn switching_keys<S: Slots>(client: &Client<S>, rows: &[Row]) -> Vec<(Vec<u64>, Vec<u64>)> {
+    let secret = || client.secret.expose_words().chunks(N).zip(rows);
+    let square = secret().flat_map(|(s, row)| s.iter().map(|&s| mul_mod(s, s, row.q)));
+    let galois = client.keys.galois_elements().map(|element| {
+        let image = secret().flat_map(|(s, row)| {
+            let image = substitute(&row.signed(s).into_iter().map(Into::into).collect(), element);
+            row.forward(&Batch { rns: Rns::new(&[row.q]), items: vec![vec![image]] }.words())
+        });
+        (client.keys.galois_words(element).unwrap(), image.collect())
+    });
+    galois.chain([(client.keys.relinearization_words().unwrap(), square.collect())]).collect()
+}
+
+fn every_key_digit_and_symmetric_ciphertext_has_its_own_mask_and_error<S: Slots>() {
+    with_both_layouts::<S>(|client, rows| {
+        let (params, nothing) = (client.params(), vec![0; rows.len() * N]);
         let (mut seen, mut errors) = (Seen::default(), Vec::new());
-        // Row j of digit j also holds the message, so the error is read from the other rows.
-        let mut check_pair = |name: &str,
-                              pair: &[u64],
-                              message_row: Option<usize>,
-                              is_key: bool| {
+        let mut check_pair = |name: &str, pair: &[u64], message: &[u64]| {
             let _case = Case::new(name.into());
-            let (bodies, masks) = pair.split_at(pair.len() / 2);
-            let mut found = Vec::new();
-            for (j, (b, a)) in bodies.chunks(N).zip(masks.chunks(N)).enumerate() {
-                assert_uniform(a, primes[j]);
-                seen.add(&a.iter().map(|&c| c as i64).collect::<Vec<_>>());
-                let values = |x: &[u64]| if is_key { x.to_vec() } else { rows[j].forward(x) };
-                if message_row != Some(j) {
-                    found.push(rows[j].signed(&rows[j].phase(&values(b), &values(a), secret[j])));
-                }
+            for (mask, row) in pair[pair.len() / 2..].chunks(N).zip(rows) {
+                assert_uniform(mask, row.q);
+                seen.add(&mask.iter().map(|&c| c as i64).collect::<Vec<_>>());
             }
-            assert!(found[0] == found[1], "the rows hold different errors");
-            assert_error(&found[0]);
-            seen.add(&found[0]);
-            errors.extend_from_slice(&found[0]);
+            let error = error_of(client, rows, pair, message);
+            assert_error(&error);
+            seen.add(&error);
+            errors.extend(error);
         };
         for _ in 0..2 {
             let key = client.owner.public_key().unwrap().to_words().unwrap();
-            check_pair("a public key", &key, None, true);
-            for item in client.encrypt(&[0; 3 * N]).to_words().unwrap().chunks(4 * N) {
-                check_pair("a ciphertext", item, None, false);
+            check_pair("a public key", &key, &nothing);
+            for item in values(&client.owner.encrypt(&zeros(&client.context, 3)).unwrap(), rows) {
+                check_pair("a ciphertext", &item, &nothing);
             }
         }
-        let galois = client.keys.galois_elements().map(|element| client.keys.galois_words(element));
-        for key in galois.chain([client.keys.relinearization_words()]) {
-            for (j, digit) in key.unwrap().chunks(6 * N).enumerate() {
-                check_pair("a switching key", digit, Some(j), true);
+        // A digit holds P times the old key in its own rows, for the special primes' product P.
+        let (data, special) = (&rows[..3], &rows[3..]);
+        for (key, from) in switching_keys(client, rows) {
+            assert_eq!(key.len(), data.len().div_ceil(params.digit_size()) * 2 * nothing.len());
+            for (digit, pair) in key.chunks(2 * nothing.len()).enumerate() {
+                let mut message = nothing.clone();
+                for i in (0..data.len() * N).filter(|i| i / N / params.digit_size() == digit) {
+                    message[i] =
+                        special.iter().fold(from[i], |x, p| mul_mod(x, p.q, data[i / N].q));
+                }
+                check_pair("a switching key", pair, &message);
             }
         }
         assert_error(&errors);
@@ -176,19 +224,35 @@ fn every_key_digit_and_symmetric_ciphertext_has_its_own_mask_and_error() {
     });
 }
 
+/// Rounding adds a variance of 1/12 for each of the w nonzero coefficients of s. BGV rounds down,
+/// which adds up to 8 w, depending on the key. Without the division there would be 21 w.
+fn a_public_key_ciphertext_has_only_the_noise_of_one_rounding<S: Slots>() {
+    with_both_layouts::<S>(|client, rows| {
+        let x = client.owner.public_key().unwrap().encrypt(&zeros(&client.context, 2)).unwrap();
+        let weight = 2.0 * N as f64 / 3.0;
+        let most = if error_unit::<S>() == 1 { weight / 8.0 } else { 8.0 * weight };
+        for item in values(&x, rows) {
+            let noise = error_of(client, rows, &item, &[0; 3 * N]);
+            let variance = noise.iter().map(|&c| (c * c) as f64).sum::<f64>() / N as f64;
+            assert!((weight / 18.0..most).contains(&variance), "the variance is {variance}");
+        }
+    });
+}
+
 /// Under the made-up key (2^10, 2^20), a ciphertext (2^10 u + e0, 2^20 u + e1) shows its parts.
-#[test]
-fn public_key_encryption_draws_a_ternary_and_two_errors_for_each_item() {
+/// In BGV all of it is multiplied by t.
+fn public_key_encryption_draws_a_ternary_and_two_errors_for_each_item<S: Slots>() {
     on_every_device(|target| {
-        let params = toy_params(N, &[50]);
+        let params = toy_params::<S>(N, &[50]);
         let (context, row) =
             (Context::new(&params, &target.device).unwrap(), Row::new(params.primes()[0]));
-        let key = PublicKey::from_words(&context, &[[1 << 10; N], [1 << 20; N]].concat()).unwrap();
-        let zeros = context.encode_batch(&[[0u8]; 4]).unwrap();
+        let unit = error_unit::<S>() as u64;
+        let key = PublicKey::from_words(&context, &[[unit << 10; N], [unit << 20; N]].concat());
+        let (key, zeros) = (key.unwrap(), zeros(&context, 4));
         let (mut seen, mut all) = (Seen::default(), [vec![], vec![], vec![]]);
-        let ciphertexts = [(); 2].map(|()| key.encrypt(&zeros).unwrap().to_words().unwrap());
-        for item in ciphertexts.concat().chunks(2 * N) {
-            let c: Vec<i64> = item.iter().map(|&c| row.centre(c)).collect();
+        let ciphertexts = [(); 2].map(|()| key.encrypt(&zeros).unwrap());
+        for item in ciphertexts.iter().flat_map(|x| values(x, std::slice::from_ref(&row))) {
+            let c = in_error_units::<S>(item.chunks(N).flat_map(|poly| row.signed(poly)).collect());
             let u: Vec<i64> = c[N..].iter().map(|c| (c + (1 << 19)) >> 20).collect();
             let e0 = (0..N).map(|i| c[i] - (u[i] << 10)).collect();
             let e1 = (0..N).map(|i| c[N + i] - (u[i] << 20)).collect();
@@ -211,7 +275,7 @@ fn public_key_encryption_draws_a_ternary_and_two_errors_for_each_item() {
 #[test]
 fn public_key_encryption_adds_its_errors_before_it_divides() {
     on_every_device(|target| {
-        let params = toy_params(N, &[50, 40]);
+        let params = toy_params::<Bfv>(N, &[50, 40]);
         let context = Context::new(&params, &target.device).unwrap();
         let key = PublicKey::from_words(&context, &vec![params.primes()[1] / 2; 4 * N]).unwrap();
         let x = key.encrypt(&context.encode(&[0]).unwrap()).unwrap().to_words().unwrap();
@@ -226,7 +290,7 @@ fn public_key_encryption_adds_its_errors_before_it_divides() {
 #[test]
 fn keys_differ_across_calls_and_threads() {
     on_every_device(|target| {
-        let context = Context::new(&toy_params(128, &[50]), &target.device).unwrap();
+        let context = Context::new(&toy_params::<Bfv>(128, &[50]), &target.device).unwrap();
         let generate = || [(); 8].map(|()| context.generate_secret_key().unwrap());
         let keys = std::thread::scope(|scope| {
             [(); 4].map(|()| scope.spawn(generate)).map(|thread| thread.join().unwrap())
@@ -243,7 +307,7 @@ fn keys_differ_across_a_fork() {
     use std::io::{Read, Write};
 
     // Rows long enough to be shared between threads, of which the child inherits none.
-    let params = toy_params(2048, &[50, 50, 50]);
+    let params = toy_params::<Bfv>(2048, &[50, 50, 50]);
     Context::new(&params, &cyclotome::Device::cpu()).unwrap().generate_secret_key().unwrap();
     let generate = || -> cyclotome::Result<Vec<u8>> {
         let key = SecretKey::generate(&params)?;

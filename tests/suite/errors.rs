@@ -1,20 +1,29 @@
 //! Each misuse of the public API gives its own typed error.
 
 use cyclotome::Error::*;
-use cyclotome::{Ciphertext, Context, Device, EvaluationKeys, PublicKey, SecretKey};
+use cyclotome::{Bfv, Ciphertext, Context, Device, EvaluationKeys, PublicKey, SecretKey};
 
-use crate::support::{Client, on_every_device, toy_params, toy_params_with};
+use crate::support::{
+    Client, Exact, Slots, assert_fails, on_every_device, test_schemes, toy_params, toy_params_with,
+};
 
-#[track_caller]
-fn assert_fails<T>(result: cyclotome::Result<T>, expected: cyclotome::Error) {
-    assert_eq!(result.err(), Some(expected));
-}
+test_schemes!(all:
+    objects_on_another_device,
+    batches_that_do_not_fit,
+    key_switching_with_one_prime,
+    missing_keys_and_impossible_rotations,
+);
+test_schemes!(exact:
+    objects_of_other_parameters,
+    steps_that_strict_mode_will_not_add,
+    values_that_do_not_encode,
+    slots_under_a_plain_modulus_that_has_none,
+);
 
-#[test]
-fn objects_of_other_parameters() {
+fn objects_of_other_parameters<S: Exact>() {
     on_every_device(|target| {
-        let client = Client::small(&target.device);
-        let other = Client::new(&target.device, &toy_params_with(32, &[60, 50, 50, 60], 193));
+        let client = Client::<S>::small(&target.device);
+        let other = Client::<S>::new(&target.device, &toy_params_with(32, &[60, 50, 50, 60], 193));
         let ((_, x), (b, y)) = (client.fresh(1, 1), other.fresh(1, 1));
         let (evaluator, plain) = (&client.evaluator, other.encode(&b));
         let public_key = client.owner.public_key().unwrap();
@@ -50,10 +59,9 @@ fn objects_of_other_parameters() {
     });
 }
 
-#[test]
-fn objects_on_another_device() {
+fn objects_on_another_device<S: Slots>() {
     on_every_device(|target| {
-        let client = Client::small(&target.device);
+        let client = Client::<S>::small(&target.device);
         // CPUs read each other's memory, but not that of a checked device.
         let is_cpu = target.device.name() == "cpu";
         let device = if is_cpu { Device::cpu().checked() } else { Device::cpu() };
@@ -63,7 +71,7 @@ fn objects_on_another_device() {
         let plain = client.encode(&a).to_context(&elsewhere).unwrap();
         assert_fails(evaluator.add(&x, &y), DeviceMismatch);
         assert_fails(evaluator.multiply(&y, &x), DeviceMismatch);
-        assert_fails(evaluator.rotate_rows(&y, 0), DeviceMismatch);
+        assert_fails(S::ROTATE(&evaluator, &y, 0), DeviceMismatch);
         assert_fails(evaluator.multiply_plain(&x, &plain), DeviceMismatch);
         assert_fails(client.owner.encrypt(&plain), DeviceMismatch);
         assert_fails(client.owner.decrypt(&y), DeviceMismatch);
@@ -76,10 +84,9 @@ fn objects_on_another_device() {
     });
 }
 
-#[test]
-fn batches_that_do_not_fit() {
+fn batches_that_do_not_fit<S: Slots>() {
     on_every_device(|target| {
-        let client = Client::small(&target.device);
+        let client = Client::<S>::small(&target.device);
         let (evaluator, (_, x), (b, y)) =
             (&client.evaluator, client.fresh(2, 1), client.fresh(3, 2));
         assert_fails(evaluator.add(&x, &y), BatchMismatch { left: 2, right: 3 });
@@ -92,7 +99,7 @@ fn batches_that_do_not_fit() {
         let (low, triple) = (evaluator.mod_switch_to_next(&x), evaluator.square_no_relin(&x));
         for (parts, reason) in [
             (vec![], "an empty list"),
-            (vec![&x, &low.unwrap()], "ciphertexts at different levels"),
+            (vec![&x, &low.unwrap()], "items at different levels"),
             (vec![&x, &triple.unwrap()], "ciphertexts of different sizes"),
         ] {
             assert_fails(Ciphertext::stack(parts), CannotStack { reason });
@@ -104,7 +111,7 @@ fn batches_that_do_not_fit() {
 fn levels_out_of_reach() {
     on_every_device(|target| {
         // t is above the first prime, so there is no level 0.
-        let client = Client::new(&target.device, &toy_params(32, &[18, 50, 50, 50]));
+        let client = Client::<Bfv>::new(&target.device, &toy_params(32, &[18, 50, 50, 50]));
         let (evaluator, (_, x)) = (&client.evaluator, client.fresh(1, 1));
         let low = evaluator.mod_switch_to_next(&x).unwrap();
         assert_fails(evaluator.mod_switch_to_next(&low), LowestLevel);
@@ -118,7 +125,7 @@ fn levels_out_of_reach() {
 #[test]
 fn ciphertexts_of_too_many_polynomials() {
     on_every_device(|target| {
-        let client = Client::small(&target.device);
+        let client = Client::<Bfv>::small(&target.device);
         let sized =
             |size| Ciphertext::from_words(&client.context, 0, size, (), &vec![0; 32 * size]);
         let (evaluator, [four, nine]) =
@@ -134,12 +141,10 @@ fn ciphertexts_of_too_many_polynomials() {
     });
 }
 
-#[test]
-fn steps_that_strict_mode_will_not_add() {
+fn steps_that_strict_mode_will_not_add<S: Exact>() {
     on_every_device(|target| {
-        let client = Client::small(&target.device);
-        let (strict, (a, x)) =
-            (client.context.evaluator(&client.keys).unwrap().strict(), client.fresh(1, 1));
+        let client = Client::<S>::small(&target.device);
+        let (strict, (a, x)) = (client.strict(), client.fresh(1, 1));
         let (low, triple) =
             (strict.mod_switch_to_next(&x).unwrap(), strict.square_no_relin(&x).unwrap());
         assert_fails(strict.add(&x, &low), LevelMismatch { left: 2, right: 1 });
@@ -152,10 +157,9 @@ fn steps_that_strict_mode_will_not_add() {
     });
 }
 
-#[test]
-fn values_that_do_not_encode() {
+fn values_that_do_not_encode<S: Exact>() {
     on_every_device(|target| {
-        let context = Context::new(&toy_params_with(32, &[50], 193), &target.device).unwrap();
+        let context = Context::<S>::new(&toy_params_with(32, &[50], 193), &target.device).unwrap();
         let outside = |item, slot| ValueOutOfRange { item, slot, modulus: 193 };
         assert_fails(context.encode(&[0; 33]), TooManyValues { given: 33, slots: 32 });
         assert_fails(context.encode(&[192, 193]), outside(0, 1));
@@ -165,12 +169,11 @@ fn values_that_do_not_encode() {
     });
 }
 
-#[test]
-fn slots_under_a_plain_modulus_that_has_none() {
+fn slots_under_a_plain_modulus_that_has_none<S: Exact>() {
     on_every_device(|target| {
         // Even; a prime that is not 1 mod 64; 1 mod 64 but not prime.
         for t in [256, 97, 65] {
-            let client = Client::new(&target.device, &toy_params_with(32, &[50, 50], t));
+            let client = Client::<S>::new(&target.device, &toy_params_with(32, &[50, 50], t));
             let plain = client.context.encode_coefficients(&[1]).unwrap();
             let x = client.owner.encrypt(&plain).unwrap();
             assert_fails(client.context.encode(&[1]), BatchingUnsupported);
@@ -184,7 +187,7 @@ fn slots_under_a_plain_modulus_that_has_none() {
 #[test]
 fn words_that_are_no_object() {
     on_every_device(|target| {
-        let client = Client::small(&target.device);
+        let client = Client::<Bfv>::small(&target.device);
         let (context, params) = (&client.context, client.context.params());
         let wrong = |object, expected, given| WrongLength { object, expected, given };
         assert_fails(
@@ -214,10 +217,9 @@ fn words_that_are_no_object() {
     });
 }
 
-#[test]
-fn key_switching_with_one_prime() {
+fn key_switching_with_one_prime<S: Slots>() {
     on_every_device(|target| {
-        let client = Client::new(&target.device, &toy_params(32, &[60]));
+        let client = Client::<S>::new(&target.device, &toy_params(32, &[60]));
         let (evaluator, (_, x)) = (&client.evaluator, client.fresh(1, 1));
         let keys = || client.owner.evaluation_keys();
         assert_fails(keys().relinearization().generate(), KeySwitchingUnsupported);
@@ -230,30 +232,29 @@ fn key_switching_with_one_prime() {
         assert_fails(evaluator.relinearize(&triple), KeySwitchingUnsupported);
         assert_fails(evaluator.multiply(&x, &x), KeySwitchingUnsupported);
         assert_fails(evaluator.square(&x), KeySwitchingUnsupported);
-        assert_fails(evaluator.rotate_rows(&x, 1), KeySwitchingUnsupported);
-        assert_fails(evaluator.rotate_columns(&x), KeySwitchingUnsupported);
+        assert_fails(S::ROTATE(&evaluator, &x, 1), KeySwitchingUnsupported);
+        assert_fails(S::REFLECT(&evaluator, &x), KeySwitchingUnsupported);
         assert_fails(evaluator.mod_switch_to_next(&x), LowestLevel);
     });
 }
 
-#[test]
-fn missing_keys_and_impossible_rotations() {
+fn missing_keys_and_impossible_rotations<S: Slots>() {
     on_every_device(|target| {
-        let client = Client::small(&target.device);
+        let client = Client::<S>::small(&target.device);
         let (bare, (_, x)) = (client.context.evaluator_without_keys().unwrap(), client.fresh(1, 1));
         assert_fails(bare.multiply(&x, &x), MissingRelinearizationKey);
         assert_fails(
             bare.relinearize(&bare.square_no_relin(&x).unwrap()),
             MissingRelinearizationKey,
         );
-        assert_fails(bare.rotate_rows(&x, -3), MissingRotationKey { step: -3 });
+        assert_fails(S::ROTATE(&bare, &x, -3), MissingRotationKey { step: -3 });
         let empty = EvaluationKeys::empty(&client.context);
         assert_fails(empty.relinearization_words(), MissingRelinearizationKey);
         assert_fails(empty.galois_words(3), MissingGaloisKey { element: 3 });
         let keys = || client.owner.evaluation_keys();
         for step in [16, -16, i64::MIN] {
             let invalid = InvalidRotation { step, row: 16 };
-            assert_fails(client.evaluator.rotate_rows(&x, step), invalid.clone());
+            assert_fails(S::ROTATE(&client.evaluator, &x, step), invalid.clone());
             assert_fails(keys().rotations([step]).generate(), invalid);
         }
         for element in [0, 2, 65, u32::MAX] {
@@ -272,7 +273,7 @@ fn an_unknown_device() {
 
 #[test]
 fn secrets_are_never_printed() {
-    let client = Client::small(&Device::cpu());
+    let client = Client::<Bfv>::small(&Device::cpu());
     assert_eq!(format!("{:?}", client.secret), "SecretKey(<redacted>)");
     assert_eq!(format!("{:#?}", client.owner), "KeyHolder(<redacted>)");
 }

@@ -1,10 +1,12 @@
 //! Batches past the limits of a CUDA grid and of a 32-bit index.
 
-use cyclotome::Ciphertext;
+use cyclotome::{Bfv, Ciphertext};
 use cyclotome_core::backend::{Conversion, Op};
 
 use crate::common;
-use crate::support::{Client, Rig, assert_same, on_every_device, toy_params, words};
+use crate::support::{
+    Client, GPU_MEMORY, Rig, assert_same, gpu_names, on_every_device, toy_params, words,
+};
 
 /// A grid's second and third dimensions end at 65,535.
 #[test]
@@ -36,11 +38,8 @@ fn rows_and_items_at_the_grid_limit() {
 /// Builds on each GPU a batch whose last item starts `offset` words in, and holds each result for
 /// that item against the result for the item alone. Two such batches exist at a time.
 fn check_last_item_at(offset: usize) {
-    let names: Vec<_> =
-        common::device_names().into_iter().filter(|it| common::is_gpu(it)).collect();
-    assert!(!names.is_empty(), "CYCLOTOME_TEST_DEVICE names no GPU");
-    for name in names {
-        let client = Client::new(&common::open(&name), &toy_params(8192, &[50, 60, 60]));
+    for name in gpu_names() {
+        let client = Client::<Bfv>::new(&common::open(&name), &toy_params(8192, &[50, 60, 60]));
         let (evaluator, last) = (&client.evaluator, offset / (4 * client.n));
         let ((_, filler), (b, y)) = (client.fresh(64, 1), client.fresh(1, 2));
         let batch = Ciphertext::stack(std::iter::repeat_n(&filler, last / 64).chain([&y])).unwrap();
@@ -64,6 +63,7 @@ fn check_last_item_at(offset: usize) {
 #[test]
 #[ignore = "needs a GPU with 80 GB"]
 fn items_past_2_32_bytes_and_past_2_32_words() {
+    let _alone = GPU_MEMORY.write();
     check_last_item_at(1 << 29);
     check_last_item_at(1 << 32);
 }

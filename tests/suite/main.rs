@@ -5,13 +5,18 @@ mod common;
 mod model;
 mod support;
 
+mod alignment;
 mod arithmetic;
 mod checked;
 mod circuits;
+mod ckks;
 mod distributions;
 mod encryption;
 mod errors;
+mod hoisting;
 mod large_batches;
+mod largest_sets;
+mod layouts;
 mod memory;
 mod operations;
 mod params;

@@ -1,6 +1,6 @@
 //! Device memory is written before it is read, and given back after use.
 
-use cyclotome::{Context, Device, Error, Memory};
+use cyclotome::{Bfv, Context, Device, Error, Memory};
 use cyclotome_core::backend::{Distribution, Engine, Op, Secrecy, Seed, Shape};
 use cyclotome_core::rns::{Kind, Ring};
 
@@ -18,7 +18,7 @@ fn poison_pool(device: &Device, n: usize) {
 fn nothing_shows_of_a_poisoned_pool() {
     on_every_device(|target| {
         for n in [32, 1024] {
-            let client = Client::new(&target.device, &toy_params(n, &[60, 50, 60]));
+            let client = Client::<Bfv>::new(&target.device, &toy_params(n, &[60, 50, 60]));
             let mut expected = vec![0; n];
             expected[0] = 7;
             poison_pool(&target.device, n);
@@ -42,7 +42,7 @@ fn nothing_shows_of_a_poisoned_pool() {
 #[test]
 fn memory_stays_flat_over_many_rounds() {
     on_every_device(|target| {
-        let client = Client::small(&target.device);
+        let client = Client::<Bfv>::small(&target.device);
         let slots = client.slots(1, 1);
         let round = || {
             let evaluator = client.context.evaluator(&client.keys).unwrap();
@@ -70,8 +70,10 @@ fn memory_stays_flat_over_many_rounds() {
 fn memory_is_returned_after_each_of_six_parameter_sets() {
     on_every_device(|target| {
         for (index, n) in [32, 1024, 64, 512, 128, 256].into_iter().enumerate() {
-            let client =
-                Client::new(&target.device, &toy_params(n, &[50, 60, 40, 50, 60][index % 3..]));
+            let client = Client::<Bfv>::new(
+                &target.device,
+                &toy_params(n, &[50, 60, 40, 50, 60][index % 3..]),
+            );
             let (a, x) = client.fresh(2, 1);
             client.assert_holds(&client.evaluator.square(&x), &client.product(&a, &a));
             assert_ne!(target.device.memory().in_use, 0);
@@ -84,7 +86,7 @@ fn memory_is_returned_after_each_of_six_parameter_sets() {
 #[test]
 fn a_ciphertext_outlives_its_context_and_device() {
     on_every_device(|target| {
-        let client = Client::small(&crate::common::open(&target.name));
+        let client = Client::<Bfv>::small(&crate::common::open(&target.name));
         let (a, x) = client.fresh(3, 1);
         let y = client.evaluator.square(&x).unwrap().item(2).unwrap();
         let expected = client.product(&a, &a).split_off(2 * client.n);

@@ -67,7 +67,7 @@ fn security_is_enforced_to_the_bit_unless_waived() {
     ] {
         for (index, &limit) in limits.iter().enumerate() {
             let (degree, security) = (1024 << index, level.bits());
-            let builder = Params::builder().degree(degree).plain_modulus(2).security(level);
+            let builder = Params::<Bfv>::builder().degree(degree).plain_modulus(2).security(level);
             let full = builder.clone().prime_bits(sizes_for(limit)).build().unwrap();
             assert_eq!((full.modulus_bits(), full.security()), (limit, Some(level)));
 

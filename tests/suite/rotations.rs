@@ -1,55 +1,66 @@
 //! Rotations with their own key, and composed from others.
 
-use cyclotome::{Bfv, Error, EvaluationKeysBuilder, Evaluator};
+use cyclotome::{Error, EvaluationKeysBuilder, Evaluator};
 
 use crate::model::{Batch, Rns, substitute};
-use crate::support::{Case, Client, assert_same, on_every_device, toy_params, words};
+use crate::support::{
+    Case, Client, Exact, Slots, TOY_T, assert_same, on_every_device, test_schemes, toy_params,
+    words,
+};
 
-fn evaluator(client: &Client, keys: EvaluationKeysBuilder<Bfv>) -> Evaluator<Bfv> {
+test_schemes!(all:
+    the_default_keys_give_every_step_even_in_strict_mode,
+    a_composed_step_takes_its_non_adjacent_form_lowest_digit_first,
+    any_keys_compose_except_in_strict_mode,
+    a_key_missing_midway_names_the_step_and_spares_the_operand,
+    a_rotation_gives_the_same_bits_every_time,
+);
+test_schemes!(exact:
+    every_galois_element_substitutes_in_the_plaintext,
+);
+
+fn evaluator<S: Slots>(client: &Client<S>, keys: EvaluationKeysBuilder<S>) -> Evaluator<S> {
     client.context.evaluator(&keys.generate().unwrap()).unwrap()
 }
 
-#[test]
-fn the_default_keys_give_every_step_even_in_strict_mode() {
+fn the_default_keys_give_every_step_even_in_strict_mode<S: Slots>() {
     on_every_device(|target| {
-        let client = Client::small(&target.device.checked());
+        let client = Client::<S>::small(&target.device.checked());
         let evaluator = evaluator(&client, client.owner.evaluation_keys().all_rotations()).strict();
         let (a, x) = client.fresh(2, 1);
         for step in -15..=15 {
             let _case = Case::new(format!("step {step}"));
-            client.assert_holds(&evaluator.rotate_rows(&x, step), &client.rotated(&a, step));
+            client.assert_holds(&S::ROTATE(&evaluator, &x, step), &client.rotated(&a, step));
         }
-        client.assert_holds(&evaluator.rotate_columns(&x), &client.swapped(&a));
+        client.assert_holds(&S::REFLECT(&evaluator, &x), &client.reflected(&a));
     });
 }
 
-#[test]
-fn a_composed_step_takes_its_non_adjacent_form_lowest_digit_first() {
+fn a_composed_step_takes_its_non_adjacent_form_lowest_digit_first<S: Slots>() {
     on_every_device(|target| {
-        let client = Client::new(&target.device, &toy_params(64, &[50, 50]));
+        let client = Client::<S>::new(&target.device, &toy_params(64, &[50, 50]));
         let evaluator = evaluator(&client, client.owner.evaluation_keys().all_rotations());
         let (_, x) = client.fresh(1, 1);
         // 27 is -1 - 4 + 32, and 32 is a whole row.
         for (step, route) in [(0, &[][..]), (-7, &[1, -8]), (11, &[-1, -4, 16]), (27, &[-1, -4])] {
-            let by_hand = route.iter().try_fold(x.clone(), |x, &it| evaluator.rotate_rows(&x, it));
-            assert_eq!(words(evaluator.rotate_rows(&x, step)), words(by_hand), "step {step}");
+            let by_hand = route.iter().try_fold(x.clone(), |x, &it| S::ROTATE(&evaluator, &x, it));
+            assert_eq!(words(S::ROTATE(&evaluator, &x, step)), words(by_hand), "step {step}");
         }
     });
 }
 
-#[test]
-fn any_keys_compose_except_in_strict_mode() {
+fn any_keys_compose_except_in_strict_mode<S: Slots>() {
     on_every_device(|target| {
-        let client = Client::small(&target.device);
+        let client = Client::<S>::small(&target.device);
         let evaluator = evaluator(&client, client.owner.evaluation_keys().rotations([3, -5]));
         let (a, x) = client.fresh(1, 1);
         for step in 1..16 {
             let _case = Case::new(format!("step {step}"));
-            client.assert_holds(&evaluator.rotate_rows(&x, step), &client.rotated(&a, step));
+            client.assert_holds(&S::ROTATE(&evaluator, &x, step), &client.rotated(&a, step));
         }
         let strict = evaluator.strict();
-        client.assert_holds(&strict.rotate_rows(&x, -5), &client.rotated(&a, -5));
-        assert_eq!(strict.rotate_rows(&x, 6).unwrap_err(), Error::MissingRotationKey { step: 6 });
+        client.assert_holds(&S::ROTATE(&strict, &x, -5), &client.rotated(&a, -5));
+        assert_eq!(S::ROTATE(&strict, &x, 6).unwrap_err(), Error::MissingRotationKey { step: 6 });
         let element = client.context.params().rotation_element(6).unwrap();
         assert_eq!(
             strict.apply_galois(&x, element).unwrap_err(),
@@ -58,14 +69,13 @@ fn any_keys_compose_except_in_strict_mode() {
     });
 }
 
-#[test]
-fn every_galois_element_substitutes_in_the_plaintext() {
+fn every_galois_element_substitutes_in_the_plaintext<S: Exact>() {
     on_every_device(|target| {
-        let client = Client::small(&target.device);
+        let client = Client::<S>::small(&target.device);
         let keys = client.owner.evaluation_keys().galois_elements([3, 43, 63]);
         let (evaluator, m) = (evaluator(&client, keys), client.slots(1, 1));
         let x = client.owner.encrypt(&client.context.encode_coefficients(&m).unwrap()).unwrap();
-        let m = Batch::from_words(Rns::new(&[client.t]), client.n, 1, &m);
+        let m = Batch::from_words(Rns::new(&[TOY_T]), client.n, 1, &m);
         for element in (1..64).step_by(2) {
             let y = client.owner.decrypt(&evaluator.apply_galois(&x, element).unwrap()).unwrap();
             let expected = m.map_polys(|m| substitute(m, element)).words();
@@ -74,39 +84,37 @@ fn every_galois_element_substitutes_in_the_plaintext() {
     });
 }
 
-#[test]
-fn a_key_missing_midway_names_the_step_and_spares_the_operand() {
+fn a_key_missing_midway_names_the_step_and_spares_the_operand<S: Slots>() {
     on_every_device(|target| {
-        let client = Client::small(&target.device);
+        let client = Client::<S>::small(&target.device);
         // 6 is -2 + 8, and no number of steps by -2 reaches an odd step.
         let evaluator = evaluator(&client, client.owner.evaluation_keys().rotations([-2]));
         let (_, x) = client.fresh(1, 1);
         let before = x.to_words().unwrap();
         assert_eq!(
-            evaluator.rotate_rows(&x, 5).unwrap_err(),
+            S::ROTATE(&evaluator, &x, 5).unwrap_err(),
             Error::MissingRotationKey { step: 5 }
         );
         assert_eq!(
-            evaluator.rotate_columns(&x).unwrap_err(),
+            S::REFLECT(&evaluator, &x).unwrap_err(),
             Error::MissingGaloisKey { element: 63 }
         );
-        let error = evaluator.strict().rotate_rows(&x, 6).unwrap_err();
+        let error = S::ROTATE(&evaluator.strict(), &x, 6).unwrap_err();
         assert_eq!(error, Error::MissingRotationKey { step: 6 });
         assert_eq!(x.to_words().unwrap(), before);
     });
 }
 
 /// A permutation done in place would race. An emulator shuffles its threads, and so needs few runs.
-#[test]
-fn a_rotation_gives_the_same_bits_every_time() {
+fn a_rotation_gives_the_same_bits_every_time<S: Slots>() {
     on_every_device(|target| {
-        let client = Client::new(&target.device, &toy_params(8192, &[60, 40, 60]));
+        let client = Client::<S>::new(&target.device, &toy_params(8192, &[60, 40, 60]));
         let (a, x) = client.fresh(1, 1);
-        let first = client.evaluator.rotate_rows(&x, 1);
+        let first = S::ROTATE(&client.evaluator, &x, 1);
         client.assert_holds(&first, &client.rotated(&a, 1));
         let first = words(first);
         for run in 0..target.scaled(1000, 8) {
-            assert_same(&words(client.evaluator.rotate_rows(&x, 1)), &first, &format!("run {run}"));
+            assert_same(&words(S::ROTATE(&client.evaluator, &x, 1)), &first, &format!("run {run}"));
         }
     });
 }

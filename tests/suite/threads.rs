@@ -23,7 +23,7 @@ const STEPS: i64 = 12;
 /// a small one does.
 fn busy_client(target: &Target) -> (Client, Vec<u64>, Ciphertext<Bfv>) {
     let (n, batch) = target.scaled((4096, 8), (64, 2));
-    let client = Client::new(&target.device, &toy_params(n, &[60, 50, 60]));
+    let client = Client::<Bfv>::new(&target.device, &toy_params(n, &[60, 50, 60]));
     let (slots, x) = client.fresh(batch, 1);
     (client, slots, x)
 }
@@ -84,7 +84,7 @@ fn unfinished_results_pass_from_thread_to_thread() {
 fn threads_share_a_context_a_key_holder_and_an_evaluator() {
     on_every_device(|target| {
         let client =
-            Client::new(&target.device, &toy_params(target.scaled(1024, 32), &[60, 50, 60]));
+            Client::<Bfv>::new(&target.device, &toy_params(target.scaled(1024, 32), &[60, 50, 60]));
         let (a, x) = client.fresh(1, 0);
         let work = |thread: u64| {
             let own = client.context.evaluator(&client.keys).unwrap();

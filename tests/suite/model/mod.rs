@@ -11,7 +11,7 @@ pub use chacha::{chacha20_block, sample};
 use cyclotome_core::backend::{Axis, Conversion, Op};
 use cyclotome_core::rns::Ring;
 use num_bigint::BigInt;
-pub use poly::{Poly, multiply, substitute};
+pub use poly::{Poly, forward, inverse, multiply, substitute};
 pub use rns::{Batch, Rns, modulo};
 pub use word::{evaluate, mul_mod, pow_mod, reverse_bits, smallest_root};
 
@@ -32,7 +32,8 @@ pub fn run(ring: &Ring, op: &Op<Batch>) -> Batch {
         Op::Affine { input, maps } => {
             let factor = input.rns.compose(maps.iter().map(|map| map.factor.value));
             let offset = input.rns.compose(maps.iter().map(|map| map.offset));
-            let mapped = |(p, a)| poly::map(a, |c| c * &factor + &offset * u8::from(p == 0));
+            let mapped =
+                |(p, a): (usize, &Poly)| poly::map(a, |c| c * &factor + &offset * u8::from(p == 0));
             input.map_items(|item| item.iter().enumerate().map(mapped).collect())
         }
         Op::Convert { input, conversion, primes } => {

@@ -4,14 +4,22 @@ mod client;
 mod primes;
 mod random;
 mod rig;
+mod slots;
+mod statistics;
+mod toys;
 
 use std::fmt::Debug;
+use std::sync::RwLock;
 
-pub use client::{Client, toy_params, toy_params_with, words};
+pub use client::{Client, words};
 use cyclotome::Device;
 pub use primes::{primes_above, primes_below, primes_of_sizes};
 pub use random::{Fill, Random, for_all};
 pub use rig::Rig;
+pub(crate) use slots::test_schemes;
+pub use slots::{Exact, Slots, assert_near};
+pub use statistics::{assert_mean, assert_share};
+pub use toys::{KeyLayout, TOY_T, toy_builder, toy_params, toy_params_with};
 
 use crate::common;
 
@@ -39,6 +47,17 @@ pub fn on_every_device(test: impl Fn(&Target)) {
     }
 }
 
+/// The GPUs under test, for a test that runs on nothing else.
+pub fn gpu_names() -> Vec<String> {
+    let names: Vec<_> =
+        common::device_names().into_iter().filter(|it| common::is_gpu(it)).collect();
+    assert!(!names.is_empty(), "CYCLOTOME_TEST_DEVICE names no GPU");
+    names
+}
+
+/// A test that fills a GPU holds this for writing, and one that takes gigabytes, for reading.
+pub static GPU_MEMORY: RwLock<()> = RwLock::new(());
+
 /// Adds its text to the report of any failure that happens while it lives.
 pub struct Case(String);
 
@@ -63,6 +82,11 @@ pub fn assert_same<T: PartialEq + Debug>(found: &[T], expected: &[T], what: &str
     if let Some(at) = found.iter().zip(expected).position(|(a, b)| a != b) {
         panic!("{what}: entry {at} is {:?}, not {:?}", found[at], expected[at]);
     }
+}
+
+#[track_caller]
+pub fn assert_fails<T>(result: cyclotome::Result<T>, expected: cyclotome::Error) {
+    assert_eq!(result.err(), Some(expected));
 }
 
 /// The powers of two from `smallest` to 131072.

@@ -33,6 +33,11 @@ impl Random {
         ((u128::from(x ^ x >> 31) * u128::from(bound)) >> 64) as u64
     }
 
+    /// In `[0, 1)`.
+    pub fn fraction(&mut self) -> f64 {
+        self.below(1 << 53) as f64 / (1u64 << 53) as f64
+    }
+
     pub fn values(&mut self, count: usize, bound: u64) -> Vec<u64> {
         (0..count).map(|_| self.below(bound)).collect()
     }
