@@ -7,6 +7,7 @@ use super::noise::Noise;
 use super::{Inner, Params, Security};
 use crate::arith::{descending_ntt_primes, is_prime};
 use crate::rns::{Kind, Ring, product_of};
+use crate::scheme::rules::{Rules, RulesOf};
 use crate::{IntegerScheme, ParamsError, Result, Scheme};
 
 const DEGREES: std::ops::RangeInclusive<usize> = 32..=131072;
@@ -87,7 +88,7 @@ impl<S: Scheme> ParamsBuilder<S> {
 
     /// Validates the choices.
     pub fn build(self) -> Result<Params<S>> {
-        let (kind, degree) = (S::KIND, self.checked_degree()?);
+        let (kind, degree) = (RulesOf::<S>::KIND, self.checked_degree()?);
         let primes = self.checked_primes(degree)?;
         let plain = match kind {
             Kind::Ckks => Ring::NO_PLAIN,
@@ -128,7 +129,7 @@ impl<S: Scheme> ParamsBuilder<S> {
         let primes = match &self.primes {
             Some(Choice::Value(primes)) => primes.clone(),
             Some(Choice::Bits(bits)) => search_primes(degree, bits)?,
-            None if S::KIND == Kind::Ckks => {
+            None if RulesOf::<S>::KIND == Kind::Ckks => {
                 search_primes(degree, &ckks_prime_bits(degree, security).ok_or(no_default)?)?
             }
             None => default_primes(degree, security).ok_or(no_default)?.to_vec(),

@@ -15,6 +15,7 @@ pub use security::Security;
 
 use crate::ckks::Embedding;
 use crate::rns::{Kind, Ring};
+use crate::scheme::rules::{Rules, RulesOf};
 use crate::{Error, Result, Scheme};
 
 /// A valid parameter set. Clones are cheap, and equal sets are interchangeable.
@@ -157,7 +158,7 @@ impl<S: Scheme> fmt::Debug for Params<S> {
             params.field("special_primes", &self.special_primes());
             params.field("digit_size", &self.digit_size());
         }
-        if S::KIND != Kind::Ckks {
+        if RulesOf::<S>::KIND != Kind::Ckks {
             params.field("plain_modulus", &self.ring().plain_modulus().value());
         }
         params.finish()

@@ -6,6 +6,7 @@ use zeroize::Zeroize;
 use super::Context;
 use crate::backend::{Axis, Op, Polys, Secrecy, Shape};
 use crate::scheme::Operand;
+use crate::scheme::rules::{Rules, RulesOf};
 use crate::{Error, Result, Scheme};
 
 /// Polynomials with the context that they belong to, which they keep alive.
@@ -18,7 +19,7 @@ pub(crate) struct Batch<S: Scheme> {
 
 impl<S: Scheme> Batch<S> {
     pub fn new(context: &Context<S>, polys: Polys) -> Self {
-        Self::of(context, Operand { polys, factor: S::UNIT })
+        Self::of(context, Operand { polys, factor: RulesOf::<S>::UNIT })
     }
 
     pub fn of(context: &Context<S>, Operand { polys, factor }: Operand<S::Factor>) -> Self {

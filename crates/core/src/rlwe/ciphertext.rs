@@ -5,6 +5,7 @@ use super::batch::Batch;
 use crate::backend::Shape;
 use crate::backend::validate::MAX_POLYS;
 use crate::scheme::Operand;
+use crate::scheme::rules::{Rules, RulesOf};
 use crate::{Error, Result, Scheme};
 
 /// A batch of encrypted messages, on the device of its context. Most hold one.
@@ -31,7 +32,7 @@ impl<S: Scheme> Ciphertext<S> {
     ) -> Result<Self> {
         let params = context.params();
         params.check_level(level, params.top_level())?;
-        S::check_factor(context.ring(), level, factor)?;
+        RulesOf::<S>::check_factor(context.ring(), level, factor)?;
         if !(2..=MAX_POLYS).contains(&size) {
             return Err(Error::CiphertextSize { operation: "from_words", size, max: MAX_POLYS });
         }

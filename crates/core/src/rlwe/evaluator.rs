@@ -3,7 +3,7 @@ use std::fmt;
 use super::batch::Batch;
 use super::{Ciphertext, Context, EvaluationKeys, Plaintext};
 use crate::backend::{Engine, Op, Polys};
-use crate::scheme::rules::Pair;
+use crate::scheme::rules::{Pair, Rules, RulesOf};
 use crate::scheme::{Operand, Steps};
 use crate::{Error, Result, Scheme};
 
@@ -43,22 +43,32 @@ impl<S: Scheme> Evaluator<S> {
 
     /// x + y.
     pub fn add(&self, x: &Ciphertext<S>, y: &Ciphertext<S>) -> Result<Ciphertext<S>> {
-        self.sum(Op::Add, S::summands(&self.steps(), self.operand(x)?, self.operand(y)?)?)
+        self.sum(
+            Op::Add,
+            RulesOf::<S>::summands(&self.steps(), self.operand(x)?, self.operand(y)?)?,
+        )
     }
 
     /// x - y.
     pub fn sub(&self, x: &Ciphertext<S>, y: &Ciphertext<S>) -> Result<Ciphertext<S>> {
-        self.sum(Op::Subtract, S::summands(&self.steps(), self.operand(x)?, self.operand(y)?)?)
+        self.sum(
+            Op::Subtract,
+            RulesOf::<S>::summands(&self.steps(), self.operand(x)?, self.operand(y)?)?,
+        )
     }
 
     /// x + plain.
     pub fn add_plain(&self, x: &Ciphertext<S>, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
-        self.sum(Op::Add, S::plain_summands(&self.steps(), self.operand(x)?, self.plain(plain)?)?)
+        self.sum(
+            Op::Add,
+            RulesOf::<S>::plain_summands(&self.steps(), self.operand(x)?, self.plain(plain)?)?,
+        )
     }
 
     /// x - plain.
     pub fn sub_plain(&self, x: &Ciphertext<S>, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
-        let summands = S::plain_summands(&self.steps(), self.operand(x)?, self.plain(plain)?)?;
+        let summands =
+            RulesOf::<S>::plain_summands(&self.steps(), self.operand(x)?, self.plain(plain)?)?;
         self.sum(Op::Subtract, summands)
     }
 
@@ -85,7 +95,7 @@ impl<S: Scheme> Evaluator<S> {
     pub fn mod_switch_to(&self, x: &Ciphertext<S>, level: usize) -> Result<Ciphertext<S>> {
         let operand = self.operand(x)?;
         self.context.params().check_level(level, x.level())?;
-        Ok(self.wrap(S::switch_to(&self.steps(), operand, level)?))
+        Ok(self.wrap(RulesOf::<S>::switch_to(&self.steps(), operand, level)?))
     }
 
     pub(crate) fn steps(&self) -> Steps<'_> {

@@ -4,6 +4,7 @@ use super::batch::Batch;
 use super::{Ciphertext, Context, EvaluationKeysBuilder, Plaintext, PublicKey, SecretKey};
 use crate::backend::{Axis, Distribution, Engine, Op, Polys, Seed, Shape};
 use crate::rns::Kind;
+use crate::scheme::rules::{Rules, RulesOf};
 use crate::scheme::{Operand, Phase};
 use crate::{Result, Scheme};
 
@@ -46,7 +47,7 @@ impl<S: Scheme> KeyHolder<S> {
     /// at that of the plaintext.
     pub fn encrypt(&self, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
         let Operand { polys, factor } = plain.0.operand(&self.context)?;
-        let message = S::message(&self.engine, polys)?;
+        let message = RulesOf::<S>::message(&self.engine, polys)?;
         let polys = match self.context.ring().keeps_values() {
             true => self.encrypt_values(message.shape(), Some(message))?,
             false => self.encrypt_coefficients(message)?,
@@ -60,7 +61,7 @@ impl<S: Scheme> KeyHolder<S> {
     /// A CKKS result includes its noise, and with the ciphertext that **reveals the secret key**.
     /// For values that others will see, use `decrypt_with_noise`.
     pub fn decrypt(&self, x: &Ciphertext<S>) -> Result<Plaintext<S>> {
-        Ok(Plaintext::new(&self.context, S::decrypt(&self.phase(x)?, x.factor())?))
+        Ok(Plaintext::new(&self.context, RulesOf::<S>::decrypt(&self.phase(x)?, x.factor())?))
     }
 
     pub(crate) fn engine(&self) -> &Engine {

@@ -4,7 +4,7 @@ use super::{Ciphertext, Evaluator, Plaintext};
 use crate::backend::Polys;
 use crate::backend::validate::MAX_POLYS;
 use crate::scheme::Operand;
-use crate::scheme::rules::Finish;
+use crate::scheme::rules::{Finish, Rules, RulesOf};
 use crate::{Error, Result, Scheme};
 
 impl<S: Scheme> Evaluator<S> {
@@ -41,18 +41,27 @@ impl<S: Scheme> Evaluator<S> {
     pub fn multiply_no_relin(&self, x: &Ciphertext<S>, y: &Ciphertext<S>) -> Result<Ciphertext<S>> {
         let (left, right) = self.multiplicands(x, Some(y))?;
         check_product_size(x.size(), y.size())?;
-        Ok(self.wrap(S::multiply(&self.steps(), left, right, Finish::Tensor)?))
+        Ok(self.wrap(RulesOf::<S>::multiply(&self.steps(), left, right, Finish::Tensor)?))
     }
 
     /// x * x with all its polynomials, and not rescaled: SEAL's `square`.
     pub fn square_no_relin(&self, x: &Ciphertext<S>) -> Result<Ciphertext<S>> {
         check_product_size(x.size(), x.size())?;
-        Ok(self.wrap(S::multiply(&self.steps(), self.operand(x)?, None, Finish::Tensor)?))
+        Ok(self.wrap(RulesOf::<S>::multiply(
+            &self.steps(),
+            self.operand(x)?,
+            None,
+            Finish::Tensor,
+        )?))
     }
 
     /// x * plain; CKKS then rescales. A product with zero is a ciphertext that anyone can read.
     pub fn multiply_plain(&self, x: &Ciphertext<S>, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
-        Ok(self.wrap(S::multiply_plain(&self.steps(), self.operand(x)?, self.plain(plain)?)?))
+        Ok(self.wrap(RulesOf::<S>::multiply_plain(
+            &self.steps(),
+            self.operand(x)?,
+            self.plain(plain)?,
+        )?))
     }
 
     fn multiplicands(
@@ -62,7 +71,7 @@ impl<S: Scheme> Evaluator<S> {
     ) -> Result<Multiplicands<S::Factor>> {
         let left = self.operand(x)?;
         let Some(y) = y else { return Ok((left, None)) };
-        let (left, right) = S::multiplicands(&self.steps(), left, self.operand(y)?)?;
+        let (left, right) = RulesOf::<S>::multiplicands(&self.steps(), left, self.operand(y)?)?;
         Ok((left, Some(right)))
     }
 
@@ -77,7 +86,7 @@ impl<S: Scheme> Evaluator<S> {
         let left = self.as_pair(operation, left)?;
         let right = right.map(|right| self.as_pair(operation, right)).transpose()?;
         let key = self.relinearization_key(left.primes())?;
-        Ok(self.wrap(S::multiply(&self.steps(), left, right, finish(key))?))
+        Ok(self.wrap(RulesOf::<S>::multiply(&self.steps(), left, right, finish(key))?))
     }
 }
 

@@ -3,6 +3,7 @@ use super::key_holder::sample_error;
 use super::{Ciphertext, Context, Plaintext};
 use crate::backend::{Conversion, Distribution, Engine, Op, Polys, Seed, Shape};
 use crate::scheme::Operand;
+use crate::scheme::rules::{Rules, RulesOf};
 use crate::{Result, Scheme};
 
 /// A key that lets anyone encrypt, on the device of its context.
@@ -35,7 +36,7 @@ impl<S: Scheme> PublicKey<S> {
     pub fn encrypt(&self, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
         let (context, engine) = (self.context(), self.context().engine());
         let Operand { polys, factor } = plain.0.operand(context)?;
-        let message = S::message(engine, polys)?;
+        let message = RulesOf::<S>::message(engine, polys)?;
         let polys = engine.run(Op::Add(self.encrypt_zeros(message.shape())?, message))?;
         Ok(Ciphertext::new(context, Operand { polys, factor }))
     }

@@ -16,7 +16,7 @@ pub(crate) use steps::{Operand, Steps};
 
 /// An encryption scheme. Objects carry theirs in their type, so schemes cannot be mixed.
 pub trait Scheme:
-    rules::Rules<<Self as Scheme>::Factor> + Copy + Debug + Send + Sync + 'static
+    rules::Sealed<<Self as Scheme>::Factor> + Copy + Debug + Send + Sync + 'static
 {
     /// The usual abbreviation.
     const NAME: &'static str;
@@ -46,9 +46,20 @@ pub(crate) mod rules {
 
     pub type Pair<F> = (Operand<F>, Operand<F>);
 
-    /// The steps that differ between schemes, on operands with factors of type `F`. It cannot be
-    /// named outside the crate, which seals `Scheme`.
+    /// It cannot be named outside the crate. The items of a supertrait are in scope wherever
+    /// `Scheme` is a bound, so the rules stand one step away, where they clash with no user's.
     #[doc(hidden)]
+    pub trait Sealed<F> {
+        type SchemeRules: Rules<F>;
+    }
+
+    impl<F, S: Rules<F>> Sealed<F> for S {
+        type SchemeRules = S;
+    }
+
+    pub type RulesOf<S> = <S as Sealed<<S as super::Scheme>::Factor>>::SchemeRules;
+
+    /// The steps that differ between schemes, on operands with factors of type `F`.
     pub trait Rules<F> {
         const KIND: Kind;
         /// The factor that changes nothing.
