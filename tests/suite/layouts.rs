@@ -92,6 +92,8 @@ fn each_invalid_layout_has_its_own_error<S: Slots>() {
     assert_fails(toy().hybrid_layout(1, 2).build(), too_small(50, 100));
     assert_fails(toy().hybrid_layout(2, 3).build(), too_small(100, 150));
     assert_fails(toy().prime_bits([60, 25, 25]).hybrid_layout(2, 1).build(), too_small(50, 60));
+    let long_digit = toy().prime_bits([[40; 19].as_slice(), &[30]].concat()).hybrid_layout(10, 10);
+    assert_fails(long_digit.build(), too_small(390, 400));
     // SEAL takes a small special prime, and so does its layout.
     let small = toy().prime_bits([60, 30]);
     assert_eq!(small.clone().hybrid_layout(1, 1).build().unwrap(), small.build().unwrap());

@@ -7,6 +7,8 @@ use crate::arith::descending_ntt_primes;
 /// The special primes outweigh a digit by this many bits, which puts the noise of a key switch
 /// below that of its rounding.
 const MARGIN_BITS: u32 = 4;
+/// Products of primes of the same sizes differ a little, so a given layout may fall this far short.
+const SLACK_BITS: u32 = 2;
 /// The widest primes that the double-precision kernels take.
 const SPECIAL_BITS: u32 = 50;
 
@@ -31,8 +33,7 @@ impl Layout {
         let (data, special) = (primes[..data].to_vec(), primes[data..].to_vec());
         let (special_bits, digit_bits) = (modulus_bits(&special), digit_bits(&data, digit_size));
         let is_seals = special.len() == 1 && digit_size == 1;
-        // Primes of the same sizes multiply to within a bit each of one another.
-        if !is_seals && special_bits + (digit_size as u32) < digit_bits {
+        if !is_seals && special_bits + SLACK_BITS < digit_bits {
             return Err(ParamsError::SpecialPrimesTooSmall { special_bits, digit_bits });
         }
         Ok(Self { data, special, digit_size })
