@@ -11,7 +11,7 @@ fn each_part_of_each_slot_gets_fresh_gaussian_noise_of_the_deviation() {
         let client = Client::<Ckks>::new(&target.device, &toy_params(1024, &[60, 40, 40, 60]));
         let (_, x) = client.fresh(16, 1);
         // The widest is past 2^64 in the coefficients.
-        for (level, deviation) in [(0, 1e-9), (1, 1e-3), (2, 1e15)] {
+        for (level, deviation) in [(0, 2e-5), (1, 1e-3), (2, 1e15)] {
             let _case = Case::new(format!("deviation {deviation:e}"));
             let x = client.evaluator.mod_switch_to(&x, level).unwrap();
             let exact = client.decrypt(&x);
@@ -71,9 +71,10 @@ fn a_deviation_out_of_range_is_refused_with_the_range() {
         for deviation in [-1.0, f64::NAN, f64::INFINITY, 0.99 * least, 1.01 * most] {
             assert_eq!(range(deviation), (least, most));
         }
-        // The least is a unit in each coefficient, and the most does not wrap around.
-        assert_eq!(least, 4.0 / x.scale());
-        assert!(13.0 * most / least < client.modulus(0) / 2.0);
+        // The least is 2^19 units in each coefficient, and the most does not wrap around.
+        let unit = 4.0 / x.scale();
+        assert_eq!(least, unit * 2f64.powi(19));
+        assert!(13.0 * most / unit < client.modulus(0) / 2.0);
         for deviation in [least, most] {
             assert_eq!(client.owner.decrypt_with_noise(&x, deviation).unwrap().batch_len(), 1);
         }

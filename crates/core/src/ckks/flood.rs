@@ -15,6 +15,9 @@ use crate::{Ciphertext, Ckks, Error, KeyHolder, Plaintext, Result};
 /// A double has too few bits to reach every integer of a wide Gaussian. So another, this many times
 /// narrower, fills the gaps, and so on down.
 const FINEST_SPAN: f64 = (1u64 << 32) as f64;
+/// In units of a coefficient: 2^15 sqrt(12) times the deviation of a fresh error, rounded up. Less
+/// hides no ciphertext's noise.
+const LEAST_WIDTH: f64 = (1 << 19) as f64;
 
 impl KeyHolder<Ckks> {
     /// Decrypts, and adds fresh Gaussian noise with standard deviation `deviation` to the real and
@@ -30,8 +33,9 @@ impl KeyHolder<Ckks> {
         let (engine, ring) = (self.engine(), self.engine().ring());
         let phase = self.phase(x)?.values()?;
         // A slot sums n coefficients, whose variance is split between its two parts.
-        let least = (ring.n() as f64 / 2.0).sqrt() / x.scale();
-        let most = least * capacity(ring, x.level()).min(f64::MAX) / 32.0;
+        let unit = (ring.n() as f64 / 2.0).sqrt() / x.scale();
+        let least = unit * LEAST_WIDTH;
+        let most = unit * capacity(ring, x.level()).min(f64::MAX) / 32.0;
         if !(deviation.is_finite() && (least..=most).contains(&deviation)) {
             return Err(Error::InvalidDeviation { deviation, least, most });
         }
@@ -39,7 +43,7 @@ impl KeyHolder<Ckks> {
         let mut words = Zeroizing::new(zeroed_words(phase.shape().rows() * ring.n())?);
         let narrower = |&width: &f64| (width > FINEST_SPAN).then_some(width / FINEST_SPAN);
         for rows in words.chunks_exact_mut((x.level() + 1) * ring.n()) {
-            for width in std::iter::successors(Some(deviation / least), narrower) {
+            for width in std::iter::successors(Some(deviation / unit), narrower) {
                 let samples = (0..ring.n()).map(|_| width * gaussian(&mut random));
                 add_rounded(ring.moduli(), &Zeroizing::new(samples.collect::<Vec<_>>()), rows);
             }

@@ -6,8 +6,8 @@ use cyclotome_cli::model::Model;
 
 use super::{Operands, OwnChecks, Tester};
 
-/// Well within the model's tolerance.
-const DEVIATION: f64 = 1e-5;
+/// A tenth of the model's tolerance.
+const DEVIATION: f64 = 1e-4;
 
 impl OwnChecks for Ckks {
     fn own_checks(tester: &Tester<Self>, on: &Operands<Self>) -> Result<()> {
