@@ -73,9 +73,8 @@ fn a_product_not_yet_rescaled_adds_to_a_ciphertext_of_any_level() {
         for product in
             [client.evaluator.square_no_rescale(&x), client.evaluator.square_no_relin(&x)]
         {
-            // Three polynomials round with more noise, so they are held against that.
             let product = product.unwrap();
-            let rescaled = client.evaluator.rescale(&product).unwrap();
+            let rescaled = client.evaluator.square(&x).unwrap();
             for level in 0..=TOP {
                 let _case = Case::new(format!("size {}, level {level}", product.size()));
                 let y = client.encrypt_at(b, level, client.params().scale());
@@ -282,5 +281,27 @@ fn the_default_scale_survives_19_squarings() {
         // Each squaring doubles the error, which starts below 2^-32.
         assert_near(&client.decrypt(&x), &slots, 2f64.powi(19 - 32));
         assert_fails(client.evaluator.square(&x), Error::LowestLevel);
+    });
+}
+
+#[test]
+fn a_factor_of_three_polynomials_is_relinearized_before_it_is_rescaled() {
+    with_client(|client, a, b| {
+        let (evaluator, x) = (&client.evaluator, client.encrypt(a));
+        let low = evaluator.square(&client.encrypt(b)).unwrap();
+        let slots = client.product(&client.product(a, a), &client.product(b, b));
+        let [found, best] = [evaluator.square_no_relin(&x), evaluator.square(&x)]
+            .map(|x| client.precision(&evaluator.multiply(&x.unwrap(), &low).unwrap(), &slots));
+        assert!(found >= best - super::ALLOWED_LOSS, "{found} bits of {best}");
+    });
+}
+
+#[test]
+fn large_values_under_small_unlike_scales_add_up() {
+    with_client(|client, _, _| {
+        let large = vec![Complex::from(1e12); client.width()];
+        let [x, y] = [2.0, 3.0].map(|scale| client.encrypt_at(&large, TOP, scale));
+        let sum = client.decrypt(&client.evaluator.add(&x, &y).unwrap());
+        assert!(sum.iter().all(|value| (value - 2e12).norm() < 1e5), "{:?}", sum[0]);
     });
 }

@@ -3,6 +3,7 @@ use std::fmt;
 use super::batch::Batch;
 use super::{Ciphertext, Context, EvaluationKeys, Plaintext};
 use crate::backend::{Engine, Op, Polys};
+use crate::rns::Kind;
 use crate::scheme::rules::{Pair, Rules, RulesOf};
 use crate::scheme::{Operand, Steps};
 use crate::{Error, Result, Scheme};
@@ -43,18 +44,12 @@ impl<S: Scheme> Evaluator<S> {
 
     /// x + y.
     pub fn add(&self, x: &Ciphertext<S>, y: &Ciphertext<S>) -> Result<Ciphertext<S>> {
-        self.sum(
-            Op::Add,
-            RulesOf::<S>::summands(&self.steps(), self.operand(x)?, self.operand(y)?)?,
-        )
+        self.sum(Op::Add, self.summands(x, y)?)
     }
 
     /// x - y.
     pub fn sub(&self, x: &Ciphertext<S>, y: &Ciphertext<S>) -> Result<Ciphertext<S>> {
-        self.sum(
-            Op::Subtract,
-            RulesOf::<S>::summands(&self.steps(), self.operand(x)?, self.operand(y)?)?,
-        )
+        self.sum(Op::Subtract, self.summands(x, y)?)
     }
 
     /// x + plain.
@@ -117,6 +112,21 @@ impl<S: Scheme> Evaluator<S> {
 
     pub(crate) fn wrap(&self, operand: Operand<S::Factor>) -> Ciphertext<S> {
         Ciphertext::new(&self.context, operand)
+    }
+
+    fn summands(&self, x: &Ciphertext<S>, y: &Ciphertext<S>) -> Result<Pair<S::Factor>> {
+        // A third polynomial would multiply the rounding of a division by the key once more.
+        let is_approximate = RulesOf::<S>::KIND == Kind::Ckks;
+        let relinearizes = is_approximate && !self.strict && self.keys.relinearization.is_some();
+        let summand = |x: &Ciphertext<S>, other: &Ciphertext<S>| match relinearizes
+            && x.size() == 3
+            && other.size() == 2
+            && x.level() > other.level()
+        {
+            true => self.relinearized(self.operand(x)?),
+            false => self.operand(x),
+        };
+        RulesOf::<S>::summands(&self.steps(), summand(x, y)?, summand(y, x)?)
     }
 
     fn sum(&self, op: fn(Polys, Polys) -> Op, (x, y): Pair<S::Factor>) -> Result<Ciphertext<S>> {

@@ -39,7 +39,7 @@ impl<S: Scheme> Evaluator<S> {
     /// x * y with all its polynomials, at most 16, and not rescaled: SEAL's `multiply`. It needs no
     /// key, and a sum of such products needs only one [`relinearize`](Self::relinearize).
     pub fn multiply_no_relin(&self, x: &Ciphertext<S>, y: &Ciphertext<S>) -> Result<Ciphertext<S>> {
-        let (left, right) = self.multiplicands(x, Some(y))?;
+        let (left, right) = self.multiplicands(self.operand(x)?, Some(self.operand(y)?))?;
         check_product_size(x.size(), y.size())?;
         Ok(self.wrap(RulesOf::<S>::multiply(&self.steps(), left, right, Finish::Tensor)?))
     }
@@ -66,12 +66,11 @@ impl<S: Scheme> Evaluator<S> {
 
     fn multiplicands(
         &self,
-        x: &Ciphertext<S>,
-        y: Option<&Ciphertext<S>>,
+        left: Operand<S::Factor>,
+        right: Option<Operand<S::Factor>>,
     ) -> Result<Multiplicands<S::Factor>> {
-        let left = self.operand(x)?;
-        let Some(y) = y else { return Ok((left, None)) };
-        let (left, right) = RulesOf::<S>::multiplicands(&self.steps(), left, self.operand(y)?)?;
+        let Some(right) = right else { return Ok((left, None)) };
+        let (left, right) = RulesOf::<S>::multiplicands(&self.steps(), left, right)?;
         Ok((left, Some(right)))
     }
 
@@ -82,9 +81,9 @@ impl<S: Scheme> Evaluator<S> {
         finish: fn(Polys) -> Finish,
     ) -> Result<Ciphertext<S>> {
         let operation = if y.is_some() { "multiply" } else { "square" };
-        let (left, right) = self.multiplicands(x, y)?;
-        let left = self.as_pair(operation, left)?;
-        let right = right.map(|right| self.as_pair(operation, right)).transpose()?;
+        // Before any division, whose rounding a third polynomial would multiply by the key again.
+        let pair = |x| self.as_pair(operation, self.operand(x)?);
+        let (left, right) = self.multiplicands(pair(x)?, y.map(pair).transpose()?)?;
         let key = self.relinearization_key(left.primes())?;
         Ok(self.wrap(RulesOf::<S>::multiply(&self.steps(), left, right, finish(key))?))
     }

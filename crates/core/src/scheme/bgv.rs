@@ -55,6 +55,7 @@ impl Rules<u64> for Bgv {
         let t = steps.ring().plain_modulus();
         let (left, right) = balance(&t, x.factor, y.factor);
         let factor = t.mul(x.factor, left);
+        // Not centred, as in SEAL, although a multiplier near t then costs noise.
         let scaled = |x: Operand, by: u64| {
             times(steps.engine, x.polys, by as i64).map(|polys| Operand { polys, factor })
         };

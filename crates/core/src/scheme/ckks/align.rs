@@ -11,6 +11,8 @@ use crate::{Error, Result};
 
 /// A multiplicand's scale is raised to that of the other by at most this factor.
 const NEARBY: f64 = 16.0;
+/// A small scale may hold large values, which a rough ratio would change by far more than a unit.
+const LEAST_PRECISION: f64 = (1u64 << 31) as f64;
 
 pub(super) fn summands(steps: &Steps, x: Operand, y: Operand) -> Result<Pair<f64>> {
     let (x, y) = steps.level((x, y), |high, low| {
@@ -84,7 +86,7 @@ fn lower_to_match(steps: &Steps, high: &Operand, low: &Operand) -> Result<Option
 /// Two operands of one level at the larger of their scales; a level lower if need be.
 fn raise(steps: &Steps, small: Operand, large: Operand) -> Result<Option<Pair<f64>>> {
     let (ratio, factor) = (large.factor / small.factor, large.factor);
-    if is_whole(ratio, small.factor) {
+    if is_whole(ratio, small.factor.max(LEAST_PRECISION)) {
         return Ok(Some((Operand { polys: times(steps, small.polys, ratio)?, factor }, large)));
     }
     let fits = |&level: &usize| check_scale(steps.ring(), level, factor).is_ok();
