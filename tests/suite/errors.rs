@@ -71,7 +71,7 @@ fn objects_on_another_device<S: Slots>() {
         let plain = client.encode(&a).to_context(&elsewhere).unwrap();
         assert_fails(evaluator.add(&x, &y), DeviceMismatch);
         assert_fails(evaluator.multiply(&y, &x), DeviceMismatch);
-        assert_fails(S::ROTATE(&evaluator, &y, 0), DeviceMismatch);
+        assert_fails(S::ROTATE(evaluator, &y, 0), DeviceMismatch);
         assert_fails(evaluator.multiply_plain(&x, &plain), DeviceMismatch);
         assert_fails(client.owner.encrypt(&plain), DeviceMismatch);
         assert_fails(client.owner.decrypt(&y), DeviceMismatch);
@@ -232,8 +232,8 @@ fn key_switching_with_one_prime<S: Slots>() {
         assert_fails(evaluator.relinearize(&triple), KeySwitchingUnsupported);
         assert_fails(evaluator.multiply(&x, &x), KeySwitchingUnsupported);
         assert_fails(evaluator.square(&x), KeySwitchingUnsupported);
-        assert_fails(S::ROTATE(&evaluator, &x, 1), KeySwitchingUnsupported);
-        assert_fails(S::REFLECT(&evaluator, &x), KeySwitchingUnsupported);
+        assert_fails(S::ROTATE(evaluator, &x, 1), KeySwitchingUnsupported);
+        assert_fails(S::REFLECT(evaluator, &x), KeySwitchingUnsupported);
         assert_fails(evaluator.mod_switch_to_next(&x), LowestLevel);
     });
 }
