@@ -134,7 +134,7 @@ impl<S: Slots> Client<S> {
         &self,
         a: &[S::Value],
         b: &[S::Value],
-        f: fn(&Params<S>, S::Value, S::Value) -> S::Value,
+        f: impl Fn(&Params<S>, S::Value, S::Value) -> S::Value,
     ) -> Vec<S::Value> {
         let len = if a.len() == self.width() { b.len() } else { a.len() };
         let pairs = a.iter().cycle().zip(b.iter().cycle()).take(len);

@@ -10,6 +10,8 @@ use cyclotome::{
 use super::{Random, assert_same};
 use crate::model::mul_mod;
 
+type Rotation<S> = fn(&Evaluator<S>, &Ciphertext<S>, i64) -> Result<Ciphertext<S>>;
+
 /// Plain arithmetic on a scheme's slots, and the calls whose names differ between schemes.
 pub trait Slots: Scheme {
     type Value: Copy + Debug + Default;
@@ -29,7 +31,7 @@ pub trait Slots: Scheme {
     #[track_caller]
     fn assert_decodes(plain: &Plaintext<Self>, slots: &[Self::Value]);
 
-    const ROTATE: fn(&Evaluator<Self>, &Ciphertext<Self>, i64) -> Result<Ciphertext<Self>>;
+    const ROTATE: Rotation<Self>;
     const HOIST: Hoist<Self>;
     const REFLECT: fn(&Evaluator<Self>, &Ciphertext<Self>) -> Result<Ciphertext<Self>>;
 }
