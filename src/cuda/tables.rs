@@ -91,8 +91,7 @@ impl Image<'_> {
         if !self.is_double(q) {
             return factor(w);
         }
-        let centred = w.value as i64 - i64::from(w.value > q.value() / 2) * q.value() as i64;
-        Factor { value: (centred as f64).to_bits(), quotient: 0 }
+        Factor { value: (q.centred(w.value) as f64).to_bits(), quotient: 0 }
     }
 
     /// `scale` over the length of the transform, and over the factor that products carry.

@@ -76,6 +76,12 @@ impl Modulus {
         self.reduce_wide((i128::from(x) + (i128::from(self.value) << 63)) as u128)
     }
 
+    /// The representative of a residue in (-q/2, q/2].
+    #[inline]
+    pub fn centred(&self, x: u64) -> i64 {
+        x as i64 - i64::from(x > self.value() / 2) * self.value() as i64
+    }
+
     /// The integer nearest to a finite `x`. The time taken depends on whether that fits a word.
     #[inline]
     pub fn reduce_float(&self, x: f64) -> u64 {

@@ -23,7 +23,6 @@ pub(super) fn compose(
     rows: &mut [u64],
     scale: f64,
 ) -> Zeroizing<Vec<f64>> {
-    let centred = |q: &Modulus, x: u64| x as i64 - i64::from(x > q.value() / 2) * q.value() as i64;
     let mut digits = 0;
     while rows[digits * n..].iter().fold(0, |any, word| any | word) != 0 {
         let (radix, (digit, rest)) = (&moduli[digits], rows[digits * n..].split_at_mut(n));
@@ -31,14 +30,14 @@ pub(super) fn compose(
         for (row, q) in rest.chunks_exact_mut(n).zip(&moduli[digits..]) {
             let over_radix = q.shoup(q.inverse(radix.value()).expect("the primes are distinct"));
             for (word, &x) in row.iter_mut().zip(&*digit) {
-                *word = q.mul_shoup(q.sub(*word, q.reduce_signed(centred(radix, x))), over_radix);
+                *word = q.mul_shoup(q.sub(*word, q.reduce_signed(radix.centred(x))), over_radix);
             }
         }
     }
     let mut coefficients = Zeroizing::new(vec![0.0; n]);
     for (row, q) in rows.chunks_exact(n).zip(&moduli[..digits]).rev() {
         for (sum, &x) in coefficients.iter_mut().zip(row) {
-            *sum = *sum * q.value() as f64 + centred(q, x) as f64 / scale;
+            *sum = *sum * q.value() as f64 + q.centred(x) as f64 / scale;
         }
     }
     coefficients

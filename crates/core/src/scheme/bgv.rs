@@ -114,7 +114,7 @@ fn switch_to_match(steps: &Steps, high: Operand, low: &Operand) -> Result<Operan
     let (t, level) = (steps.ring().plain_modulus(), low.level() + 1);
     let high = Bgv::switch_to(steps, high, level)?;
     let change = quotient(&t, t.mul(low.factor, steps.last_prime(level)), high.factor);
-    steps.divide(times(steps.engine, high.polys, centred(&t, change))?, low.factor)
+    steps.divide(times(steps.engine, high.polys, t.centred(change))?, low.factor)
 }
 
 /// SEAL's multipliers that give two factors the same value: of the pairs on Euclid's way from t and
@@ -128,14 +128,10 @@ fn balance(t: &Modulus, left: u64, right: u64) -> (u64, u64) {
     });
     rows.map(|(_, (remainder, cofactor))| (remainder as u64, t.reduce_signed(cofactor)))
         .filter(|&(remainder, _)| t.inverse(remainder).is_some())
-        .min_by_key(|&(a, b)| centred(t, a).abs() + centred(t, b).abs())
+        .min_by_key(|&(a, b)| t.centred(a).abs() + t.centred(b).abs())
         .unwrap_or((ratio, 1))
 }
 
 fn quotient(t: &Modulus, dividend: u64, unit: u64) -> u64 {
     t.mul(dividend, t.inverse(unit).expect("primes and correction factors are coprime to t"))
-}
-
-fn centred(t: &Modulus, value: u64) -> i64 {
-    value as i64 - i64::from(value > t.value() / 2) * t.value() as i64
 }
