@@ -126,7 +126,7 @@ extern "C" const char* cyclotome_emulate(const char* name, u32 blocks, u32 threa
   if (threads == 0 || threads % kWarpSize != 0 || threads > kernel->second.max_threads) {
     return "a block size that the kernel does not take";
   }
-  if (blocks == 0 || blocks >= 1u << 31 || shared_bytes > 48 * 1024) return "a launch out of range";
+  if (blocks == 0 || blocks >= 1u << 31) return "a launch out of range";
 
   thread_local Machine own;
   machine = &own;

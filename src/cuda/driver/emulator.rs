@@ -58,6 +58,7 @@ impl Emulator {
             model: "emulated GPU".into(),
             memory_bytes: if consumer { 1 << 30 } else { 4 << 30 },
             multiprocessors: if consumer { 2 } else { 132 },
+            shared_bytes: if consumer { 48 << 10 } else { 227 << 10 },
             double_slowdown: if consumer { 64 } else { 2 },
         };
         Self { card, state: Mutex::default() }
@@ -172,6 +173,10 @@ impl Driver for Emulator {
     }
 
     unsafe fn launch(&self, queue: Queue, kernel: Kernel, grid: Grid, args: &[u8]) -> Result<()> {
+        if grid.shared_bytes as usize > self.card.shared_bytes {
+            let reason = "it asks for more shared memory than the card has".into();
+            return Err(Error::DeviceFailure { call: kernel.name, reason });
+        }
         let args = args.chunks_exact(8).map(bytemuck::pod_read_unaligned).collect();
         self.push(queue, Work::Launch { kernel, grid, args })
     }

@@ -15,6 +15,8 @@ pub struct Card {
     pub model: String,
     pub memory_bytes: usize,
     pub multiprocessors: usize,
+    /// The most shared memory that a block can have.
+    pub shared_bytes: usize,
     /// How many times slower doubles are than floats.
     pub double_slowdown: u32,
 }

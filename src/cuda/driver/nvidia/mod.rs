@@ -1,13 +1,13 @@
 //! The real driver, through cudarc's raw bindings. Its safe layer tracks buffers that it sees in
 //! a launch, and would miss ours, which travel inside structs.
 
-use std::collections::HashMap;
 use std::ffi::{CStr, c_int};
 use std::ptr::null_mut;
-use std::sync::{Mutex, PoisonError, RwLock};
+use std::sync::Mutex;
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 
+use self::kernels::Kernels;
 use super::{Card, Driver, Grid, Kernel, Queue, images};
 use crate::cuda::lock;
 use crate::{Error, Result};
@@ -22,6 +22,8 @@ macro_rules! call {
         check(stringify!($function), sys::$function($($argument),*))
     };
 }
+
+mod kernels;
 
 fn check(call: &'static str, status: CUresult) -> Result<()> {
     match status {
@@ -69,11 +71,8 @@ pub struct Nvidia {
     card: Card,
     device: sys::CUdevice,
     context: usize,
-    driver_version: u32,
-    arch: u32,
     queues: Mutex<Vec<Queue>>,
-    modules: Mutex<HashMap<&'static str, usize>>,
-    functions: RwLock<HashMap<Kernel, usize>>,
+    kernels: Kernels,
 }
 
 impl Nvidia {
@@ -108,6 +107,9 @@ impl Nvidia {
             model,
             memory_bytes,
             multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as _,
+            shared_bytes: attribute(
+                Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+            )? as _,
             double_slowdown: attribute(
                 Attribute::CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO,
             )?,
@@ -115,11 +117,11 @@ impl Nvidia {
         let mut context = null_mut();
         // SAFETY: it writes one handle, which `drop` releases.
         unsafe { call!(cuDevicePrimaryCtxRetain(&mut context, device))? };
-        let (queues, modules, functions) = Default::default();
-        let context = context as usize;
-        let gpu = Self { card, device, context, driver_version, arch, queues, modules, functions };
+        let kernels = Kernels::new(driver_version, arch, card.shared_bytes);
+        let gpu =
+            Self { card, device, context: context as usize, queues: Mutex::default(), kernels };
         // A driver that cannot load the kernels should fail here, not in the first operation.
-        gpu.entered(|| gpu.module("pointwise"))?;
+        gpu.entered(|| gpu.kernels.module("pointwise"))?;
         Ok(gpu)
     }
 
@@ -132,51 +134,6 @@ impl Nvidia {
         let popped = unsafe { call!(cuCtxPopCurrent_v2(&mut null_mut())) };
         result.and_then(|value| popped.map(|()| value))
     }
-
-    fn module(&self, family: &'static str) -> Result<usize> {
-        let mut modules = lock(&self.modules);
-        if let Some(&module) = modules.get(family) {
-            return Ok(module);
-        }
-        let (image, mut module) = (images::image(family).ok_or(Error::KernelsMissing)?, null_mut());
-        // SAFETY: the image is a whole, aligned fat binary that lives forever.
-        let status = unsafe { sys::cuModuleLoadData(&mut module, image.as_ptr().cast()) };
-        let toolkit = images::toolkit_version().unwrap_or_default();
-        check_load(status, toolkit, self.driver_version, self.arch)?;
-        modules.insert(family, module as usize);
-        Ok(module as usize)
-    }
-
-    fn function(&self, kernel: Kernel) -> Result<usize> {
-        let known = self.functions.read().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&function) = known.get(&kernel) {
-            return Ok(function);
-        }
-        drop(known);
-        let (module, mut function) = (self.module(kernel.family)?, null_mut());
-        // SAFETY: the module is loaded, and the name ends in a zero byte.
-        unsafe {
-            call!(cuModuleGetFunction(&mut function, module as _, kernel.symbol().as_ptr()))?
-        };
-        let mut known = self.functions.write().unwrap_or_else(PoisonError::into_inner);
-        known.insert(kernel, function as usize);
-        Ok(function as usize)
-    }
-}
-
-/// A driver older than the toolkit refuses its PTX, or its way of packing it, in several words.
-fn check_load(status: CUresult, toolkit: u32, driver: u32, arch: u32) -> Result<()> {
-    let too_old = match status {
-        CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION => true,
-        CUresult::CUDA_ERROR_INVALID_PTX
-        | CUresult::CUDA_ERROR_INVALID_IMAGE
-        | CUresult::CUDA_ERROR_NO_BINARY_FOR_GPU => driver < toolkit,
-        _ => false,
-    };
-    if too_old {
-        return Err(Error::DriverTooOld { toolkit: dotted(toolkit), driver: dotted(driver), arch });
-    }
-    check("cuModuleLoadData", status)
 }
 
 impl Driver for Nvidia {
@@ -248,19 +205,8 @@ impl Driver for Nvidia {
     }
 
     unsafe fn launch(&self, queue: Queue, kernel: Kernel, grid: Grid, args: &[u8]) -> Result<()> {
-        self.entered(|| {
-            let (function, stream) = (self.function(kernel)? as _, queue.stream as _);
-            let Grid { blocks, threads, shared_bytes: shared } = grid;
-            let mut params = [args.as_ptr().cast_mut().cast()];
-            let (params, extra) = (params.as_mut_ptr(), null_mut());
-            // SAFETY: the caller vouches for the arguments, which the driver copies at once.
-            let status = unsafe {
-                sys::cuLaunchKernel(
-                    function, blocks, 1, 1, threads, 1, 1, shared, stream, params, extra,
-                )
-            };
-            check(kernel.name, status)
-        })
+        // SAFETY: the caller vouches for the arguments, and queues live as long as `self`.
+        self.entered(|| unsafe { self.kernels.launch(queue.stream as _, kernel, grid, args) })
     }
 }
 
@@ -274,30 +220,9 @@ impl Drop for Nvidia {
                     sys::cuStreamDestroy_v2(queue.stream as _);
                     sys::cuEventDestroy_v2(queue.event as _);
                 }
-                let modules = lock(&self.modules);
-                modules.values().try_for_each(|&module| call!(cuModuleUnload(module as _)))
+                self.kernels.unload()
             });
             sys::cuDevicePrimaryCtxRelease_v2(self.device);
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn ptx_from_a_newer_toolkit_names_both_versions_and_the_fix() {
-        let status = CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
-        let message = check_load(status, 13_000, 12_040, 90).unwrap_err().to_string();
-        for part in ["CUDA 13.0", "up to 12.4", "update the driver", "CYCLOTOME_CUDA_ARCHS=90"] {
-            assert!(message.contains(part), "{message}");
-        }
-    }
-
-    #[test]
-    fn a_bad_image_is_not_blamed_on_a_current_driver() {
-        let result = check_load(CUresult::CUDA_ERROR_INVALID_IMAGE, 13_000, 13_000, 90);
-        assert!(matches!(result, Err(Error::DeviceFailure { .. })));
     }
 }

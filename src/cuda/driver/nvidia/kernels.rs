@@ -1,0 +1,149 @@
+//! Loading and launching kernels. Every method needs the device's context to be current.
+
+use std::collections::HashMap;
+use std::ffi::c_int;
+use std::ptr::null_mut;
+use std::sync::{Mutex, PoisonError, RwLock};
+
+use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUresult};
+
+use super::{check, dotted};
+use crate::cuda::driver::{Grid, Kernel, images};
+use crate::cuda::lock;
+use crate::{Error, Result};
+
+/// Code for this architecture or a later one waits for the previous kernel by itself.
+const OVERLAPPING_ARCH: c_int = 90;
+
+pub struct Kernels {
+    driver_version: u32,
+    arch: u32,
+    shared_bytes: usize,
+    modules: Mutex<HashMap<&'static str, usize>>,
+    functions: RwLock<HashMap<Kernel, Function>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Function {
+    pub handle: usize,
+    /// Whether it may start before the previous kernel ends.
+    pub overlaps: bool,
+}
+
+impl Kernels {
+    pub fn new(driver_version: u32, arch: u32, shared_bytes: usize) -> Self {
+        let (modules, functions) = Default::default();
+        Self { driver_version, arch, shared_bytes, modules, functions }
+    }
+
+    pub fn module(&self, family: &'static str) -> Result<usize> {
+        let mut modules = lock(&self.modules);
+        if let Some(&module) = modules.get(family) {
+            return Ok(module);
+        }
+        let (image, mut module) = (images::image(family).ok_or(Error::KernelsMissing)?, null_mut());
+        // SAFETY: the image is a whole, aligned fat binary that lives forever.
+        let status = unsafe { sys::cuModuleLoadData(&mut module, image.as_ptr().cast()) };
+        let toolkit = images::toolkit_version().unwrap_or_default();
+        check_load(status, toolkit, self.driver_version, self.arch)?;
+        modules.insert(family, module as usize);
+        Ok(module as usize)
+    }
+
+    pub fn function(&self, kernel: Kernel) -> Result<Function> {
+        let known = self.functions.read().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&function) = known.get(&kernel) {
+            return Ok(function);
+        }
+        drop(known);
+        let (module, mut handle, mut arch) = (self.module(kernel.family)?, null_mut(), 0);
+        let limit = Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: the module is loaded, the name ends in a zero byte, and each writes one value.
+        unsafe {
+            call!(cuModuleGetFunction(&mut handle, module as _, kernel.symbol().as_ptr()))?;
+            call!(cuFuncSetAttribute(handle, limit, self.shared_bytes as c_int))?;
+            call!(cuFuncGetAttribute(&mut arch, Attribute::CU_FUNC_ATTRIBUTE_PTX_VERSION, handle))?;
+        }
+        let function = Function { handle: handle as usize, overlaps: arch >= OVERLAPPING_ARCH };
+        self.functions.write().unwrap_or_else(PoisonError::into_inner).insert(kernel, function);
+        Ok(function)
+    }
+
+    /// # Safety
+    /// That of `Driver::launch`, and `stream` is alive.
+    pub unsafe fn launch(
+        &self,
+        stream: sys::CUstream,
+        kernel: Kernel,
+        grid: Grid,
+        args: &[u8],
+    ) -> Result<()> {
+        let function = self.function(kernel)?;
+        // SAFETY: zero is a value of each field.
+        let mut overlap: sys::CUlaunchAttribute = unsafe { std::mem::zeroed() };
+        overlap.id =
+            sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+        overlap.value.programmaticStreamSerializationAllowed = 1;
+        let config = sys::CUlaunchConfig {
+            gridDimX: grid.blocks,
+            gridDimY: 1,
+            gridDimZ: 1,
+            blockDimX: grid.threads,
+            blockDimY: 1,
+            blockDimZ: 1,
+            sharedMemBytes: grid.shared_bytes,
+            hStream: stream,
+            attrs: &mut overlap,
+            numAttrs: function.overlaps.into(),
+        };
+        let mut params = [args.as_ptr().cast_mut().cast()];
+        // SAFETY: the caller vouches for the arguments, which the driver copies at once.
+        let status = unsafe {
+            sys::cuLaunchKernelEx(&config, function.handle as _, params.as_mut_ptr(), null_mut())
+        };
+        check(kernel.name, status)
+    }
+
+    /// # Safety
+    /// No kernel is launched afterwards.
+    pub unsafe fn unload(&self) -> Result<()> {
+        let modules = lock(&self.modules);
+        // SAFETY: the modules are ours, and the driver lets queued work finish.
+        modules.values().try_for_each(|&module| unsafe { call!(cuModuleUnload(module as _)) })
+    }
+}
+
+/// A driver older than the toolkit refuses its PTX, or its way of packing it, in several words.
+fn check_load(status: CUresult, toolkit: u32, driver: u32, arch: u32) -> Result<()> {
+    let too_old = match status {
+        CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION => true,
+        CUresult::CUDA_ERROR_INVALID_PTX
+        | CUresult::CUDA_ERROR_INVALID_IMAGE
+        | CUresult::CUDA_ERROR_NO_BINARY_FOR_GPU => driver < toolkit,
+        _ => false,
+    };
+    if too_old {
+        return Err(Error::DriverTooOld { toolkit: dotted(toolkit), driver: dotted(driver), arch });
+    }
+    check("cuModuleLoadData", status)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ptx_from_a_newer_toolkit_names_both_versions_and_the_fix() {
+        let status = CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+        let message = check_load(status, 13_000, 12_040, 90).unwrap_err().to_string();
+        for part in ["CUDA 13.0", "up to 12.4", "update the driver", "CYCLOTOME_CUDA_ARCHS=90"] {
+            assert!(message.contains(part), "{message}");
+        }
+    }
+
+    #[test]
+    fn a_bad_image_is_not_blamed_on_a_current_driver() {
+        let result = check_load(CUresult::CUDA_ERROR_INVALID_IMAGE, 13_000, 13_000, 90);
+        assert!(matches!(result, Err(Error::DeviceFailure { .. })));
+    }
+}
