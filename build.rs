@@ -11,8 +11,9 @@ use std::{env, fs};
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
-/// The oldest architecture that every toolkit from 12.0 to 13.x compiles for.
-const PTX_ARCH: u32 = 75;
+/// The oldest architecture that every toolkit from 12.0 to 13.x compiles for, and the first whose
+/// launches overlap.
+const PTX_ARCHS: [u32; 2] = [75, 90];
 
 fn main() {
     if let Err(error) = build() {
@@ -105,10 +106,11 @@ fn toolkit_version(nvcc: &Path) -> Option<u32> {
 }
 
 fn compile_all(toolkit: &Toolkit, families: &[String], out: &Path) -> Result<()> {
-    let mut targets = vec![format!("-gencode=arch=compute_{PTX_ARCH},code=compute_{PTX_ARCH}")];
+    let mut targets =
+        PTX_ARCHS.map(|arch| format!("-gencode=arch=compute_{arch},code=compute_{arch}")).to_vec();
     for arch in setting("CYCLOTOME_CUDA_ARCHS").unwrap_or_default().split([',', ';', ' ']) {
         match arch.trim_start_matches("sm_").replace('.', "").parse::<u32>() {
-            Ok(arch) => targets.push(format!("-gencode=arch=compute_{PTX_ARCH},code=sm_{arch}")),
+            Ok(arch) => targets.push(format!("-gencode=arch=compute_{arch},code=sm_{arch}")),
             Err(_) if arch.is_empty() => {}
             Err(_) => return Err(format!("CYCLOTOME_CUDA_ARCHS has `{arch}`; write 80,90").into()),
         }
@@ -147,7 +149,8 @@ fn compile_emulator(families: &[String], out: &Path) -> Result<()> {
     if env::var("HOST")? == env::var("TARGET")? && is_x86_feature_detected!("fma") {
         build.flag("-mfma");
     }
-    build.include("kernels").include(out).file("kernels/emulator/scheduler.cpp");
+    build.include("kernels").include(out);
+    build.files(["scheduler", "matrices"].map(|name| format!("kernels/emulator/{name}.cpp")));
     for family in families {
         let unit = out.join(format!("{family}.cpp"));
         fs::write(&unit, format!("#include \"{family}.cu\"\n"))?;

@@ -7,48 +7,66 @@ DEVICE void contract(const ContractArgs& args) {
   using P = Panel<LogHeight>;
   const Extent& extent = args.extent;
   const Recipe& recipe = args.recipe;
+  const bool converts = recipe.sources;
   P panel(extent, args.panel, block_index());
 
   panel.for_each_column(extent.rows, [&](u32 row, u32 column) {
-    u64 words[P::kHeight];
+    typename P::Column words;
     const Prime& prime = prime_of(extent, row);
-    const Source* source = recipe.sources ? recipe.sources + row : nullptr;
     const u64 p = prime.value;
-    panel.inverse(prime, source ? source->inverse_scale : prime.inverse_scale,
+    panel.inverse(prime, converts ? recipe.sources[row].inverse_scale : prime.inverse_scale,
                   panel.top(args.input, panel.poly, row, column), words);
     if (args.early_addend.words) {
       const u64* top = panel.top(args.early_addend, panel.poly, row, column);
-      UNROLL for (int i = 0; i < P::kHeight; i++) {
-        u64 x = load(top + (i << panel.log_tile));
-        words[i] = add_mod(words[i], source ? mul_shoup(x, source->factor, p) : x, p);
+      // A whole second column would not fit the registers.
+      constexpr u32 kLines = P::kHeight < 8 ? P::kHeight : 8;
+      UNROLL for (u32 first = 0; first < P::kHeight; first += kLines) {
+        u64 addend[kLines];
+        UNROLL for (u32 i = 0; i < kLines; i++) addend[i] = load(panel.below(top, first + i));
+        if (converts) {
+          const Affine prepare(recipe.sources[row], 0);
+          UNROLL for (u64& x : addend) x = prepare(x);
+        }
+        UNROLL for (u32 i = 0; i < kLines; i++) {
+          words[first + i] = add_mod(words[first + i], addend[i], p);
+        }
       }
     }
-    if (!source) {
-      u64* top = panel.top(args.output, panel.poly, row, column);
-      UNROLL for (int i = 0; i < P::kHeight; i++) top[i << panel.log_tile] = words[i];
-      return;
+    if (!converts)
+      return panel.store_column(panel.top(args.output, panel.poly, row, column), words);
+    if (u64 offset = recipe.sources[row].offset) {
+      UNROLL for (u64& x : words) x = add_mod(x, offset, p);
     }
-    if (u64 offset = source->offset) {
-      UNROLL for (int i = 0; i < P::kHeight; i++) words[i] = add_mod(words[i], offset, p);
-    }
-    UNROLL for (int i = 0; i < P::kHeight; i++) panel.cell(row, column, i) = words[i];
+    panel.write_cells(row, column, words);
   });
-  if (!recipe.sources) return;
-  sync_block();
-  if (!panel.has_point()) return;
+  if (!converts) return;
+  apply_steps(recipe, extent.primes, panel.residues());
 
-  Residues residues = panel.residues();
-  u32 coefficient = panel.coefficient();
-  apply_steps(recipe, recipe.step_count, extent.primes, residues, ~u64(0));
-  for (u32 row = 0; row < recipe.result_count; row++) {
-    u64 x = residues[recipe.first_result + row];
-    if (panel.poly < args.late_addend_polys) {
-      u64 p = load(&extent.primes[row].value);
-      const u64* addend = row_of(args.late_addend, panel.item, panel.poly, row);
-      x = add_mod(x, load_permuted(addend, coefficient, args.inverse_element, extent.log_n, p), p);
-    }
-    row_of(args.output, panel.item, panel.poly, row)[coefficient] = x;
+  if (args.digits.words && panel.poly + 1 == extent.polys) {
+    const u32 count = recipe.result_count;
+    panel.for_each_column(count * args.digit_extent.rows, [&](u32 index, u32 column) {
+      const u32 row = index / count, digit = index % count;
+      typename P::Column words;
+      panel.read_cells(recipe.first_result + digit, column, words);
+      panel.forward(prime_of(args.digit_extent, row), words, look_up(&extent.primes[digit].value),
+                    panel.top(args.digits, digit, row, column));
+    });
+    return;
   }
+  panel.for_each_column(recipe.result_count, [&](u32 row, u32 column) {
+    typename P::Column words, addend;
+    const bool adds = panel.poly < args.late_addend_polys;
+    const u64 p = adds ? look_up(&extent.primes[row].value) : 0;
+    if (adds) {
+      panel.load_permuted_column(row_of(args.late_addend, panel.item, panel.poly, row), column,
+                                 args.inverse_element, p, addend);
+      panel.read_cells(recipe.first_result + row, column, words);
+      UNROLL for (u32 i = 0; i < P::kHeight; i++) words[i] = add_mod(words[i], addend[i], p);
+    } else {
+      panel.read_cells(recipe.first_result + row, column, words);
+    }
+    panel.store_column(panel.top(args.output, panel.poly, row, column), words);
+  });
 }
 
 PANEL_KERNELS(contract, ContractArgs)

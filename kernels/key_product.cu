@@ -1,63 +1,200 @@
 // The inner product with a key within a tile: transformed digits never reach memory.
-#include "ntt/tile.cuh"
+//
+// In each round every team transforms one digit into its buffer. Then each thread takes a few
+// points of all buffers, and multiplies them by the key in integers, whatever the row's arithmetic.
+#include "ntt/horner.cuh"
 
-// Digits to one or two polynomials. A digit comes staged, or as values where those are at hand.
-template <int Log>
-DEVICE void key_product_tiles(const KeyTileArgs& args) {
-  TilePlace at(args.extent, 1, Log);
-  const bool is_data = at.row < args.extent.head;
-  const u32 own = args.values.words && is_data ? at.row / args.digit_size : ~0u;
-  with_tile<Log>(args.extent, at, [&](auto arith, auto tile) {
-    using A = decltype(arith);
-    const Prime& prime = prime_of(args.extent, at.row);
-    typename A::Sum sums[2][kTilePoints] = {};
-    typename decltype(tile)::Points v;
-    u64 words[kTilePoints];
-    NO_UNROLL for (u32 digit = 0; digit < args.digit_count; digit++) {
-      typename A::Operand operands[kTilePoints];
-      if (!args.staged.words || digit == own) {
-        const u64* row = row_of(args.values, at.item, args.staged.words ? 0 : digit, at.row);
-        tile.load_values(row, args.element, words);
-        UNROLL for (int j = 0; j < kTilePoints; j++) {
-          operands[j] = arith.operand(arith.from_word(words[j]));
-        }
-      } else {
-        tile.load_staged(row_of(args.staged, at.item, digit, at.row), v);
-        tile.forward(v);
-        UNROLL for (int j = 0; j < kTilePoints; j++) operands[j] = arith.operand(v[j]);
+// With `Direct`, the digits are the rows of a polynomial's coefficients, and are never written.
+template <int Log, int Teams, bool Direct>
+class KeyProduct {
+  static constexpr int kPairs = kTilePoints / 2 / Teams;
+  using Access = TileAccess<Log, Teams>;
+  using Pairs = WordPair[kPairs];
+
+ public:
+  DEVICE explicit KeyProduct(const KeyTileArgs& args)
+      : args(args),
+        at(args.extent, 1, Log),
+        tile(args.extent.log_n, at.tile),
+        prime(prime_of(args.extent, at.row)),
+        is_data(at.row < args.extent.head),
+        own(args.values.words && is_data ? at.row / args.digit_size : args.digit_count),
+        staged_count(args.staged.words ? args.digit_count - (own < args.digit_count) : 0) {}
+
+  DEVICE void run() {
+    TileWords words;
+    fetch(0, words);
+    add_values();
+    NO_UNROLL for (u32 first = 0; first < staged_count; first += Teams) {
+      if (first > 0) sync_block();
+      if (first + tile.team() < staged_count) transform(digit(first + tile.team()), words);
+      Pairs keys[Teams][2];
+      UNROLL for (u32 i = 0; i < Teams; i++) load_key(digit(first + i), keys[i]);
+      fetch(first + Teams, words);
+      sync_block();
+      UNROLL for (u32 i = 0; i < Teams; i++) {
+        if (first + i < staged_count) add_buffer(i, keys[i]);
       }
+    }
+    finish();
+  }
+
+ private:
+  const KeyTileArgs& args;
+  const TilePlace at;
+  const Access tile;
+  const Prime& prime;
+  const bool is_data;
+  // The digit that equals `values` in this row, if there is one.
+  const u32 own, staged_count;
+  u128 sums[2][kPairs][2] = {};
+
+  // Staged digits by number. Past the end the last repeats, so that no load needs a condition.
+  DEVICE u32 digit(u32 index) const {
+    index = index < staged_count ? index : staged_count - 1;
+    return index + (index >= own);
+  }
+
+  // The points that this thread multiplies are the pairs at first_point() + offset(j).
+  DEVICE static u32 first_point() { return 2 * thread_index(); }
+  DEVICE static u32 offset(int pair) { return 2 * pair * Teams * Access::kThreads; }
+  DEVICE static u64* slot(u32 team, int pair) {
+    return Access::buffer(team) + Access::slot(first_point()) + Access::slot(offset(pair));
+  }
+
+  DEVICE void fetch(u32 first, TileWords& words) const {
+    if (Direct || first >= staged_count) {
+      // Words left as they are would hold their registers through the products.
+      UNROLL for (u64& word : words) word = 0;
+      return;
+    }
+    tile.load_coefficients(row_of(args.staged, at.item, digit(first + tile.team()), at.row), words);
+  }
+
+  DEVICE void transform(u32 digit, TileWords& words) const {
+    with_tile<Log, Teams>(args.extent, at, [&](auto arith, auto tile) {
+      if constexpr (Direct) {
+        stage_directly<decltype(arith), Access>(
+            arith, prime, tile.log_n, at.tile, row_of(args.staged, at.item, 0, digit),
+            look_up(&args.extent.primes[digit].value), args.inverse_element, words);
+      }
+      typename decltype(tile)::Points v;
+      tile.unpack_staged(words, v);
+      tile.forward(v);
+      UNROLL for (int j = 0; j < kTilePoints; j++) words[j] = arith.term(v[j], prime);
+    });
+    tile.write_shared(words);
+  }
+
+  // A key of one polynomial is read twice, and the second sum dropped.
+  DEVICE void load_key(u32 digit, Pairs (&key)[2]) const {
+    UNROLL for (u32 poly = 0; poly < 2; poly++) {
+      const u64* row = row_of(args.key, digit, poly & (args.extent.polys - 1), at.row);
+      UNROLL for (int j = 0; j < kPairs; j++) {
+        key[poly][j] = load_pair(tile.word(row, first_point(), offset(j)));
+      }
+    }
+  }
+
+  DEVICE void add(int poly, int pair, WordPair x, WordPair y) {
+    add_product(sums[poly][pair][0], x.x, y.x), add_product(sums[poly][pair][1], x.y, y.y);
+  }
+
+  DEVICE void add_buffer(u32 team, const Pairs (&key)[2]) {
+    UNROLL for (int j = 0; j < kPairs; j++) {
+      const WordPair x = read_pair(slot(team, j));
+      UNROLL for (int poly = 0; poly < 2; poly++) add(poly, j, x, key[poly][j]);
+    }
+  }
+
+  DEVICE WordPair load_values(const Rows& rows, u32 poly, int pair) const {
+    return load_permuted_pair(row_of(rows, at.item, poly, at.row),
+                              tile.start + first_point() + offset(pair), args.element, tile.log_n);
+  }
+
+  // The terms that need no transform.
+  DEVICE void add_values() {
+    const u32 first = args.staged.words ? own : 0;
+    const u32 end = args.staged.words && own < args.digit_count ? own + 1 : args.digit_count;
+    for (u32 digit = first; digit < end; digit++) {
+      Pairs key[2];
+      load_key(digit, key);
+      UNROLL for (int j = 0; j < kPairs; j++) {
+        const WordPair x = load_values(args.values, digit - first, j);
+        UNROLL for (int poly = 0; poly < 2; poly++) add(poly, j, x, key[poly][j]);
+      }
+    }
+    UNROLL for (u32 poly = 0; poly < 2; poly++) {
+      if (poly >= args.addend_polys || !is_data) break;
+      const WordPair gadget = {prime.gadget.value, prime.gadget.value};
+      UNROLL for (int j = 0; j < kPairs; j++)
+          add(poly, j, load_values(args.addend, poly, j), gadget);
+    }
+  }
+
+  DEVICE void finish() const {
+    const u64 p = prime.value, word_inverse = prime.word_inverse;
+    Pairs reduced[2];
+    UNROLL for (int i = 0; i < 2 * kPairs; i++) {
+      const auto& [x, y] = sums[i / kPairs][i % kPairs];
+      reduced[i / kPairs][i % kPairs] = {reduce_montgomery(x, p, word_inverse),
+                                         reduce_montgomery(y, p, word_inverse)};
+    }
+    if (at.row < args.value_rows) {
       UNROLL for (u32 poly = 0; poly < 2; poly++) {
-        if (poly == args.extent.polys) break;
-        tile.load_values(row_of(args.key, digit, poly, at.row), words);
-        UNROLL for (int j = 0; j < kTilePoints; j++) {
-          arith.accumulate(sums[poly][j], operands[j], arith.word_operand(words[j]));
-        }
-        if (digit % 8 == 7) {
-          UNROLL for (int j = 0; j < kTilePoints; j++) arith.relax(sums[poly][j]);
-        }
+        if (poly < args.extent.polys) store_values(poly, reduced[poly]);
       }
+      return;
     }
-    NO_UNROLL for (u32 poly = 0; poly < args.extent.polys; poly++) {
-      // At most seven products have passed since the last `relax`, so there is room for this one.
-      if (poly < args.addend_polys && is_data) {
-        auto gadget = arith.operand(arith.from_word(prime.gadget.value));
-        tile.load_values(row_of(args.addend, at.item, poly, at.row), args.element, words);
-        UNROLL for (int j = 0; j < kTilePoints; j++) {
-          arith.accumulate(sums[0][j], gadget, arith.word_operand(words[j]));
+    NO_UNROLL for (u32 first = 0; first < (Teams > 1 ? 1 : args.extent.polys); first++) {
+      if (first > 0) sync_block();
+      UNROLL for (int j = 0; j < kPairs; j++) {
+        UNROLL for (int team = 0; team < (Teams > 1 ? 2 : 1); team++) {
+          const WordPair x = first > 0 ? reduced[1][j] : reduced[team][j];
+          write_pair(slot(team, j), x.x, x.y);
         }
       }
-      UNROLL for (int j = 0; j < kTilePoints; j++) {
-        v[j] = arith.finish(sums[0][j]), sums[0][j] = sums[1][j];
-      }
-      u64* output = row_of(args.output, at.item, poly, at.row);
-      if (at.row < args.value_rows) {
-        tile.store_products(output, prime, v);
-      } else {
-        tile.inverse(v);
-        tile.store_staged(output, v);
-      }
+      sync_block();
+      if (first + tile.team() < args.extent.polys) invert(first + tile.team());
     }
-  });
-}
+  }
 
-TILE_KERNELS(key_product_tiles, KeyTileArgs)
+  DEVICE void store_values(u32 poly, const Pairs& reduced) const {
+    u64* row = row_of(args.output, at.item, poly, at.row);
+    const Factor radix = prime.radix;
+    const u64 p = prime.value;
+    UNROLL for (int j = 0; j < kPairs; j++) {
+      if (!tile.owns(first_point() + offset(j))) break;
+      write_pair(tile.word(row, first_point(), offset(j)), mul_shoup(reduced[j].x, radix, p),
+                 mul_shoup(reduced[j].y, radix, p));
+    }
+  }
+
+  DEVICE void invert(u32 poly) const {
+    TileWords words;
+    tile.read_shared(tile.team(), words);
+    with_tile<Log, Teams>(args.extent, at, [&](auto arith, auto tile) {
+      typename decltype(tile)::Points v;
+      UNROLL for (int j = 0; j < kTilePoints; j++) v[j] = arith.from_reduced_terms(words[j], prime);
+      tile.inverse(v);
+      tile.store_staged(row_of(args.output, at.item, poly, at.row), v);
+    });
+  }
+};
+
+#define KEY_KERNEL(name, log, teams, direct)            \
+  KERNEL(name##_##log, KeyTileArgs, teams << (log - 3), \
+         resident_blocks(teams << (log - 3), 128)) {    \
+    KeyProduct<log, teams, direct>(args).run();         \
+  }
+KEY_KERNEL(key_one_team, 8, 1, false)
+KEY_KERNEL(key_one_team, 9, 1, false)
+KEY_KERNEL(key_one_team, 10, 1, false)
+KEY_KERNEL(key_one_team, 11, 1, false)
+KEY_KERNEL(key_one_team, 12, 1, false)
+KEY_KERNEL(key_two_teams, 9, 2, false)
+KEY_KERNEL(key_two_teams, 10, 2, false)
+KEY_KERNEL(key_two_teams, 11, 2, false)
+KEY_KERNEL(key_four_teams, 9, 4, false)
+KEY_KERNEL(key_four_teams, 10, 4, false)
+KEY_KERNEL(key_direct, 9, 4, true)

@@ -8,7 +8,7 @@ constexpr u32 kBlockThreads = 256;
 DEVICE u64* row_of(const Rows& rows, u32 item, u32 poly, u32 row) {
   u32 gap = row < rows.head ? 0 : rows.gap;
   u32 index = item * rows.item_stride + poly * rows.poly_stride + row + gap;
-  return rows.words + (u64(index) << rows.log_n);
+  return reinterpret_cast<u64*>(reinterpret_cast<char*>(rows.words) + u64(index) * rows.row_bytes);
 }
 
 DEVICE u32 prime_index(const Extent& extent, u32 row) {
@@ -44,11 +44,20 @@ DEVICE u64 load_permuted(const u64* row, u32 coefficient, u32 inverse_element, u
   return exponent >> log_n & 1 ? sub_mod(0, x, p) : x;
 }
 
-// Values `index` and `index` + 1 of a transformed row under X -> X^element, for an even index.
-// Aligned runs of any length map to aligned runs, so a warp's loads stay together.
-DEVICE WordPair load_permuted_pair(const u64* row, u32 index, u32 element, u32 log_n) {
+// Where value `index` of a transformed row comes from under X -> X^element. Aligned runs of any
+// length map to aligned runs, so a warp's loads stay together.
+DEVICE u32 permuted_index(u32 index, u32 element, u32 log_n) {
   u32 exponent = (2 * (reverse_bits(index) >> (32 - log_n)) + 1) * element;
-  u32 source = reverse_bits(exponent >> 1) >> (32 - log_n);
-  WordPair pair = load_pair(row + (source & ~1u));
-  return source & 1 ? WordPair{pair.y, pair.x} : pair;
+  return reverse_bits(exponent >> 1) >> (32 - log_n);
+}
+
+// The aligned pair that holds word `index`, with that word first.
+DEVICE WordPair turned(WordPair pair, u32 index) {
+  return index & 1 ? WordPair{pair.y, pair.x} : pair;
+}
+
+// Values `index` and `index` + 1 under X -> X^element, for an even index.
+DEVICE WordPair load_permuted_pair(const u64* row, u32 index, u32 element, u32 log_n) {
+  u32 source = permuted_index(index, element, log_n);
+  return turned(load_pair(row + (source & ~1u)), source);
 }

@@ -18,6 +18,7 @@ DEVICE void tensor_tiles(const TensorArgs& args) {
         tile.load_staged(i < 0 ? row_of(args.right, at.item, -1 - i, at.row)
                                : row_of(args.left, at.item, i, at.row),
                          v);
+        tile.sync();
         tile.forward(v);
         UNROLL for (int j = 0; j < kTilePoints; j++) current[j] = arith.operand(v[j]);
       } else {
@@ -33,10 +34,55 @@ DEVICE void tensor_tiles(const TensorArgs& args) {
         if (i > 0 && right_polys == 2) arith.accumulate(sum, previous[j], high[j]);
         v[j] = arith.finish(sum), previous[j] = current[j];
       }
+      if (args.squares || i >= left_polys) tile.sync();
       tile.inverse(v);
       tile.store_staged(row_of(args.output, at.item, i, at.row), v);
     }
   });
 }
 
-TILE_KERNELS(tensor_tiles, TensorArgs)
+// The same for at most four operands, with a team for each of them and for each output.
+template <int Log>
+DEVICE void tensor_teams(const TensorArgs& args) {
+  TilePlace at(args.extent, 1, Log);
+  with_tile<Log, 4>(args.extent, at, [&](auto arith, auto tile) {
+    using A = decltype(arith);
+    const u32 team = tile.team(), polys = args.extent.polys, right_polys = args.right_polys;
+    const u32 left_polys = polys + 1 - right_polys, first_right = args.squares ? 0 : left_polys;
+    typename decltype(tile)::Points v;
+    TileWords x, y;
+    if (team < first_right + right_polys) {
+      tile.load_staged(team < left_polys ? row_of(args.left, at.item, team, at.row)
+                                         : row_of(args.right, at.item, team - left_polys, at.row),
+                       v);
+      tile.forward(v);
+      UNROLL for (int j = 0; j < kTilePoints; j++) x[j] = A::pack_operand(arith.operand(v[j]));
+      tile.write_shared(x);
+    }
+    sync_block();
+    typename A::Sum sums[kTilePoints];
+    if (team < polys) {
+      const u32 first = team < left_polys ? 0 : team + 1 - left_polys;
+      tile.read_shared(team - first, x), tile.read_shared(first_right + first, y);
+      UNROLL for (int j = 0; j < kTilePoints; j++) {
+        sums[j] = arith.product(A::unpack_operand(x[j]), A::unpack_operand(y[j]));
+      }
+      if (first < team && first + 1 < right_polys) {
+        tile.read_shared(team - first - 1, x), tile.read_shared(first_right + first + 1, y);
+        UNROLL for (int j = 0; j < kTilePoints; j++) {
+          arith.accumulate(sums[j], A::unpack_operand(x[j]), A::unpack_operand(y[j]));
+        }
+      }
+    }
+    sync_block();
+    if (team >= polys) return;
+    UNROLL for (int j = 0; j < kTilePoints; j++) v[j] = arith.finish(sums[j]);
+    tile.inverse(v);
+    tile.store_staged(row_of(args.output, at.item, team, at.row), v);
+  });
+}
+
+TILE_KERNELS(tensor_tiles, TensorArgs, 128)
+TILE_KERNEL(tensor_teams, TensorArgs, 8, 4, 64)
+TILE_KERNEL(tensor_teams, TensorArgs, 9, 4, 64)
+TILE_KERNEL(tensor_teams, TensorArgs, 10, 4, 64)

@@ -54,7 +54,7 @@ DEVICE void product_tiles(const ProductArgs& args) {
         typename A::Sum sum = 0;
         UNROLL for (int i = poly / 2; i <= (poly + 1) / 2; i++) {
           arith.accumulate(sum, arith.operand(arith.from_word(left[i][j])),
-                           arith.word_operand(right[poly - i][j]));
+                           arith.operand(arith.from_word(right[poly - i][j])));
         }
         v[j] = arith.finish(sum);
       }
@@ -66,6 +66,6 @@ DEVICE void product_tiles(const ProductArgs& args) {
   });
 }
 
-TILE_KERNELS(forward_tiles, ForwardArgs)
-TILE_KERNELS(inverse_tiles, InverseArgs)
-TILE_KERNELS(product_tiles, ProductArgs)
+TILE_KERNELS(forward_tiles, ForwardArgs, 64)
+TILE_KERNELS(inverse_tiles, InverseArgs, 64)
+TILE_KERNELS(product_tiles, ProductArgs, 128)

@@ -14,7 +14,7 @@ struct Doubles {
 
   // At most p / 2 in size.
   using Twiddle = double;
-  // At most 2^50 in size.
+  // Settled.
   using Operand = double;
   using Sum = double;
   struct Lazy {
@@ -28,12 +28,14 @@ struct Doubles {
 
   DEVICE static Twiddle twiddle(const Factor& native) { return as_double(native.value); }
   DEVICE static Twiddle load_twiddle(const u64* table, u32 index) {
-    return as_double(load(table + index));
+    return as_double(look_up(table + index));
   }
   DEVICE static void load_twiddles(const u64* table, u32 even_index, Twiddle (&w)[2]) {
-    WordPair pair = load_pair(table + even_index);
+    WordPair pair = look_up_pair(table + even_index);
     w[0] = as_double(pair.x), w[1] = as_double(pair.y);
   }
+
+  DEVICE Twiddle negated(Twiddle w) const { return -w; }
 
   DEVICE static Lazy bounded(double value, int bound) {
     EXPECT(bound < 8 * kUnit && value <= bound * 0x1p40 && -value <= bound * 0x1p40);
@@ -48,14 +50,13 @@ struct Doubles {
   DEVICE Lazy from_word(u64 word) const {
     return bounded(plus(as_double(word | kExponentBits), -0x1p52), kUnit);
   }
-  DEVICE u64 to_word(Lazy x) const {
-    double settled = trim(x, kSettled).value;
-    // -0.0 is not below zero, and gives the word 0.
-    return as_bits(plus(settled, settled < 0 ? 0x1p52 + p : 0x1p52)) ^ kExponentBits;
-  }
+  DEVICE u64 to_word(Lazy x) const { return small_to_word(trim(x, kSettled).value); }
+  // The quotient is off by less than 1, so the product is smaller than p.
+  DEVICE u64 scale_to_word(Lazy x, Twiddle w) const { return small_to_word(scale(x, w).value); }
 
   DEVICE Lazy trim(Lazy x, int limit) const {
-    return x.bound <= limit ? x : bounded(remainder(x.value), kSettled);
+    const double settled = remainder(x.value);
+    return bounded(x.bound <= limit ? x.value : settled, x.bound <= limit ? x.bound : kSettled);
   }
 
   // high + low is the exact product. The quotient is off by at most 1/2 + |x| / 2^53.
@@ -75,30 +76,41 @@ struct Doubles {
   }
 
   DEVICE void inverse(Lazy& x, Lazy& y, Twiddle w) const {
-    Lazy u = x, v = y;
-    if (u.bound + v.bound > kWidest) u = trim(u, kWidest / 2), v = trim(v, kWidest / 2);
+    const int limit = x.bound + y.bound > kWidest ? kWidest / 2 : kWidest;
+    Lazy u = trim(x, limit), v = trim(y, limit);
     x = add(u, v), y = scale(add(v, {-u.value, u.bound}), w);
   }
 
-  // Sums of products. The first operand of each comes from `operand`. Products carry no factor in
-  // this arithmetic, so `as_product` and `from_product` have nothing to do.
+  // Sums of one or two products. They carry no factor in this arithmetic, so `as_product` and
+  // `from_product` have nothing to do.
   DEVICE Operand operand(Lazy x) const { return trim(x, kSettled).value; }
-  DEVICE Operand word_operand(u64 word) const { return from_word(word).value; }
-  DEVICE void accumulate(Sum& sum, Operand a, Operand b) const {
-    sum = plus(sum, scale(bounded(b, kUnit), a).value);
-  }
-  // Due after every eighth product.
-  DEVICE void relax(Sum& sum) const { sum = finish(sum).value; }
-  DEVICE Lazy finish(Sum sum) const {
-    return trim(bounded(sum, kSettled + 8 * scaled_bound(kUnit)), kSettled);
-  }
+  DEVICE static u64 pack_operand(Operand x) { return as_bits(x); }
+  DEVICE static Operand unpack_operand(u64 bits) { return as_double(bits); }
+  DEVICE Sum product(Operand a, Operand b) const { return scale(bounded(b, kSettled), a).value; }
+  DEVICE void accumulate(Sum& sum, Operand a, Operand b) const { sum = plus(sum, product(a, b)); }
+  DEVICE Lazy finish(Sum sum) const { return bounded(sum, 2 * scaled_bound(kSettled)); }
   DEVICE Lazy as_product(Lazy x) const { return x; }
   DEVICE Lazy from_product(Lazy x, const Prime&) const { return x; }
+
+  // Long sums of products are formed in integers. A term is a word below 2^54, so the Montgomery
+  // reduction of 64 products with residues is below 2^50.
+  DEVICE u64 term(Lazy x, const Prime& prime) const {
+    return to_integer(trim(x, kWidest).value) + ((prime.ratio >> 12) + 1) * prime.value;
+  }
+  DEVICE Lazy from_reduced_terms(u64 word, const Prime& prime) const {
+    return scale(from_word(word), operand(from_word(prime.radix.value)));
+  }
 
  private:
   static constexpr u64 kExponentBits = 0x4330000000000000;
 
   DEVICE static int scaled_bound(int bound) { return kSettled + (bound + 7) / 8; }
+
+  // Takes |x| < p. Since -0.0 is not below zero, it gives the word 0.
+  DEVICE u64 small_to_word(double x) const {
+    EXPECT(x < p && -x < p);
+    return as_bits(plus(x, x < 0 ? 0x1p52 + p : 0x1p52)) ^ kExponentBits;
+  }
 
   // x less its nearest multiple of p, exactly. Takes |x / p| < 2^51.
   DEVICE double remainder(double x) const {

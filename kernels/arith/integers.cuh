@@ -23,13 +23,16 @@ struct Integers {
 
   DEVICE static Twiddle twiddle(const Factor& native) { return native; }
   DEVICE static Twiddle load_twiddle(const u64* table, u32 index) {
-    WordPair pair = load_pair(table + 2 * u64(index));
+    WordPair pair = look_up_pair(table + 2 * u64(index));
     return {pair.x, pair.y};
   }
   DEVICE static void load_twiddles(const u64* table, u32 even_index, Twiddle (&w)[2]) {
     const u64* first = table + 2 * u64(even_index);
     w[0] = load_twiddle(first, 0), w[1] = load_twiddle(first, 1);
   }
+
+  // Takes any but 0.
+  DEVICE Twiddle negated(const Twiddle& w) const { return {p - w.value, ~w.quotient}; }
 
   DEVICE Lazy bounded(u64 value, int bound) const {
     EXPECT(bound <= kWidest && value < bound * p);
@@ -43,20 +46,21 @@ struct Integers {
   DEVICE Lazy from_foreign(u64 word) const { return bounded(word, 4); }
   DEVICE Lazy from_word(u64 word) const { return bounded(word, 1); }
   DEVICE u64 to_word(Lazy x) const { return trim(x, 1).value; }
+  DEVICE u64 scale_to_word(Lazy x, const Twiddle& w) const { return to_word(scale(x, w)); }
 
   DEVICE Lazy trim(Lazy x, int limit) const {
     UNROLL for (int half = kWidest / 2; half >= 1; half /= 2) {
-      if (x.bound > limit && x.bound > half) x = bounded(fold(x.value, half * p), half);
+      const bool folds = (x.bound > limit) & (x.bound > half);
+      const u64 folded = fold(x.value, half * p);
+      x = bounded(folds ? folded : x.value, folds ? half : x.bound);
     }
     return x;
   }
 
-  // Shoup's product. The quotient leaves out the low partial products, and so falls short by at
-  // most 3 in all.
+  // Shoup's product, with a quotient that falls short by at most 2.
   DEVICE Lazy scale(Lazy x, const Twiddle& w) const {
-    u64 x0 = u32(x.value), x1 = x.value >> 32, w0 = u32(w.quotient), w1 = w.quotient >> 32;
-    u64 quotient = x1 * w1 + (x1 * w0 >> 32) + (x0 * w1 >> 32);
-    return bounded(x.value * w.value + quotient * (0 - p), 4);
+    return bounded(
+        mul_add(rough_mul_high(x.value, w.quotient), 0 - p, mul_add(x.value, w.value, 0)), 3);
   }
 
   DEVICE Lazy add(Lazy x, Lazy y) const { return bounded(x.value + y.value, x.bound + y.bound); }
@@ -67,25 +71,29 @@ struct Integers {
   }
 
   DEVICE void inverse(Lazy& x, Lazy& y, const Twiddle& w) const {
-    Lazy u = x, v = y;
-    if (u.bound + v.bound > kWidest) u = trim(u, kWidest / 2), v = trim(v, kWidest / 2);
+    const int limit = x.bound + y.bound > kWidest ? kWidest / 2 : kWidest;
+    Lazy u = trim(x, limit), v = trim(y, limit);
     x = add(u, v), y = scale(subtract(v, u), w);
   }
 
-  // Sums of products, of at most 256 p^2. `finish` leaves a factor 2^-64, which the scaling after
-  // an inverse transform removes, or else `from_product`; `as_product` gives the same factor to any
-  // other value.
+  // Sums of one or two products. `finish` leaves a factor 2^-64, which the scaling after an inverse
+  // transform removes, or else `from_product`; `as_product` gives the same factor to any other
+  // value.
   DEVICE Operand operand(Lazy x) const { return trim(x, 4).value; }
-  DEVICE Operand word_operand(u64 word) const { return word; }
-  DEVICE void accumulate(Sum& sum, Operand a, Operand b) const { sum += u128(a) * b; }
-  DEVICE void relax(Sum&) const {}
-  DEVICE Lazy finish(Sum sum) const {
-    return bounded(reduce_montgomery(sum, p, word_inverse), kWidest);
-  }
+  DEVICE static u64 pack_operand(Operand x) { return x; }
+  DEVICE static Operand unpack_operand(u64 bits) { return bits; }
+  DEVICE Sum product(Operand a, Operand b) const { return u128(a) * b; }
+  DEVICE void accumulate(Sum& sum, Operand a, Operand b) const { add_product(sum, a, b); }
+  DEVICE Lazy finish(Sum sum) const { return bounded(reduce_montgomery(sum, p, word_inverse), 2); }
   DEVICE Lazy as_product(Lazy x) const {
     return bounded(reduce_montgomery(x.value, p, word_inverse), 1);
   }
   DEVICE Lazy from_product(Lazy x, const Prime& prime) const { return scale(x, prime.radix); }
+
+  // For long sums of products. A term is below 4p, so 64 products with residues stay below 2^128,
+  // and their Montgomery reduction below 16p.
+  DEVICE u64 term(Lazy x, const Prime&) const { return operand(x); }
+  DEVICE Lazy from_reduced_terms(u64 word, const Prime&) const { return bounded(word, kWidest); }
 
  private:
   DEVICE Lazy subtract(Lazy x, Lazy y) const {

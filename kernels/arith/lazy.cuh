@@ -1,7 +1,8 @@
 // The two arithmetics of the transforms, behind one interface.
 //
 // A `Lazy` value carries a bound, and each operation reduces only if the bound demands it. In
-// unrolled code the bounds are constants, so they and their branches compile away. A value that
+// unrolled code the bounds are constants and compile away, provided that they pass through
+// selections only: across branches nvcc gives up on them. A value that
 // crosses memory or a run-time loop is packed, and its bound restated when it is unpacked.
 #pragma once
 

@@ -18,7 +18,7 @@ DEVICE u64 sub_mod(u64 a, u64 b, u64 p) {
 
 // Takes any word.
 DEVICE u64 mul_shoup(u64 x, const Factor& factor, u64 p) {
-  return fold(x * factor.value - mul_high(x, factor.quotient) * p, p);
+  return fold(mul_add(mul_high(x, factor.quotient), 0 - p, mul_add(x, factor.value, 0)), p);
 }
 
 // Takes any word.

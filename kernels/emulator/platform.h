@@ -21,6 +21,7 @@ struct Position {
 extern thread_local Position position;
 
 void warp_barrier();
+void team_barrier(u32 team, u32 threads);
 u32 block_barrier(bool vote);
 // Ends the launch with an error.
 [[noreturn]] void fail(const char* what);
@@ -35,6 +36,7 @@ T* aligned_pair(T* address) {
 
 #define DEVICE inline
 #define UNROLL
+#define UNROLL_BY_4
 #define NO_UNROLL
 #define EXPECT(condition) ((condition) ? (void)0 : emulator::fail(#condition))
 #define KERNEL(name, Args, max_threads, min_blocks)                                         \
@@ -50,9 +52,23 @@ inline u32 block_size() { return emulator::position.block_size; }
 inline void sync_warp() { emulator::warp_barrier(); }
 inline void sync_block() { emulator::block_barrier(false); }
 inline u32 sync_count(bool vote) { return emulator::block_barrier(vote); }
+template <u32 Threads>
+void sync_team(u32 team) {
+  emulator::team_barrier(team, Threads);
+}
 inline u64* shared_words() { return emulator::position.shared; }
 
 inline u64 mul_high(u64 a, u64 b) { return u64(u128(a) * b >> 64); }
+inline u32 mul_high(u32 a, u32 b) { return u32(u64(a) * b >> 32); }
+inline u64 rough_mul_high(u64 a, u64 b) { return u64((u128(a) * b - u64(u32(a)) * u32(b)) >> 64); }
+inline u64 mul_add(u64 a, u64 b, u64 c) { return a * b + c; }
+inline void add_product(u128& sum, u64 a, u64 b) {
+  const u128 product = u128(a) * b;
+  EXPECT((a | b) >> 63 == 0 && sum + product >= sum);
+  sum += product;
+}
+inline u64 mul_wide(u32 a, u32 b, u64 addend) { return u64(a) * b + addend; }
+inline u64 join(u32 low, u32 high) { return u64(high) << 32 | low; }
 inline u32 count_ones(u32 x) { return __builtin_popcount(x); }
 inline u32 reverse_bits(u32 x) {
   x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);
@@ -74,16 +90,22 @@ To same_bits(From from) {
 }
 inline double as_double(u64 bits) { return same_bits<double>(bits); }
 inline u64 as_bits(double x) { return same_bits<u64>(x); }
+inline int64_t to_integer(double x) { return std::llrint(x); }
 
 struct WordPair {
   u64 x, y;
 };
 
+inline u64 look_up(const u64* address) { return *address; }
 inline u64 load(const u64* address) { return *address; }
+inline void store(u64* address, u64 x) { *address = x; }
 inline WordPair read_pair(const u64* address) {
   return {*emulator::aligned_pair(address), address[1]};
 }
+inline WordPair look_up_pair(const u64* address) { return read_pair(address); }
 inline WordPair load_pair(const u64* address) { return read_pair(address); }
 inline void write_pair(u64* address, u64 x, u64 y) {
   *emulator::aligned_pair(address) = x, address[1] = y;
 }
+
+void multiply_bytes(u32 (&sums)[2][8], WordPair rows, const u64 (&columns)[4]);

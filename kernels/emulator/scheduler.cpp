@@ -14,7 +14,6 @@
 namespace emulator {
 namespace {
 
-constexpr u32 kWarpSize = 32;
 constexpr u32 kMaxThreads = 1024;
 // Not a power of two, or the tops of all stacks would fall into one cache set.
 constexpr size_t kStackBytes = 32 * 1024 + 192;
@@ -33,7 +32,7 @@ std::map<std::string, Kernel>& kernels() {
   return registered;
 }
 
-enum class State { kAtWarpBarrier, kAtBlockBarrier, kDone };
+enum class State { kAtWarpBarrier, kAtTeamBarrier, kAtBlockBarrier, kDone };
 
 struct Machine {
   std::unique_ptr<char[]> stacks{new char[kMaxThreads * kStackBytes]};
@@ -43,7 +42,7 @@ struct Machine {
   std::minstd_rand random;
   Entry entry;
   const void* args;
-  u32 votes, last_votes;
+  u32 team_warps, votes, last_votes;
   const char* failure;
 };
 thread_local Machine* machine;
@@ -58,7 +57,7 @@ void thread_body() {
   pause(State::kDone);
 }
 
-// Runs a warp up to the next block barrier, or to its end.
+// Runs a warp up to the next barrier that it shares with others, or to its end.
 State run_warp(u32 warp) {
   for (;;) {
     u32 first = machine->random() % kWarpSize, step = machine->random() | 1;
@@ -83,6 +82,32 @@ std::vector<u32> shuffled(u32 count) {
   return order;
 }
 
+// Runs a warp, and with it its team, up to the next block barrier or to their end.
+void run_team(u32 warp, std::vector<bool>& started, u32& done) {
+  started[warp] = true;
+  State state = run_warp(warp);
+  u32 size = 1;
+  if (state == State::kAtTeamBarrier) {
+    size = machine->team_warps;
+    const u32 first = warp / size * size;
+    for (u32 mate : shuffled(size)) {
+      if (first + mate == warp) continue;
+      bool joins = !started[first + mate] && run_warp(first + mate) == state;
+      started[first + mate] = true;
+      if (!joins && !machine->failure) machine->failure = "a warp skips a team barrier";
+    }
+    while (state == State::kAtTeamBarrier && !machine->failure) {
+      const std::vector<u32> order = shuffled(size);
+      state = run_warp(first + order[0]);
+      for (u32 i = 1; i < size; i++) {
+        bool joins = run_warp(first + order[i]) == state;
+        if (!joins && !machine->failure) machine->failure = "a warp skips a team barrier";
+      }
+    }
+  }
+  if (state == State::kDone) done += size;
+}
+
 void run_block() {
   for (u32 thread = 0; thread < position.block_size; thread++) {
     machine->fibres[thread].start(&machine->stacks[thread * kStackBytes], kStackBytes, thread_body);
@@ -90,7 +115,10 @@ void run_block() {
   const u32 warps = position.block_size / kWarpSize;
   for (u32 done = 0; done == 0 && !machine->failure;) {
     machine->votes = 0;
-    for (u32 warp : shuffled(warps)) done += run_warp(warp) == State::kDone;
+    std::vector<bool> started(warps);
+    for (u32 warp : shuffled(warps)) {
+      if (!started[warp]) run_team(warp, started, done);
+    }
     machine->last_votes = machine->votes;
     if (done % warps != 0 && !machine->failure) machine->failure = "a warp skips a block barrier";
   }
@@ -105,6 +133,14 @@ Registration::Registration(const char* name, Entry entry, size_t args_bytes, u32
 }
 
 void warp_barrier() { pause(State::kAtWarpBarrier); }
+
+void team_barrier(u32 team, u32 threads) {
+  if (team >= 4 || team != position.thread / threads || position.block_size % threads != 0) {
+    fail("a barrier of another team");
+  }
+  machine->team_warps = threads / kWarpSize;
+  pause(State::kAtTeamBarrier);
+}
 
 u32 block_barrier(bool vote) {
   machine->votes += vote;

@@ -2,7 +2,8 @@
 //
 // Seen as 2^LogHeight lines of one tile each, a row has columns that those layers treat apart. A
 // block takes a panel: a few adjacent columns, in every row of one polynomial. A thread transforms
-// a column of one row, or converts a point in all rows; shared memory turns one into the other.
+// a column of one row, and a warp converts points in all rows; shared memory turns one into the
+// other.
 #pragma once
 
 #include "ntt/layers.cuh"
@@ -11,24 +12,25 @@
 template <int LogHeight>
 struct Panel {
   static constexpr int kHeight = 1 << LogHeight;
+  using Column = u64[kHeight];
 
-  u32 item, poly, first_column, log_width, log_tile, row_stride;
+  u32 item, poly, first_column, log_width, log_tile, row_stride, line_words;
 
+  // Polynomials run backwards, since the last of a product takes longest.
   DEVICE Panel(const Extent& extent, const PanelShape& shape, u32 block)
       : log_width(shape.log_width),
         log_tile(extent.log_n - LogHeight),
-        row_stride(shape.row_stride) {
+        row_stride(shape.row_stride),
+        line_words(shape.line_words) {
     u32 log_panels = log_tile - log_width, index = block >> log_panels;
     first_column = (block & ((1u << log_panels) - 1)) << log_width;
-    poly = index % extent.polys, item = index / extent.polys;
+    poly = extent.polys - 1 - index % extent.polys, item = index / extent.polys;
   }
 
-  // The point of this thread, if it has one.
-  DEVICE bool has_point() const { return thread_index() < u32(kHeight) << log_width; }
-  DEVICE u32 coefficient() const {
-    return ((thread_index() >> log_width) << log_tile) + first_column + column(thread_index());
+  DEVICE Residues residues() const { return {LogHeight + log_width, row_stride}; }
+  DEVICE u32 coefficient(u32 point) const {
+    return point % kHeight * line_words + first_column + point / kHeight;
   }
-  DEVICE Residues residues() const { return {shared_words() + thread_index(), row_stride}; }
 
   // Calls body(row, column) for this thread's share of the columns in `rows` rows.
   template <class Body>
@@ -38,29 +40,82 @@ struct Panel {
     }
   }
 
-  DEVICE u64& cell(u32 row, u32 column, int line) const {
-    return shared_words()[row * row_stride + column + (line << log_width)];
+  DEVICE void read_cells(u32 row, u32 column, Column& words) const {
+    const u64* first = cells(row, column);
+    if constexpr (kHeight == 1) words[0] = turned(Residues::read(first - column % 2), column).x;
+    UNROLL for (u32 line = 1; line < kHeight; line += 2) {
+      WordPair pair = Residues::read(first + Residues::slot(line - 1));
+      words[line - 1] = pair.x, words[line] = pair.y;
+    }
+  }
+
+  DEVICE void write_cells(u32 row, u32 column, const Column& words) const {
+    write_cells(row, column, words, [](u64 x) { return x; });
+  }
+
+  template <class Map>
+  DEVICE void write_cells(u32 row, u32 column, const Column& words, const Map& map) const {
+    u64* first = cells(row, column);
+    if constexpr (kHeight == 1) {
+      char* low = reinterpret_cast<char*>(first) - column % 2 * 4;
+      const u64 word = map(words[0]);
+      const u32 halves[2] = {u32(word), u32(word >> 32)};
+      memcpy(low, &halves[0], 4), memcpy(low + 8, &halves[1], 4);
+    }
+    UNROLL for (u32 line = 1; line < kHeight; line += 2) {
+      Residues::write(first + Residues::slot(line - 1), {map(words[line - 1]), map(words[line])});
+    }
+  }
+
+  DEVICE u64* cells(u32 row, u32 column) const {
+    return residues().row(row) + Residues::slot(column * kHeight);
+  }
+
+  template <class Word>
+  DEVICE Word* below(Word* top, u32 line) const {
+    return reinterpret_cast<Word*>(reinterpret_cast<uintptr_t>(top) + u64(line_words) * (8 * line));
   }
 
   DEVICE u64* top(const Rows& rows, u32 poly, u32 row, u32 column) const {
     return row_of(rows, item, poly, row) + first_column + column;
   }
 
-  DEVICE void load_column(const u64* top, u64 (&words)[kHeight]) const {
-    UNROLL for (int line = 0; line < kHeight; line++) words[line] = load(top + (line << log_tile));
+  DEVICE void load_column(const u64* top, Column& words) const {
+    UNROLL for (u32 line = 0; line < kHeight; line++) words[line] = load(below(top, line));
   }
 
-  // Runs the forward layers on a column, and stores it staged.
-  template <class A>
-  DEVICE void forward(const A& arith, const Prime& prime, typename A::Lazy (&v)[kHeight],
-                      u64* top) const {
-    forward_layers<LogHeight>(arith, v, prime.twiddles, 1);
-    UNROLL for (int line = 0; line < kHeight; line++) top[line << log_tile] = A::pack(v[line]);
+  DEVICE void store_column(u64* top, const Column& words) const {
+    UNROLL for (u32 line = 0; line < kHeight; line++) store(below(top, line), words[line]);
+  }
+
+  // A column of a row mod p under X -> X^g, given the inverse of g mod 2n.
+  DEVICE void load_permuted_column(const u64* row, u32 column, u32 inverse_element, u64 p,
+                                   Column& words) const {
+    if (inverse_element == 1) return load_column(row + first_column + column, words);
+    UNROLL for (u32 line = 0; line < kHeight; line++) {
+      words[line] = load_permuted(row, line * line_words + first_column + column, inverse_element,
+                                  log_tile + LogHeight, p);
+    }
+  }
+
+  // Runs the forward layers on a column, and stores it staged. Its words are below `bound`, or
+  // canonical if that is 0.
+  DEVICE void forward(const Prime& prime, Column& words, u64 bound, u64* top) const {
+    with_arithmetic(prime, [&](auto arith) {
+      if (bound > arith.foreign_limit()) {
+        UNROLL for (u64& x : words) x = reduce(x, prime);
+      }
+      using A = decltype(arith);
+      typename A::Lazy v[kHeight];
+      UNROLL for (int i = 0; i < kHeight; i++) v[i] = arith.from_foreign(words[i]);
+      forward_layers<LogHeight>(arith, v, prime.twiddles, 1);
+      UNROLL for (u32 line = 0; line < kHeight; line++) store(below(top, line), A::pack(v[line]));
+    });
   }
 
   // Runs the inverse layers on a staged column, and scales it by a native factor.
   DEVICE void inverse(const Prime& prime, const Factor& scale, const u64* top,
-                      u64 (&words)[kHeight]) const {
+                      Column& words) const {
     load_column(top, words);
     with_arithmetic(prime, [&](auto arith) {
       using A = decltype(arith);
@@ -68,7 +123,7 @@ struct Panel {
       UNROLL for (int i = 0; i < kHeight; i++) v[i] = arith.unpack(words[i], A::kRested);
       inverse_layers<LogHeight>(arith, v, prime.twiddles, 1);
       auto factor = A::twiddle(scale);
-      UNROLL for (int i = 0; i < kHeight; i++) words[i] = arith.to_word(arith.scale(v[i], factor));
+      UNROLL for (int i = 0; i < kHeight; i++) words[i] = arith.scale_to_word(v[i], factor);
     });
   }
 

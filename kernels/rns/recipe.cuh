@@ -1,112 +1,172 @@
-// Follows a base conversion on the residues of one coefficient; see `Recipe` in the core crate.
+// Follows a base conversion on a block's points; see `Recipe` in the core crate.
+//
+// A step is a product of byte matrices. Byte i of a source meets the weight times 2^(8i) mod p, cut
+// into bytes too, so that a target is the sum of eight small numbers 8 bits apart, below 2^18 p.
 #pragma once
 
 #include "rows.cuh"
 
-// The work rows of one coefficient, in shared memory.
+// The work rows of a block's points, in shared memory. Each has room for a warp's points or more.
 struct Residues {
-  u64* first;
-  u32 stride;
+  // The row before the first.
+  static constexpr u32 kCarries = ~0u;
 
-  DEVICE u64& operator[](u32 row) const { return first[row * stride]; }
+  u32 log_points, stride;
+
+  // Two words of padding after every 16 points give a warp's columns different banks.
+  DEVICE static u32 slot(u32 point) { return point + 2 * (point >> 4); }
+  DEVICE u32 offset(u32 row) const { return (row + 1) * stride; }
+  DEVICE u64* row(u32 index) const { return shared_words() + offset(index); }
+
+  // Two adjacent points lie as their low halves, then their high ones: the tensor cores' order.
+  DEVICE static WordPair read(const u64* cells) { return interleave(read_pair(cells)); }
+  DEVICE static void write(u64* cells, WordPair points) {
+    points = interleave(points);
+    write_pair(cells, points.x, points.y);
+  }
+  DEVICE static WordPair interleave(WordPair pair) {
+    return {join(u32(pair.x), u32(pair.y)), join(pair.x >> 32, pair.y >> 32)};
+  }
+
+  // Calls body(point) for this thread's share of the points that are multiples of `Step`.
+  template <u32 Step = 1, class Body>
+  DEVICE void for_each_point(Body body) const {
+    NO_UNROLL for (u32 point = Step * thread_index(); point < 1u << log_points;
+                   point += Step * block_size()) {
+      body(point);
+    }
+  }
 };
 
-// `modulus` holds the first two fields of `target`.
-DEVICE u64 reduce_sum(const Step& step, const Target& target, WordPair modulus, const Prime* primes,
-                      u128 sum) {
-  return step.montgomery ? reduce_montgomery(sum, modulus.x, modulus.y)
-                         : reduce_wide(sum, primes[target.prime]);
-}
+// One target of a step, for the lanes that make it.
+class TargetSum {
+ public:
+  u64 p;
 
-// `Count` targets at once, which share each read of a source. The weights run by source, then
-// target; those of the carry follow as one more source.
-template <int Count>
-DEVICE void apply_targets(const Step& step, u32 first, const Prime* primes, Residues residues,
-                          u64 carry, u64 offset_mask) {
-  u128 sums[Count];
-  UNROLL for (int j = 0; j < Count; j++) {
-    sums[j] = load(&step.targets[first + j].constant) & offset_mask;
+  DEVICE TargetSum(const Target& target, u64 offset_mask) {
+    WordPair modulus = look_up_pair(&target.modulus), rest = look_up_pair(&target.constant);
+    p = modulus.x, inverse = u32(modulus.y), constant = rest.x & offset_mask, prime = u32(rest.y);
   }
-  const u64* weights = step.weights + first;
-  auto add_source = [&](u64 x) {
-    UNROLL for (int j = 0; j < Count; j += 2) {
-      WordPair pair = load_pair(weights + j);
-      sums[j] += u128(x) * pair.x;
-      if (j + 1 < Count) sums[j + 1] += u128(x) * pair.y;
+
+  // For a step marked `montgomery`.
+  DEVICE u64 reduce_quickly(const u32 (&bytes)[8]) const {
+    auto pair = [&](int i) {
+      EXPECT(bytes[i] + (u64(bytes[i + 1]) << 8) <= ~0u);
+      return bytes[i] + (bytes[i + 1] << 8);
+    };
+    u64 low = mul_wide(pair(2), 0x10000, u32(constant)) + pair(0);
+    u64 high = mul_wide(pair(6), 0x10000, constant >> 32) + pair(4) + (low >> 32);
+    u32 multiple = u32(low) * inverse;
+    return sub_mod(high, mul_wide(multiple, p >> 32, mul_high(multiple, u32(p))), p);
+  }
+
+  DEVICE u64 reduce_any(const u32 (&bytes)[8], const Prime* primes) const {
+    u128 sum = constant;
+    UNROLL for (int i = 0; i < 8; i++) sum += u128(bytes[i]) << 8 * i;
+    return reduce_wide(sum, primes[prime]);
+  }
+
+ private:
+  u64 constant;
+  u32 inverse, prime;
+};
+
+DEVICE void find_carries(const Step& step, Residues residues) {
+  const u32 sources = step.sources, shift = step.carry_shift;
+  const u64 *weights = step.carry_weights, bias = step.carry_bias;
+  const u64* first = residues.row(step.first_source);
+  residues.for_each_point<2>([&](u32 point) {
+    WordPair carries = {bias, bias};
+    const u32 slot = residues.slot(point);
+    UNROLL_BY_4 for (u32 i = 0; i < sources; i++) {
+      const WordPair x = residues.read(first + (slot + i * residues.stride));
+      const u64 weight = look_up(weights + i);
+      carries = {mul_add(x.x, weight, carries.x), mul_add(x.y, weight, carries.y)};
     }
-    weights += step.weight_stride;
-  };
-  for (u32 i = 0; i < step.sources; i++) add_source(residues[step.first_source + i]);
-  if (step.carry_weights) add_source(u32(carry));
-  UNROLL for (int j = 0; j < Count; j++) {
-    const Target& target = step.targets[first + j];
-    WordPair modulus = load_pair(&target.modulus);
-    u64 x = reduce_sum(step, target, modulus, primes, sums[j]);
-    u64& residue = residues[step.first_target + first + j];
-    residue = step.accumulates ? add_mod(x, residue, modulus.x) : x;
-  }
+    residues.write(residues.row(Residues::kCarries) + slot,
+                   {carries.x >> shift, carries.y >> shift});
+  });
 }
 
-// The first `count` steps.
-DEVICE void apply_steps(const Recipe& recipe, u32 count, const Prime* primes, Residues residues,
-                        u64 offset_mask) {
-  NO_UNROLL for (u32 index = 0; index < count; index++) {
-    const Step& step = recipe.steps[index];
-    u64 carry = step.carry_bias;
-    if (step.carry_weights) {
-      for (u32 i = 0; i < step.sources; i++) {
-        carry += residues[step.first_source + i] * load(step.carry_weights + i);
+// The targets from `first` to `end` that nobody reads.
+struct Unused {
+  u32 first = 0, end = 0;
+};
+
+// In each task a warp makes a group of four targets on a run of 32 points. Sources past the last
+// are read from the row of carries; all but the first of those have the weight 0.
+DEVICE void apply_step(const Step& step, const Prime* primes, Residues residues, u64 offset_mask,
+                       Unused unused) {
+  constexpr u32 kHalfRun = 18, kGroupWords = 4 * kWarpSize;
+  const u32 lane = thread_index() % kWarpSize, warps = block_size() / kWarpSize;
+  const u32 log_runs = residues.log_points > 5 ? residues.log_points - 5 : 0;
+  const u32 count = step.target_count, depth = step.depth, tasks = (count + 3) / 4 << log_runs;
+  const u32 first = residues.offset(step.first_source + lane % 4);
+  const u32 end = residues.offset(step.first_source + step.sources);
+  NO_UNROLL for (u32 task = thread_index() / kWarpSize; task < tasks; task += warps) {
+    const u32 group = task >> log_runs, index = 4 * group + lane % 4;
+    if (4 * group >= unused.first && 4 * group + 4 <= unused.end) continue;
+    u64* points = shared_words() + ((task - (group << log_runs)) * 2 * kHalfRun + lane / 4 * 2);
+    const u64* weights = step.weights + (group * depth * kGroupWords + 2 * lane);
+    u32 sums[2][2][8] = {}, source = first;
+    auto add_sources = [&] {
+      WordPair low = look_up_pair(weights), high = look_up_pair(weights + kGroupWords / 2);
+      const u64 columns[4] = {low.x, low.y, high.x, high.y};
+      const u64* row = points + (source < end ? source : residues.offset(Residues::kCarries));
+      UNROLL for (int half = 0; half < 2; half++) {
+        multiply_bytes(sums[half], residues.read(row + half * kHalfRun), columns);
       }
-      carry >>= step.carry_shift;
-    }
-    u32 done = 0;
-    NO_UNROLL for (; done + 4 <= step.target_count; done += 4) {
-      apply_targets<4>(step, done, primes, residues, carry, offset_mask);
-    }
-    if (step.target_count & 2) {
-      apply_targets<2>(step, done, primes, residues, carry, offset_mask);
-    }
-    if (step.target_count & 1) {
-      apply_targets<1>(step, step.target_count - 1, primes, residues, carry, offset_mask);
-    }
-  }
-}
+      weights += kGroupWords, source += 4 * residues.stride;
+    };
+    add_sources();
+    NO_UNROLL for (u32 left = depth - 1; left > 0; left--) add_sources();
+    if (index >= count) continue;
 
-// All ones, or zero for a polynomial that goes without offsets and constants. Every thread of the
-// block calls it. Zeros convert alike either way, so only a block that holds exactly one nonzero
-// coefficient has to look at the rest.
-DEVICE u64 offset_mask_of(const Recipe& recipe, const u64* row, u32 log_n, bool active,
-                          u32 coefficient) {
-  if (!recipe.spares_monomials || sync_count(active && load(row + coefficient) != 0) != 1) {
-    return ~u64(0);
-  }
-  u32 nonzero = 0;
-  for (u32 i = thread_index(); i < 1u << log_n; i += block_size()) nonzero += load(row + i) != 0;
-  u32 holders = sync_count(nonzero > 0), crowded = sync_count(nonzero > 1);
-  return holders == 1 && crowded == 0 ? 0 : ~u64(0);
-}
-
-// Loads and converts one coefficient of a canonical polynomial. Every thread of the block calls it.
-DEVICE void convert_coefficient(const Recipe& recipe, const Prime* primes, const Rows& input,
-                                u32 item, u32 poly, bool active, u32 coefficient,
-                                Residues residues) {
-  u64 mask = offset_mask_of(recipe, row_of(input, item, poly, 0), input.log_n, active, coefficient);
-  if (!active) return;
-  // Four loads are in flight before the first is used.
-  for (u32 first = 0; first < recipe.input_count; first += 4) {
-    u64 words[4] = {};
-    UNROLL for (u32 j = 0; j < 4; j++) {
-      if (first + j < recipe.input_count) {
-        words[j] = load(row_of(input, item, poly, first + j) + coefficient);
+    const TargetSum target(step.targets[index], offset_mask);
+    UNROLL for (int half = 0; half < 2; half++) {
+      const auto& [even, odd] = sums[half];
+      WordPair x = step.montgomery
+                       ? WordPair{target.reduce_quickly(even), target.reduce_quickly(odd)}
+                       : WordPair{target.reduce_any(even, primes), target.reduce_any(odd, primes)};
+      u64* cells = points + residues.offset(step.first_target + index) + half * kHalfRun;
+      if (step.accumulates) {
+        WordPair old = residues.read(cells);
+        x = {add_mod(x.x, old.x, target.p), add_mod(x.y, old.y, target.p)};
       }
-    }
-    UNROLL for (u32 j = 0; j < 4; j++) {
-      if (first + j >= recipe.input_count) break;
-      const Source& source = recipe.sources[first + j];
-      WordPair factor = load_pair(&source.factor.value), affine = load_pair(&source.modulus);
-      u64 scaled = mul_shoup(words[j], {factor.x, factor.y}, affine.x);
-      residues[first + j] = add_mod(scaled, affine.y & mask, affine.x);
+      residues.write(cells, x);
     }
   }
-  apply_steps(recipe, recipe.step_count, primes, residues, mask);
 }
+
+// Every thread of the block calls it, with its sources written. All results can then be read.
+DEVICE void apply_steps(const Recipe& recipe, const Prime* primes, Residues residues,
+                        u64 offset_mask = ~u64(0), Unused unused = {}) {
+  sync_block();
+  NO_UNROLL for (u32 index = 0; index < recipe.step_count; index++) {
+    const Step step = recipe.steps[index];
+    if (step.carry_weights) find_carries(step, residues), sync_block();
+    apply_step(step, primes, residues, offset_mask, unused);
+    sync_block();
+  }
+}
+
+// What prepares a source, from any word.
+class Affine {
+ public:
+  DEVICE Affine(const Source& source, u64 offset_mask) {
+    WordPair scale = look_up_pair(&source.factor.value), shift = look_up_pair(&source.modulus);
+    factor = {scale.x, scale.y}, p = shift.x, offset = shift.y & offset_mask;
+  }
+
+  // The quotient falls short by at most 2, so with the offset the sum is below 4p.
+  DEVICE u64 operator()(u64 x) const {
+    return fold(
+        fold(mul_add(rough_mul_high(x, factor.quotient), 0 - p, mul_add(x, factor.value, offset)),
+             2 * p),
+        p);
+  }
+
+ private:
+  Factor factor;
+  u64 p, offset;
+};

@@ -36,7 +36,7 @@ kernel_structs! {
         poly_stride: u32,
         head: u32,
         gap: u32,
-        log_n: u32,
+        row_bytes: u32,
         unused: u32,
     }
 
@@ -60,7 +60,7 @@ kernel_structs! {
         inverse_scale: Factor,
     }
 
-    /// A target row of a step. Its first two fields are read as an aligned pair.
+    /// A target row of a step. Its fields are read in aligned pairs.
     struct Target {
         modulus: u64,
         word_inverse: u64,
@@ -68,20 +68,23 @@ kernel_structs! {
         prime: u64,
     }
 
+    /// Targets and sources come in groups of four, padded with zeros. A carry is one more source.
     struct Step {
         targets: Pointer<Target>,
+        /// Byte matrices, by group of targets and then of sources.
         weights: Pointer<u64>,
         carry_weights: Pointer<u64>,
         carry_bias: u64,
         carry_shift: u32,
-        /// Even, so that pairs of weights are aligned.
-        weight_stride: u32,
+        /// The number of groups of sources.
+        depth: u32,
         first_source: u32,
         sources: u32,
         first_target: u32,
         target_count: u32,
         accumulates: u32,
-        /// Whether weights and constants carry a factor 2^64, and each sum is below 2^64 p.
+        /// Whether weights and constants carry a factor 2^32. Every target is then odd, and the
+        /// bytes of a point's sources add up to less than 2^16.
         montgomery: u32,
     }
 
@@ -101,6 +104,9 @@ kernel_structs! {
         log_width: u32,
         /// The words of shared memory from one row to the next.
         row_stride: u32,
+        /// The words of a row from one line to the next.
+        line_words: u32,
+        unused: u32,
     }
 
     struct ExpandJob {
@@ -125,7 +131,7 @@ kernel_structs! {
         panel: PanelShape,
         input: Rows,
         output: Rows,
-        /// Of a division, without the rows that stay.
+        /// Of a division, with the rows that stay as its last, and not added to.
         recipe: Recipe,
         /// Of a hybrid layout, by the last prime of the digit.
         digit_recipes: Pointer<Recipe>,
@@ -150,6 +156,9 @@ kernel_structs! {
         early_addend: Rows,
         /// Permuted, and added after a conversion to data primes.
         late_addend: Rows,
+        /// If given, the last polynomial comes out only as these: each row, staged under every prime.
+        digits: Rows,
+        digit_extent: Extent,
         late_addend_polys: u32,
         inverse_element: u32,
     }
@@ -234,7 +243,8 @@ kernel_structs! {
         element: u32,
         /// How many rows of the output stay values; the others are staged.
         value_rows: u32,
-        unused: u32,
+        /// Of `element` mod 2n, for a kernel that takes coefficients as `staged`.
+        inverse_element: u32,
     }
 
     struct CombineArgs {

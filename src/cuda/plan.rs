@@ -1,4 +1,6 @@
 //! How a transform is cut into a column pass and a tile pass, and how large their blocks are.
+//!
+//! The constants were fitted on an H100. What differs between cards comes from `Card`.
 
 use cyclotome_core::backend::Shape;
 
@@ -9,8 +11,10 @@ pub const SMALLEST_TILE: usize = 256;
 /// The most threads in a block, outside the tile kernels.
 pub const BLOCK_THREADS: usize = 256;
 const WARP: usize = 32;
-/// The shared memory that every card gives a block.
-const SHARED_WORDS: usize = 48 * 1024 / 8;
+/// The threads of the key product that a multiprocessor has registers for.
+const KEY_THREADS: usize = 512;
+/// Leaves room for four panels on a multiprocessor of an H100, and fits every card.
+const PANEL_BYTES: usize = 44 << 10;
 
 /// The scratch memory of a fused operation stays within this many words, or those of one item.
 pub fn scratch_budget(card: &Card) -> usize {
@@ -24,59 +28,100 @@ pub struct Split {
     pub log_tile: u32,
     n: usize,
     multiprocessors: usize,
+    shared_bytes: usize,
 }
 
 impl Split {
-    /// The fastest cut on an H100, for one ciphertext and for many: columns of at most 16 points,
-    /// where tiles allow it.
+    /// Columns of at most 16 points, where tiles allow it. A tile of 512 needs the fewest rounds
+    /// for its layers.
     pub fn new(card: &Card, n: usize) -> Self {
         let log_tile = match n.ilog2() {
-            ..10 => SMALLEST_TILE.ilog2(),
-            log_n => (log_n - 4).clamp(10, 12),
+            ..9 => SMALLEST_TILE.ilog2(),
+            log_n => (log_n - 4).clamp(9, 12),
         };
-        let log_height = n.ilog2().saturating_sub(log_tile);
-        Self { log_height, log_tile, n, multiprocessors: card.multiprocessors }
+        Self::with_tile(card, n, log_tile)
     }
 
     /// For work on coefficients that involves no transform.
-    pub fn flat(card: &Card, n: usize) -> Self {
-        Self { log_height: 0, log_tile: n.ilog2(), n, multiprocessors: card.multiprocessors }
+    pub fn flat(card: &Card, n: usize, log_height: u32) -> Self {
+        Self::with_tile(card, n, n.ilog2() - log_height)
     }
 
-    /// One block for each tile of `rows` rows.
-    pub fn tile_grid(&self, rows: usize) -> Grid {
-        let points = 1 << self.log_tile;
-        let blocks = clamp(rows << self.log_height);
+    fn with_tile(card: &Card, n: usize, log_tile: u32) -> Self {
+        let log_height = n.ilog2().saturating_sub(log_tile);
+        let Card { multiprocessors, shared_bytes, .. } = *card;
+        Self { log_height, log_tile, n, multiprocessors, shared_bytes }
+    }
+
+    /// For one of several jobs in a launch.
+    pub fn shared_by(self, jobs: usize) -> Self {
+        Self { multiprocessors: self.multiprocessors.div_ceil(jobs), ..self }
+    }
+
+    /// One block of `teams` for each tile of `rows` rows.
+    pub fn tile_grid(&self, rows: usize, teams: usize) -> Grid {
+        let (blocks, points) = (clamp(rows << self.log_height), (teams as u32) << self.log_tile);
         Grid { blocks, threads: points / 8, shared_bytes: (points + points / 8) * 8 }
     }
 
+    /// Whether a tensor product can give each of so many polynomials a team.
+    pub fn has_tensor_teams(&self, polys: usize) -> bool {
+        polys <= 4 && self.log_tile <= 10
+    }
+
+    /// How many digits a key product on `rows` rows transforms at once. One at a time is fastest on
+    /// a full card; otherwise it takes as many as leave all blocks resident.
+    pub fn key_teams(&self, rows: usize) -> usize {
+        if self.log_tile < 9 {
+            return 1;
+        }
+        let fits = |&teams: &usize| {
+            let Grid { blocks, threads, .. } = self.tile_grid(rows, teams);
+            blocks as usize <= KEY_THREADS / threads as usize * self.multiprocessors
+        };
+        [4, 2].into_iter().find(fits).unwrap_or(1)
+    }
+
+    /// Whether a key product on `rows` rows should read coefficients, and do without written
+    /// digits. Each tile then repeats a share of the column pass, which pays while the card has
+    /// room to spare.
+    pub fn stages_directly(&self, rows: usize) -> bool {
+        self.log_tile == 9 && self.log_height <= 3 && self.key_teams(rows) == 4
+    }
+
     /// The panels of `shape`, for a kernel that keeps `shared_rows` rows of each in shared memory.
-    /// With none, no thread works on a point.
     pub fn panels(&self, shape: Shape, shared_rows: usize) -> (PanelShape, Grid) {
         let (height, polys) = (1 << self.log_height, shape.batch * shape.polys);
         let (columns, rows) = (self.n / height, shape.basis.rows());
-        // Narrow panels put several rows in a warp; padding gives them different banks.
-        let stride = |width: usize| height * width + if width < 16 { width } else { 0 };
-        let widest = if shared_rows > 0 { BLOCK_THREADS / height } else { BLOCK_THREADS };
-        let mut width = widest.min(columns);
-        while width > 1 && shared_rows * stride(width) > SHARED_WORDS {
+        // An odd multiple of 4 gives different banks to the four rows that a warp reads at once.
+        let stride = |width: usize| ((height * width).max(WARP) * 9 / 8) | 4;
+        // Carries take one more row.
+        let bytes = |width| (shared_rows + usize::from(shared_rows > 0)) * stride(width) * 8;
+        // Lines under two memory sectors cost more than fewer resident blocks do.
+        let limit = |width| if width > 8 { PANEL_BYTES } else { self.shared_bytes / 2 };
+        let mut width = columns.min(128);
+        while width > 1 && bytes(width) > limit(width).max(PANEL_BYTES) {
             width /= 2;
         }
         // Spread little work over the card, down to one memory sector a line and one warp a panel.
         let narrowest = (WARP / height).max(4);
-        while width > narrowest && polys * columns / width < 2 * self.multiprocessors {
+        while width > narrowest && polys * columns / width < 3 * self.multiprocessors / 2 {
             width /= 2;
         }
-        let points = if shared_rows > 0 { height * width } else { 0 };
-        let tasks = if self.log_height == 0 && shared_rows > 0 { width } else { rows * width };
+        let tasks = rows * width;
         // As few passes over the columns as a full block needs, evenly filled.
-        let threads = tasks.div_ceil(tasks.div_ceil(BLOCK_THREADS)).max(points);
+        let mut threads = tasks.div_ceil(tasks.div_ceil(BLOCK_THREADS));
+        if shared_rows > 1 {
+            // A conversion has work for more warps.
+            threads = threads.max(if tasks > 128 { 192 } else { 128 });
+        }
         let grid = Grid {
             blocks: clamp(polys * (columns / width)),
             threads: threads.next_multiple_of(WARP) as u32,
-            shared_bytes: (shared_rows * stride(width) * 8) as u32,
+            shared_bytes: bytes(width) as u32,
         };
-        (PanelShape { log_width: width.ilog2(), row_stride: stride(width) as u32 }, grid)
+        let (row_stride, line_words) = (stride(width) as u32, columns as u32);
+        (PanelShape { log_width: width.ilog2(), row_stride, line_words, unused: 0 }, grid)
     }
 }
 

@@ -28,12 +28,17 @@ impl Launcher<'_> {
         let (whole, work_rows) = self.recipe(Some((conversion, staged.shape.basis.head())));
         let (mut recipe, kept) = (whole, out.shape.basis.rows());
         recipe.sources = whole.sources.skip(kept);
-        for step in &mut recipe.steps[..whole.step_count as usize] {
+        recipe.first_result = (work_rows - kept) as u32;
+        let steps = &mut recipe.steps[..whole.step_count as usize];
+        for (index, step) in steps.iter_mut().rev().enumerate() {
             step.first_source -= kept as u32;
-            step.first_target = step.first_target.saturating_sub(kept as u32);
+            match index {
+                0 => (step.first_target, step.accumulates) = (recipe.first_result, 0),
+                _ => step.first_target -= kept as u32,
+            }
         }
         let args = SpreadArgs { recipe, staged: 1, ..self.spread_args(staged, correction) };
-        self.spread(args, work_rows - kept, correction)?;
+        self.spread(args, work_rows, correction)?;
         let (dividend, sources) = (values.rows(), whole.sources);
         let args = ForwardArgs { dividend, sources, ..self.forward_args(correction, out) };
         self.forward_tiles(&args, out)

@@ -11,6 +11,8 @@ use crate::cuda::abi::KeyTileArgs;
 #[derive(Clone, Copy, Default)]
 pub struct Terms {
     pub staged: Option<View>,
+    /// Whether `staged` holds coefficients instead, whose rows are the digits.
+    pub is_direct: bool,
     pub values: Option<View>,
     pub addend: Option<View>,
     pub element: Option<u32>,
@@ -37,9 +39,16 @@ impl Launcher<'_> {
             addend_polys: terms.addend.map_or(0, |addend| addend.shape.polys as u32),
             element: terms.element.unwrap_or(1),
             value_rows: value_rows as u32,
-            unused: 0,
+            inverse_element: self.inverse_element(terms.element),
         };
-        self.tiles(("key_product", "key_product_tiles"), out.row_sets(), &args)
+        let teams = self.split.key_teams(out.row_sets());
+        let name = match teams {
+            _ if terms.is_direct => "key_direct",
+            1 => "key_one_team",
+            2 => "key_two_teams",
+            _ => "key_four_teams",
+        };
+        self.tiles(("key_product", name), out.row_sets(), teams, &args)
     }
 
     pub fn keyed_sum(

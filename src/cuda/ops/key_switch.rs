@@ -1,5 +1,5 @@
-//! Key switching. On coefficients it is three launches: spread the digits, multiply within tiles,
-//! contract. On values an inverse tile pass comes first, and a division of values last.
+//! Key switching. On coefficients it spreads the digits, unless the tiles stage them directly,
+//! multiplies within tiles, and contracts. On values an inverse tile pass comes first, and a division of values last.
 
 use cyclotome_core::backend::{Conversion, Shape};
 
@@ -52,7 +52,7 @@ impl Launcher<'_> {
                 output: tensor.rows(),
                 staged: scratch[0].rows(),
             };
-            self.tiles(("transform", "product_tiles"), tensor.row_sets(), &args)?;
+            self.tiles(("transform", "product_tiles"), tensor.row_sets(), 1, &args)?;
             self.switch_values(tensor, key, None, scratch, out.items(&items))
         })
     }
@@ -83,7 +83,7 @@ impl Launcher<'_> {
         let shapes = [product, only_if(self.ring.keeps_values(), out.shape)];
         self.in_chunks(out.shape.batch, shapes, |items, [product, correction]| {
             let (values, addend) = (Some(digits.items(&items)), Some(addend.items(&items)));
-            let terms = Terms { staged: None, values, addend, element: Some(element) };
+            let terms = Terms { values, addend, element: Some(element), ..Terms::default() };
             match self.ring.keeps_values() {
                 true => self.end_on_values(terms, key, [product, correction], out.items(&items)),
                 false => self.end_on_coefficients(terms, key, product, out.items(&items)),
@@ -100,8 +100,12 @@ impl Launcher<'_> {
         out: View,
     ) -> Result<()> {
         let (addend, last) = input.split_last();
-        self.spread_digits(last, Origin::Coefficients(element), digits)?;
-        let terms = Terms { staged: Some(digits), values: None, addend: Some(addend), element };
+        let is_direct = !self.ring.is_hybrid() && self.split.stages_directly(product.row_sets());
+        if !is_direct {
+            self.spread_digits(last, Origin::Coefficients(element), digits)?;
+        }
+        let staged = Some(if is_direct { last } else { digits });
+        let terms = Terms { staged, is_direct, values: None, addend: Some(addend), element };
         self.end_on_coefficients(terms, key, product, out)
     }
 
@@ -116,12 +120,18 @@ impl Launcher<'_> {
     ) -> Result<()> {
         let (addend, last) = input.split_last();
         self.spread_digits(staged, Origin::Staged { skips_own: true }, digits)?;
-        let terms =
-            Terms { staged: Some(digits), values: Some(last), addend: Some(addend), element };
+        let (staged, values, addend) = (Some(digits), Some(last), Some(addend));
+        let terms = Terms { staged, is_direct: false, values, addend, element };
         self.end_on_values(terms, key, [product, correction], out)
     }
 
-    fn end_on_coefficients(&self, terms: Terms, key: View, product: View, out: View) -> Result<()> {
+    pub fn end_on_coefficients(
+        &self,
+        terms: Terms,
+        key: View,
+        product: View,
+        out: View,
+    ) -> Result<()> {
         self.key_product_tiles(Terms { addend: None, ..terms }, key, 0, product)?;
         let epilogue = Epilogue {
             conversion: Some(Conversion::DivideBySpecial),

@@ -2,6 +2,7 @@
 
 use cyclotome_core::backend::{Conversion, Shape};
 
+use super::key_product::Terms;
 use super::passes::{Epilogue, Expansion};
 use super::{Launcher, View, only_if};
 use crate::Result;
@@ -28,29 +29,43 @@ impl Launcher<'_> {
         let right_shape = right.unwrap_or(left).shape;
         let product = Shape { polys: left.shape.polys + right_shape.polys - 1, ..out.shape };
         let [digits, switched] = self.switch_scratch(out.shape);
+        let operands = [wide(left.shape), only_if(right.is_some(), wide(right_shape))];
+        let keyed = |shape| only_if(key.is_some(), shape);
+        // The key switch takes over the memory of the multiplication, which is still in the cache.
+        let room = |uses: [&[Shape]; 2]| {
+            let rows = |shapes: &[Shape]| shapes.iter().map(|x| x.polys * x.basis.rows()).sum();
+            let polys = usize::max(rows(uses[0]), rows(uses[1]));
+            Shape { polys, basis: self.ring.data_basis(1), ..out.shape }
+        };
         let shapes = [
-            wide(left.shape),
-            only_if(right.is_some(), wide(right_shape)),
-            wide(product),
-            only_if(key.is_some(), product),
-            only_if(key.is_some(), digits),
-            only_if(key.is_some(), switched),
+            room([&operands, &[keyed(digits)]]),
+            room([&[wide(product)], &[keyed(switched)]]),
+            keyed(product),
         ];
-        self.in_chunks(out.shape.batch, shapes, |items, scratch| {
-            let [wide_left, wide_right, wide_product, product, digits, switched] = scratch;
+        self.in_chunks(out.shape.batch, shapes, |items, [first, second, scaled]| {
+            let ([wide_left, wide_right], [wide_product]) =
+                (first.carve(operands), second.carve([wide(product)]));
             let extend = |input: View, output| {
                 let conversion = Some((Conversion::Extend, primes));
                 Expansion { input: input.items(&items), conversion, output }
             };
             let (left, right) = (extend(left, wide_left), right.map(|x| extend(x, wide_right)));
-            let (scale_down, out) = (Some(Conversion::ScaleDown), out.items(&items));
-            match key {
-                None => self.multiply(left, right, wide_product, scale_down, out),
-                Some(key) => {
-                    self.multiply(left, right, wide_product, scale_down, product)?;
-                    self.switch_coefficients(product, key, None, [digits, switched], out)
-                }
+            let epilogue =
+                Epilogue { conversion: Some(Conversion::ScaleDown), ..Epilogue::default() };
+            let out = out.items(&items);
+            let Some(key) = key else {
+                return self.multiply(left, right, wide_product, epilogue, out);
+            };
+            let ([digits], [switched]) = (first.carve([digits]), second.carve([switched]));
+            if self.ring.is_hybrid() {
+                self.multiply(left, right, wide_product, epilogue, scaled)?;
+                return self.switch_coefficients(scaled, key, None, [digits, switched], out);
             }
+            let epilogue = Epilogue { digits: Some(digits), ..epilogue };
+            self.multiply(left, right, wide_product, epilogue, scaled)?;
+            let addend = Some(scaled.split_last().0);
+            let terms = Terms { staged: Some(digits), addend, ..Terms::default() };
+            self.end_on_coefficients(terms, key, switched, out)
         })
     }
 
@@ -61,7 +76,7 @@ impl Launcher<'_> {
             let conversion = Some((Conversion::CentrePlain, basis.rows()));
             let left = Expansion { input: input.items(&items), conversion: None, output: staged };
             let right = Expansion { input: plain.items(&items), conversion, output: lifted };
-            self.multiply(left, Some(right), product, None, out.items(&items))
+            self.multiply(left, Some(right), product, Epilogue::default(), out.items(&items))
         })
     }
 
@@ -71,13 +86,18 @@ impl Launcher<'_> {
         left: Expansion,
         right: Option<Expansion>,
         product: View,
-        conversion: Option<Conversion>,
+        epilogue: Epilogue,
         out: View,
     ) -> Result<()> {
         self.expand(left, right)?;
         let mut args = self.tensor_args(left.output, right.unwrap_or(left).output, product);
         args.squares = right.is_none().into();
-        self.tiles(("tensor", "tensor_tiles"), product.row_sets(), &args)?;
-        self.contract(product, Epilogue { conversion, ..Epilogue::default() }, out)
+        let operands = left.output.shape.polys + right.map_or(0, |right| right.output.shape.polys);
+        let teams = operands.max(product.shape.polys);
+        match self.split.has_tensor_teams(teams) {
+            true => self.tiles(("tensor", "tensor_teams"), product.row_sets(), teams, &args),
+            false => self.tiles(("tensor", "tensor_tiles"), product.row_sets(), 1, &args),
+        }?;
+        self.contract(product, epilogue, out)
     }
 }

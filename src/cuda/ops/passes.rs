@@ -39,6 +39,8 @@ pub struct Epilogue {
     pub late_addend: Option<View>,
     /// Applied to the late addend.
     pub element: Option<u32>,
+    /// Takes the place of the last polynomial, in a layout whose digits are single rows.
+    pub digits: Option<View>,
 }
 
 impl Launcher<'_> {
@@ -51,19 +53,20 @@ impl Launcher<'_> {
         found.unwrap_or_default()
     }
 
-    pub fn expand_job(&self, split: Split, expansion: Expansion) -> (ExpandJob, Grid) {
+    pub fn expand_job(&self, split: Split, expansion: Expansion, jobs: usize) -> (ExpandJob, Grid) {
         let Expansion { input, conversion, output } = expansion;
         let (recipe, shared_rows) = self.recipe(conversion);
-        let (panel, grid) = split.panels(output.shape, shared_rows);
+        let (panel, grid) = split.shared_by(jobs).panels(output.shape, shared_rows);
         let extent = self.extent(output.shape);
         (ExpandJob { extent, panel, input: input.rows(), output: output.rows(), recipe }, grid)
     }
 
     /// One launch for one or two expansions.
     pub fn expand(&self, first: Expansion, second: Option<Expansion>) -> Result<()> {
-        let (job, mut grid) = self.expand_job(self.split, first);
+        let jobs = 1 + usize::from(second.is_some());
+        let (job, mut grid) = self.expand_job(self.split, first, jobs);
         let mut args = ExpandArgs { jobs: [job; 2], first_job_blocks: grid.blocks, unused: 0 };
-        if let Some((job, more)) = second.map(|second| self.expand_job(self.split, second)) {
+        if let Some((job, more)) = second.map(|second| self.expand_job(self.split, second, jobs)) {
             args.jobs[1] = job;
             grid = Grid {
                 blocks: grid.blocks.saturating_add(more.blocks),
@@ -110,8 +113,13 @@ impl Launcher<'_> {
 
     /// Stages the digits of one polynomial.
     pub fn spread_digits(&self, input: View, origin: Origin, out: View) -> Result<()> {
-        let sources = self.ring.digit_size().min(input.shape.basis.rows());
-        self.spread(self.digit_args(input, origin, out), sources, out)
+        self.spread(self.digit_args(input, origin, out), self.digit_rows(), out)
+    }
+
+    /// The work rows of a digit: its own, and in a hybrid layout one for every prime.
+    pub fn digit_rows(&self) -> usize {
+        let primes = self.ring.data_primes() + self.ring.special_primes();
+        self.ring.digit_size() + if self.ring.is_hybrid() { primes } else { 0 }
     }
 
     pub fn contract(&self, input: View, epilogue: Epilogue, out: View) -> Result<()> {
@@ -127,6 +135,8 @@ impl Launcher<'_> {
             recipe,
             early_addend: rows_of(epilogue.early_addend),
             late_addend: rows_of(epilogue.late_addend),
+            digits: rows_of(epilogue.digits),
+            digit_extent: epilogue.digits.map(|x| self.extent(x.shape)).unwrap_or_default(),
             late_addend_polys: epilogue.late_addend.map_or(0, |addend| addend.shape.polys as u32),
             inverse_element: self.inverse_element(epilogue.element),
         };
@@ -134,15 +144,16 @@ impl Launcher<'_> {
         self.launch(Kernel { family: "contract", name: "contract", variant }, grid, &args)
     }
 
-    /// Launches a tile kernel of `family` on `rows` rows.
+    /// Launches a tile kernel of `family` on `rows` rows, with so many teams to a block.
     pub fn tiles(
         &self,
         (family, name): (&'static str, &'static str),
         rows: usize,
+        teams: usize,
         args: &impl Pod,
     ) -> Result<()> {
         let kernel = Kernel { family, name, variant: Some(self.split.log_tile) };
-        self.launch(kernel, self.split.tile_grid(rows), args)
+        self.launch(kernel, self.split.tile_grid(rows, teams), args)
     }
 
     pub fn forward_args(&self, staged: View, out: View) -> ForwardArgs {
@@ -151,7 +162,7 @@ impl Launcher<'_> {
     }
 
     pub fn forward_tiles(&self, args: &ForwardArgs, out: View) -> Result<()> {
-        self.tiles(("transform", "forward_tiles"), out.shape.rows(), args)
+        self.tiles(("transform", "forward_tiles"), out.shape.rows(), 1, args)
     }
 
     /// Stages the rows of `input` from `first_row` on, after an automorphism if there is one.
@@ -170,7 +181,7 @@ impl Launcher<'_> {
             first_row: first_row as u32,
         };
         let rows = out.shape.batch * out.shape.polys * (out.shape.basis.rows() - first_row);
-        self.tiles(("transform", "inverse_tiles"), rows, &args)
+        self.tiles(("transform", "inverse_tiles"), rows, 1, &args)
     }
 
     pub fn forward(&self, input: View, out: View) -> Result<()> {

@@ -9,10 +9,11 @@ use super::passes::{Expansion, Origin};
 use super::{Launcher, View, rows_of};
 use crate::Result;
 use crate::cuda::abi::{
-    AffineArgs, CombineArgs, ExpandJob, Factor, KeyProductArgs, MapArgs, SampleArgs, TensorArgs,
+    AffineArgs, CombineArgs, ExpandJob, Factor, KeyProductArgs, MapArgs, SampleArgs, SpreadArgs,
+    TensorArgs,
 };
 use crate::cuda::driver::Kernel;
-use crate::cuda::plan::{Split, pointwise_grid};
+use crate::cuda::plan::{SMALLEST_TILE, Split, pointwise_grid};
 
 impl Launcher<'_> {
     fn pointwise(&self, name: &'static str, out: View, args: &impl Pod) -> Result<()> {
@@ -104,9 +105,16 @@ impl Launcher<'_> {
     }
 
     pub fn decompose(&self, input: View, out: View) -> Result<()> {
-        let kernel = Kernel { family: "convert", name: "decompose", variant: None };
-        let args = self.digit_args(input, Origin::Coefficients(None), out);
-        self.launch(kernel, pointwise_grid(self.ring.n(), out.shape.rows(), 1), &args)
+        let split = self.flat_split();
+        let (panel, grid) = split.panels(out.shape, self.digit_rows());
+        let args = SpreadArgs { panel, ..self.digit_args(input, Origin::Coefficients(None), out) };
+        let variant = Some(split.log_height);
+        self.launch(Kernel { family: "convert", name: "decompose", variant }, grid, &args)
+    }
+
+    fn flat_split(&self) -> Split {
+        let n = self.ring.n();
+        Split::flat(self.card(), n, if n < SMALLEST_TILE { 0 } else { 3 })
     }
 
     pub fn sample(&self, distribution: Distribution, seed: &Seed, out: View) -> Result<()> {
@@ -135,14 +143,16 @@ impl Launcher<'_> {
         out: View,
     ) -> Result<()> {
         let expansion = Expansion { input, conversion: Some((conversion, primes)), output: out };
-        let (job, grid) = self.expand_job(Split::flat(self.card(), self.ring.n()), expansion);
-        self.launch(Kernel { family: "convert", name: "convert", variant: None }, grid, &job)
+        let split = self.flat_split();
+        let (job, grid) = self.expand_job(split, expansion, 1);
+        let variant = Some(split.log_height);
+        self.launch(Kernel { family: "convert", name: "convert", variant }, grid, &job)
     }
 
     pub fn noise_bits(&self, input: View, out: View) -> Result<()> {
         let primes = input.shape.basis.rows();
         let (panel, grid) =
-            Split::flat(self.card(), self.ring.n()).panels(out.shape, 2 * primes + 2);
+            Split::flat(self.card(), self.ring.n(), 0).panels(out.shape, 2 * primes + 2);
         let job = ExpandJob {
             extent: self.extent(out.shape),
             panel,
@@ -150,6 +160,6 @@ impl Launcher<'_> {
             output: out.rows(),
             recipe: self.stream.tables.recipe(Conversion::NoiseWeights, primes),
         };
-        self.launch(Kernel { family: "convert", name: "noise_bits", variant: None }, grid, &job)
+        self.launch(Kernel { family: "noise", name: "noise_bits", variant: None }, grid, &job)
     }
 }

@@ -33,6 +33,19 @@ impl View {
         Self { shape, layout: Layout::dense(shape), address, n }
     }
 
+    /// Dense views, one after another, over the memory of this dense one. As in scratch, a batch of
+    /// one stays so, and any other becomes this view's.
+    pub fn carve<const N: usize>(self, shapes: [Shape; N]) -> [Self; N] {
+        let mut used = 0;
+        shapes.map(|shape| {
+            let shape = Shape { batch: shape.batch.min(self.shape.batch), ..shape };
+            let address = self.address + (used * self.n * 8) as u64;
+            used += shape.rows();
+            assert!(used <= self.shape.rows());
+            Self::dense(address, self.n, shape)
+        })
+    }
+
     /// Some of the items; a batch of one stands for them all.
     pub fn items(mut self, range: &Range<usize>) -> Self {
         self.layout.offset += range.start * self.layout.item_stride;
@@ -64,7 +77,7 @@ impl View {
             poly_stride: self.layout.poly_stride as u32,
             head: self.shape.basis.head() as u32,
             gap: self.layout.gap as u32,
-            log_n: self.n.ilog2(),
+            row_bytes: 8 * self.n as u32,
             unused: 0,
         }
     }

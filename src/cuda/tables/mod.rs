@@ -1,15 +1,17 @@
 //! A ring's constants in device memory: primes, twiddles, and the recipes of every level.
 
+mod recipes;
+
 use std::sync::Arc;
 
 use bytemuck::Pod;
 use cyclotome_core::arith::{Modulus, Shoup};
 use cyclotome_core::backend::Secrecy;
-use cyclotome_core::rns::{self, Conversion, Ring};
+use cyclotome_core::rns::{Conversion, Ring};
 use rayon::prelude::*;
 
 use super::Gpu;
-use super::abi::{Factor, Pointer, Prime, Recipe, Source, Step, Target};
+use super::abi::{Factor, Pointer, Prime, Recipe};
 use super::buffer::{Allocation, DeviceBuffer};
 use super::lane::Lane;
 use super::plan::SMALLEST_TILE;
@@ -132,92 +134,6 @@ impl Image<'_> {
             false => entries.flat_map(|w| [w.value, w.quotient]).collect(),
         };
         self.append(&words)
-    }
-
-    fn digit_recipes(&mut self) -> Pointer<Recipe> {
-        let ring = self.ring;
-        let recipes = (0..ring.data_primes()).map(|last| {
-            let digit = ring.digit(last / ring.digit_size(), last + 1);
-            let rows: Vec<usize> =
-                digit.primes.clone().chain(0..digit.step.targets.len()).collect();
-            self.formula(&digit.prepare, std::slice::from_ref(&digit.step), &rows)
-        });
-        let recipes: Vec<Recipe> = recipes.collect();
-        self.append(&recipes)
-    }
-
-    fn recipe(&mut self, recipe: &rns::Recipe) -> Recipe {
-        Recipe {
-            kept: recipe.kept as u32,
-            first_result: recipe.results.start as u32,
-            result_count: recipe.results.len() as u32,
-            spares_monomials: recipe.spares_monomials.into(),
-            ..self.formula(&recipe.prepare, &recipe.steps, &recipe.rows)
-        }
-    }
-
-    fn formula(&mut self, prepare: &[rns::Affine], steps: &[rns::Step], rows: &[usize]) -> Recipe {
-        let source = |(affine, &index): (&rns::Affine, &usize)| {
-            let q = &self.ring.moduli()[index];
-            Source {
-                modulus: q.value(),
-                offset: affine.offset,
-                factor: factor(affine.factor),
-                inverse_scale: self.inverse_scale(q, affine.factor.value),
-            }
-        };
-        let sources: Vec<_> = prepare.iter().zip(rows).map(source).collect();
-        let mut recipe = Recipe {
-            sources: self.append(&sources),
-            step_count: steps.len() as u32,
-            input_count: sources.len() as u32,
-            ..Recipe::default()
-        };
-        for (index, step) in steps.iter().enumerate() {
-            recipe.steps[index] = self.step(step, rows);
-        }
-        recipe
-    }
-
-    fn step(&mut self, step: &rns::Step, rows: &[usize]) -> Step {
-        let moduli = self.ring.moduli();
-        let target_rows = &rows[step.first_target..][..step.targets.len()];
-        // The sources, a carry and the constant weigh less than this many target moduli.
-        let sources = rows[step.sources.clone()].iter().map(|&row| u128::from(moduli[row].value()));
-        let montgomery = sources.sum::<u128>() + (1 << 33) < 1 << 64
-            && target_rows.iter().all(|&row| moduli[row].value() % 2 == 1);
-
-        let stride = step.targets.len().next_multiple_of(2);
-        let mut weights = vec![0; (step.sources.len() + 1) * stride];
-        let mut targets = Vec::new();
-        for (column, (target, &row)) in step.targets.iter().zip(target_rows).enumerate() {
-            let q = &moduli[row];
-            let scale = if montgomery { radix(q) } else { 1 };
-            for (line, &weight) in target.weights.iter().chain([&target.carry_weight]).enumerate() {
-                weights[line * stride + column] = q.mul(weight, scale);
-            }
-            targets.push(Target {
-                modulus: q.value(),
-                word_inverse: word_inverse(q),
-                constant: q.mul(target.constant, scale),
-                prime: row as u64,
-            });
-        }
-        let carry = step.carry.as_ref();
-        Step {
-            targets: self.append(&targets),
-            weights: self.append(&weights),
-            carry_weights: carry.map(|carry| self.append(&carry.weights)).unwrap_or_default(),
-            carry_bias: carry.map_or(0, |carry| carry.bias),
-            carry_shift: carry.map_or(0, |carry| carry.shift),
-            weight_stride: stride as u32,
-            first_source: step.sources.start as u32,
-            sources: step.sources.len() as u32,
-            first_target: step.first_target as u32,
-            target_count: targets.len() as u32,
-            accumulates: step.accumulates.into(),
-            montgomery: montgomery.into(),
-        }
     }
 }
 

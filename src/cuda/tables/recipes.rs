@@ -1,0 +1,123 @@
+//! Recipes in the form that `kernels/rns/recipe.cuh` follows.
+
+use cyclotome_core::arith::Modulus;
+use cyclotome_core::rns;
+
+use super::{Image, factor, word_inverse};
+use crate::cuda::abi::{Pointer, Recipe, Source, Step, Target};
+
+/// Targets and sources meet the tensor cores in groups of this many.
+const GROUP: usize = 4;
+const GROUP_WORDS: usize = GROUP * GROUP * 8;
+
+impl Image<'_> {
+    pub(super) fn digit_recipes(&mut self) -> Pointer<Recipe> {
+        let ring = self.ring;
+        let recipes = (0..ring.data_primes()).map(|last| {
+            let digit = ring.digit(last / ring.digit_size(), last + 1);
+            let rows: Vec<usize> =
+                digit.primes.clone().chain(0..digit.step.targets.len()).collect();
+            let formula = self.formula(&digit.prepare, std::slice::from_ref(&digit.step), &rows);
+            Recipe { first_result: digit.step.first_target as u32, ..formula }
+        });
+        let recipes: Vec<Recipe> = recipes.collect();
+        self.append(&recipes)
+    }
+
+    pub(super) fn recipe(&mut self, recipe: &rns::Recipe) -> Recipe {
+        Recipe {
+            kept: recipe.kept as u32,
+            first_result: recipe.results.start as u32,
+            result_count: recipe.results.len() as u32,
+            spares_monomials: recipe.spares_monomials.into(),
+            ..self.formula(&recipe.prepare, &recipe.steps, &recipe.rows)
+        }
+    }
+
+    fn formula(&mut self, prepare: &[rns::Affine], steps: &[rns::Step], rows: &[usize]) -> Recipe {
+        let source = |(affine, &index): (&rns::Affine, &usize)| {
+            let q = &self.ring.moduli()[index];
+            Source {
+                modulus: q.value(),
+                offset: affine.offset,
+                factor: factor(affine.factor),
+                inverse_scale: self.inverse_scale(q, affine.factor.value),
+            }
+        };
+        let sources: Vec<_> = prepare.iter().zip(rows).map(source).collect();
+        let mut recipe = Recipe {
+            sources: self.append(&sources),
+            step_count: steps.len() as u32,
+            input_count: sources.len() as u32,
+            ..Recipe::default()
+        };
+        for (index, step) in steps.iter().enumerate() {
+            recipe.steps[index] = self.step(step, rows);
+        }
+        recipe
+    }
+
+    fn step(&mut self, step: &rns::Step, rows: &[usize]) -> Step {
+        let moduli = self.ring.moduli();
+        let target_rows = &rows[step.first_target..][..step.targets.len()];
+        let carry = step.carry.as_ref();
+        let sources = rows[step.sources.clone()].iter().map(|&row| moduli[row].value());
+        let byte_sum: u64 = sources.chain(carry.map(|_| u32::MAX.into())).map(most_byte_sum).sum();
+        let montgomery =
+            byte_sum < 1 << 16 && target_rows.iter().all(|&row| moduli[row].value() % 2 == 1);
+        let depth = (step.sources.len() + usize::from(carry.is_some())).div_ceil(GROUP);
+
+        let mut targets = vec![Target::default(); step.targets.len().next_multiple_of(GROUP)];
+        let mut weights = vec![0; targets.len() / GROUP * depth * GROUP_WORDS];
+        for (index, (target, &row)) in step.targets.iter().zip(target_rows).enumerate() {
+            let q = &moduli[row];
+            let scale = q.reduce(if montgomery { 1 << 32 } else { 1 });
+            let carry_weight = carry.map(|_| &target.carry_weight);
+            for (source, &weight) in target.weights.iter().chain(carry_weight).enumerate() {
+                let group = &mut weights[(index / GROUP * depth + source / GROUP) * GROUP_WORDS..];
+                for (byte, word) in byte_matrix(q, q.mul(weight, scale)).into_iter().enumerate() {
+                    group[place_in_group(index % GROUP, source % GROUP, byte)] = word;
+                }
+            }
+            targets[index] = Target {
+                modulus: q.value(),
+                word_inverse: word_inverse(q),
+                constant: q.mul(target.constant, scale),
+                prime: row as u64,
+            };
+        }
+        Step {
+            targets: self.append(&targets),
+            weights: self.append(&weights),
+            carry_weights: carry.map(|carry| self.append(&carry.weights)).unwrap_or_default(),
+            carry_bias: carry.map_or(0, |carry| carry.bias),
+            carry_shift: carry.map_or(0, |carry| carry.shift),
+            depth: depth as u32,
+            first_source: step.sources.start as u32,
+            sources: step.sources.len() as u32,
+            first_target: step.first_target as u32,
+            target_count: step.targets.len() as u32,
+            accumulates: step.accumulates.into(),
+            montgomery: montgomery.into(),
+        }
+    }
+}
+
+/// A bound on the sum of the bytes of any number up to `largest`.
+fn most_byte_sum(largest: u64) -> u64 {
+    (0..8).map(|byte| (largest >> (8 * byte)).min(255)).sum()
+}
+
+/// Byte i of word b is byte b of weight * 2^(8i) mod q.
+fn byte_matrix(q: &Modulus, weight: u64) -> [u64; 8] {
+    let shifted: [_; 8] =
+        std::array::from_fn(|i| q.reduce_wide(u128::from(weight) << (8 * i)).to_le_bytes());
+    std::array::from_fn(|byte| u64::from_le_bytes(shifted.map(|bytes| bytes[byte])))
+}
+
+/// Bytes 2m and 2m + 1 of a target are two columns of matrix m. A warp reads two matrices at once.
+fn place_in_group(target: usize, source: usize, byte: usize) -> usize {
+    let (matrix, column) = (byte / 2, 2 * target + byte % 2);
+    let lane = GROUP * column + source;
+    matrix / 2 * (GROUP_WORDS / 2) + 2 * lane + matrix % 2
+}
