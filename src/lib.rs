@@ -24,7 +24,7 @@ pub use cyclotome_core::backend::Memory;
 pub use cyclotome_core::{
     Bfv, Bgv, Ciphertext, Ckks, Complex, Context, Device, Error, EvaluationKeys,
     EvaluationKeysBuilder, Evaluator, Integer, IntegerScheme, KeyHolder, Number, Params,
-    ParamsBuilder, ParamsError, Plaintext, PublicKey, Result, Scheme, SecretKey, Security,
+    ParamsBuilder, ParamsError, Plaintext, Program, PublicKey, Result, Scheme, SecretKey, Security,
 };
 pub use open::{cuda_device_count, open};
 

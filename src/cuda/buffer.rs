@@ -6,6 +6,7 @@ use cyclotome_core::backend::{Buffer, Secrecy};
 
 use super::lane::{Lane, Ticket};
 use super::pool::Block;
+use super::staging::Transfer;
 use super::{Gpu, lock};
 use crate::{Error, Result};
 
@@ -31,16 +32,21 @@ impl Allocation {
         self.block.address
     }
 
-    /// Writes all of it, and waits.
+    pub fn bytes(&self) -> usize {
+        self.block.bytes()
+    }
+
+    /// Queues the writing of all of it.
     pub fn fill(self, words: &[u64]) -> Result<DeviceBuffer> {
         assert_eq!(words.len(), self.words);
-        let buffer = self.written();
-        let Self { gpu, block, writer, .. } = &buffer.allocation;
-        if !words.is_empty() {
-            // SAFETY: the block has room for `words`, and no one else has it yet.
-            writer.drain(|queue| unsafe { gpu.driver.upload(queue, block.address, words) })?;
-        }
-        Ok(buffer)
+        // SAFETY: the block has room for `words`, and the pool orders its next use after them.
+        unsafe { self.gpu.staging.upload(&self.transfer(0), words)? };
+        Ok(self.written())
+    }
+
+    fn transfer(&self, offset: usize) -> Transfer<'_> {
+        let (driver, address) = (&*self.gpu.driver, self.block.address + 8 * offset as u64);
+        Transfer { driver, lane: &self.writer, address, secrecy: self.secrecy }
     }
 
     /// To be called once all the work that writes it is queued.
@@ -52,7 +58,8 @@ impl Allocation {
         let driver = &*self.gpu.driver;
         readers.iter().try_for_each(|reader| self.writer.follow(driver, reader))?;
         // SAFETY: the block is still ours, and the pool orders its next use after this.
-        unsafe { driver.zero(self.writer.queue, self.block.address, self.words * 8) }
+        self.writer
+            .submit(|queue| unsafe { driver.zero(queue, self.block.address, self.words * 8) })
     }
 }
 
@@ -105,13 +112,12 @@ impl Buffer for DeviceBuffer {
     }
 
     fn read(&self, offset: usize, words: &mut [u64]) -> Result<()> {
-        let Allocation { gpu, block, writer, words: len, .. } = &self.allocation;
-        if offset.saturating_add(words.len()) > *len {
+        let allocation = &self.allocation;
+        if offset.saturating_add(words.len()) > allocation.words {
             return Err(Error::InvalidOperation { operation: "read", reason: "it passes the end" });
         }
-        let address = block.address + 8 * offset as u64;
         // SAFETY: the range is inside the block, and the copy follows its writing on the same lane.
-        writer.drain(|queue| unsafe { gpu.driver.download(queue, address, words) })
+        unsafe { allocation.gpu.staging.download(&allocation.transfer(offset), words) }
     }
 }
 

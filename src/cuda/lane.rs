@@ -3,13 +3,13 @@
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
-use super::driver::{Driver, Queue};
+use super::driver::{Driver, Event, Queue};
 use super::lock;
 use crate::Result;
 
 /// A queue that numbers its work. A lane outlives the stream that uses it, and passes to the next.
 pub struct Lane {
-    pub queue: Queue,
+    queue: Queue,
     issued: AtomicU64,
     /// The last ticket that the host has seen finish.
     finished: AtomicU64,
@@ -29,8 +29,21 @@ impl Lane {
         Arc::new(Self { queue, issued: 0.into(), finished: 0.into(), awaited: Mutex::default() })
     }
 
+    /// All work goes through here, and is counted once it is queued.
+    pub fn submit(&self, call: impl FnOnce(Queue) -> Result<()>) -> Result<()> {
+        let result = call(self.queue);
+        self.issued.fetch_add(1, SeqCst);
+        result
+    }
+
     pub fn ticket(self: &Arc<Self>) -> Ticket {
-        Ticket { lane: self.clone(), number: self.issued.fetch_add(1, SeqCst) + 1 }
+        Ticket { lane: self.clone(), number: self.issued.load(SeqCst) }
+    }
+
+    /// A ticket that `event` stands for too.
+    pub fn mark(self: &Arc<Self>, driver: &dyn Driver, event: Event) -> Result<Ticket> {
+        let ticket = self.ticket();
+        driver.record(event, self.queue).map(|()| ticket)
     }
 
     /// Whether work queued here now would run after `ticket` anyway.
@@ -46,18 +59,10 @@ impl Lane {
         let (mut awaited, other) = (lock(&self.awaited), ticket.lane.queue);
         if !awaited.iter().any(|&(queue, number)| queue == other && number >= ticket.number) {
             let covered = ticket.lane.issued.load(SeqCst);
-            driver.wait_for(self.queue, other)?;
+            self.submit(|queue| driver.wait_for(queue, other))?;
             awaited.retain(|&(queue, _)| queue != other);
             awaited.push((other, covered));
         }
-        Ok(())
-    }
-
-    /// Runs a driver call that returns only when the lane is drained, and notes that it was.
-    pub fn drain(&self, call: impl FnOnce(Queue) -> Result<()>) -> Result<()> {
-        let covered = self.issued.load(SeqCst);
-        call(self.queue)?;
-        self.finished.fetch_max(covered, SeqCst);
         Ok(())
     }
 }
@@ -71,8 +76,18 @@ impl Ticket {
         self.lane.finished.load(SeqCst) >= self.number
     }
 
+    /// To be called once the host has seen its work finish.
+    pub fn note_finished(&self) {
+        self.lane.finished.fetch_max(self.number, SeqCst);
+    }
+
     /// Blocks the host.
     pub fn wait(&self, driver: &dyn Driver) -> Result<()> {
-        if self.is_finished() { Ok(()) } else { self.lane.drain(|queue| driver.synchronize(queue)) }
+        if !self.is_finished() {
+            let covered = self.lane.ticket();
+            driver.synchronize(self.lane.queue)?;
+            covered.note_finished();
+        }
+        Ok(())
     }
 }

@@ -1,14 +1,18 @@
 //! The CUDA backend.
 
 mod abi;
+mod budget;
 mod buffer;
 pub mod driver;
+mod graph;
 mod lane;
 mod ops;
 mod plan;
 mod pool;
+mod staging;
 mod stream;
 mod tables;
+mod target;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -19,6 +23,7 @@ use self::buffer::DeviceBuffer;
 use self::driver::Driver;
 use self::lane::Lane;
 use self::pool::Pool;
+use self::staging::Staging;
 use self::stream::CudaStream;
 use crate::{Error, Result};
 
@@ -31,6 +36,7 @@ pub struct Cuda(Arc<Gpu>);
 struct Gpu {
     driver: Box<dyn Driver>,
     pool: Pool,
+    staging: Staging,
     idle_lanes: Mutex<Vec<Arc<Lane>>>,
     /// Whether primes below 2^50 use doubles.
     uses_doubles: bool,
@@ -40,8 +46,14 @@ impl Cuda {
     pub fn new(driver: impl Driver + 'static) -> Result<Self> {
         let uses_doubles =
             forced_doubles()?.unwrap_or(driver.card().double_slowdown <= FAST_DOUBLES);
-        let (pool, idle_lanes) = Default::default();
-        Ok(Self(Arc::new(Gpu { driver: Box::new(driver), pool, idle_lanes, uses_doubles })))
+        let (staging, (pool, idle_lanes)) = (Staging::new(&driver)?, Default::default());
+        Ok(Self(Arc::new(Gpu {
+            driver: Box::new(driver),
+            pool,
+            staging,
+            idle_lanes,
+            uses_doubles,
+        })))
     }
 }
 
@@ -80,6 +92,10 @@ impl Backend for Cuda {
 
     fn memory(&self) -> Memory {
         self.0.pool.memory()
+    }
+
+    fn driver_allocations(&self) -> usize {
+        self.0.driver.allocations()
     }
 }
 

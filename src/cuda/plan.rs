@@ -12,11 +12,6 @@ const WARP: usize = 32;
 /// The shared memory that every card gives a block.
 const SHARED_WORDS: usize = 48 * 1024 / 8;
 
-/// The scratch memory of a fused operation stays within this many words, or those of one item.
-pub fn scratch_budget(card: &Card) -> usize {
-    (card.memory_bytes / 32).min(1 << 30) / 8
-}
-
 /// A row of n points seen as 2^log_height lines of 2^log_tile.
 #[derive(Debug, Clone, Copy)]
 pub struct Split {

@@ -12,6 +12,7 @@ use crate::{Error, Result};
 
 /// The cache is emptied before a new allocation if it holds more than this share of the card.
 const CACHE_SHARE: usize = 4;
+const SMALLEST_BLOCK: usize = 512;
 
 #[derive(Default)]
 pub struct Pool {
@@ -31,6 +32,12 @@ struct State {
 pub struct Block {
     pub address: u64,
     bytes: usize,
+}
+
+impl Block {
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
 }
 
 struct Cached {
@@ -66,13 +73,16 @@ impl Pool {
         Ok(Block { address, bytes })
     }
 
-    /// Prefers a block that needs no wait, then one that this lane wrote. Taking another lane's
-    /// would tie independent streams together.
+    /// Prefers a block that needs no wait, this lane's own first, then one that this lane wrote.
+    /// Taking another lane's busy block would tie independent streams together.
     fn take_cached(&self, lane: &Lane, bytes: usize) -> Option<Cached> {
         let mut state = lock(&self.state);
         let blocks = state.by_size.get_mut(&bytes)?;
-        let ready = blocks.iter().rposition(|block| block.users.iter().all(|u| lane.is_after(u)));
-        let index = ready.or_else(|| blocks.iter().position(|block| block.users[0].is_on(lane)))?;
+        let is_own = |block: &Cached| block.users[0].is_on(lane);
+        let is_ready = |block: &Cached| block.users.iter().all(|user| lane.is_after(user));
+        let index = (blocks.iter().rposition(|block| is_own(block) && is_ready(block)))
+            .or_else(|| blocks.iter().rposition(is_ready))
+            .or_else(|| blocks.iter().position(is_own))?;
         let block = blocks.remove(index);
         state.memory.cached -= bytes;
         state.memory.in_use += bytes;
@@ -113,8 +123,13 @@ impl Pool {
     }
 }
 
-/// Rounds up by at most an eighth, so that nearby sizes share blocks.
-fn size_class(bytes: usize) -> usize {
-    let bytes = bytes.max(512);
+/// The size of the block for `bytes`. It is at most an eighth more, so that nearby sizes share.
+pub fn size_class(bytes: usize) -> usize {
+    let bytes = bytes.max(SMALLEST_BLOCK);
     bytes.next_multiple_of(1 << (bytes.ilog2() - 3))
+}
+
+/// The largest block of at most `bytes`, or 0.
+pub fn largest_block(bytes: usize) -> usize {
+    if bytes < SMALLEST_BLOCK { 0 } else { bytes & usize::MAX << (bytes.ilog2() - 3) }
 }

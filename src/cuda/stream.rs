@@ -1,11 +1,14 @@
 use std::sync::Arc;
 
-use cyclotome_core::backend::{Buffer, Secrecy, Stream, Task};
+use cyclotome_core::backend::{Buffer, Graph, Polys, Room, Secrecy, Stream, Tape, Task};
 use cyclotome_core::rns::Ring;
 
-use super::buffer::Allocation;
+use super::buffer::{Allocation, DeviceBuffer};
+use super::driver::{Grid, Kernel};
+use super::graph::CudaGraph;
 use super::lane::Lane;
 use super::tables::Tables;
+use super::target::{Space, Target};
 use super::{Gpu, lock, ops};
 use crate::Result;
 
@@ -32,9 +35,36 @@ impl CudaStream {
         stream.tables.memory.read_on(gpu, &stream.lane)?;
         Ok(stream)
     }
+}
 
-    pub(super) fn allocate(&self, words: usize, secrecy: Secrecy) -> Result<Allocation> {
-        Allocation::new(&self.gpu, &self.lane, words, secrecy)
+impl Target for CudaStream {
+    fn stream(&self) -> &CudaStream {
+        self
+    }
+
+    fn locate(&self, operand: &Polys) -> Result<(u64, usize)> {
+        let buffer = operand.buffer_as::<DeviceBuffer>()?;
+        Ok((buffer.read_on(&self.gpu, &self.lane)?, buffer.words()))
+    }
+
+    fn allocate(&self, words: usize, secrecy: Secrecy) -> Result<Box<dyn Space>> {
+        Ok(Box::new(Allocation::new(&self.gpu, &self.lane, words, secrecy)?))
+    }
+
+    unsafe fn launch(&self, kernel: Kernel, grid: Grid, args: &[u8]) -> Result<()> {
+        // SAFETY: the caller vouches for the arguments, and the pool hands their memory on only
+        // behind this lane's work.
+        self.lane.submit(|queue| unsafe { self.gpu.driver.launch(queue, kernel, grid, args) })
+    }
+}
+
+impl Space for Allocation {
+    fn address(&self) -> u64 {
+        self.address()
+    }
+
+    fn into_buffer(self: Box<Self>) -> Arc<dyn Buffer> {
+        Arc::new(self.written())
     }
 }
 
@@ -44,11 +74,15 @@ impl Stream for CudaStream {
     }
 
     fn upload(&self, words: &[u64], secrecy: Secrecy) -> Result<Arc<dyn Buffer>> {
-        Ok(Arc::new(self.allocate(words.len(), secrecy)?.fill(words)?))
+        Ok(Arc::new(Allocation::new(&self.gpu, &self.lane, words.len(), secrecy)?.fill(words)?))
     }
 
     fn run(&self, task: &Task) -> Result<Arc<dyn Buffer>> {
         ops::run(self, task)
+    }
+
+    fn compile(self: Arc<Self>, tape: &Tape, room: Room) -> Result<Option<Box<dyn Graph>>> {
+        Ok(CudaGraph::new(self, tape, room)?.map(|graph| Box::new(graph) as _))
     }
 }
 

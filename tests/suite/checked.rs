@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use cyclotome::{Bfv, Device, Error, Memory, Result};
-use cyclotome_core::backend::{Backend, Buffer, Secrecy, Stream, Task};
+use cyclotome_core::backend::{
+    Backend, Buffer, Graph, Polys, Room, Secrecy, Shape, Stream, Tape, Task,
+};
 use cyclotome_core::rns::Ring;
 
 use crate::support::{Client, on_every_device};
@@ -27,7 +29,11 @@ impl Backend for Faulty {
     }
 
     fn stream(&self, ring: &Arc<Ring>) -> Result<Box<dyn Stream>> {
-        Ok(Box::new(FaultyStream { inner: self.0.stream(ring)?, n: ring.n(), fault: self.1 }))
+        Ok(Box::new(FaultyStream {
+            inner: self.0.stream(ring)?.into(),
+            n: ring.n(),
+            fault: self.1,
+        }))
     }
 
     fn owns(&self, buffer: &dyn Buffer) -> bool {
@@ -40,14 +46,14 @@ impl Backend for Faulty {
 }
 
 struct FaultyStream {
-    inner: Box<dyn Stream>,
+    inner: Arc<dyn Stream>,
     n: usize,
     fault: Fault,
 }
 
 impl Stream for FaultyStream {
     fn fork(&self) -> Result<Box<dyn Stream>> {
-        Ok(Box::new(Self { inner: self.inner.fork()?, ..*self }))
+        Ok(Box::new(Self { inner: self.inner.fork()?.into(), ..*self }))
     }
 
     fn upload(&self, words: &[u64], secrecy: Secrecy) -> Result<Arc<dyn Buffer>> {
@@ -59,10 +65,43 @@ impl Stream for FaultyStream {
         if task.op().name() != self.fault.operation {
             return Ok(result);
         }
-        let mut words = vec![0; task.output().rows() * self.n];
+        self.spoiled(&*result, task.output().rows())
+    }
+
+    fn compile(self: Arc<Self>, tape: &Tape, room: Room) -> Result<Option<Box<dyn Graph>>> {
+        let (inner, rows) = (self.inner.clone().compile(tape, room)?, tape.outputs().last());
+        let faulty =
+            |(inner, last): (_, Shape)| FaultyGraph { inner, stream: self, rows: last.rows() };
+        Ok(inner.zip(rows).map(faulty).map(|graph| Box::new(graph) as _))
+    }
+}
+
+impl FaultyStream {
+    fn spoiled(&self, result: &dyn Buffer, rows: usize) -> Result<Arc<dyn Buffer>> {
+        let mut words = vec![0; rows * self.n];
         result.read(0, &mut words)?;
         words[self.fault.word] ^= 1;
-        self.inner.upload(&words, task.secrecy())
+        self.inner.upload(&words, Secrecy::Public)
+    }
+}
+
+/// Spoils the last output, which has so many rows.
+struct FaultyGraph {
+    inner: Box<dyn Graph>,
+    stream: Arc<FaultyStream>,
+    rows: usize,
+}
+
+impl Graph for FaultyGraph {
+    fn bytes(&self) -> usize {
+        self.inner.bytes()
+    }
+
+    fn run(&self, inputs: &[Polys]) -> Result<Vec<Arc<dyn Buffer>>> {
+        let mut outputs = self.inner.run(inputs)?;
+        let last = outputs.last_mut().unwrap();
+        *last = self.stream.spoiled(&**last, self.rows)?;
+        Ok(outputs)
     }
 }
 
@@ -91,5 +130,27 @@ fn one_wrong_coefficient_is_caught_and_named() {
             };
             assert_eq!(client.evaluator.square(&x).unwrap_err(), expected);
         }
+    });
+}
+
+#[test]
+fn a_wrong_replay_is_caught_and_named() {
+    on_every_device(|target| {
+        let fault = Fault { operation: "negate", word: 4 * 32 + 9 };
+        let faulty = Arc::new(Faulty(target.device.backend().clone(), fault));
+        let client = Client::<Bfv>::small(&Device::from_backend(faulty).checked());
+        let (evaluator, x) = (&client.evaluator, client.fresh(1, 1).1);
+        let program = evaluator.record([&x], |e, x| Ok(vec![e.square(&x[0])?, e.negate(&x[0])?]));
+        let expected = Error::BackendsDisagree {
+            tested: "faulty".into(),
+            reference: "cpu".into(),
+            // Without a graph, each step is compared.
+            operation: if target.has_driver() { "replay" } else { "negate" },
+            item: 0,
+            polynomial: 1,
+            prime: client.params().primes()[1],
+            coefficient: 9,
+        };
+        assert_eq!(evaluator.replay(&program.unwrap(), [&x]).unwrap_err(), expected);
     });
 }

@@ -1,10 +1,12 @@
 //! Device memory is written before it is read, and given back after use.
 
-use cyclotome::{Bfv, Context, Device, Error, Memory};
+use cyclotome::{Bfv, Ciphertext, Context, Device, Error, Memory};
 use cyclotome_core::backend::{Distribution, Engine, Op, Secrecy, Seed, Shape};
 use cyclotome_core::rns::{Kind, Ring};
 
-use crate::support::{Client, on_every_device, toy_params};
+use crate::support::{Client, Slots, on_every_device, test_schemes, toy_params};
+
+test_schemes!(all: steady_work_never_reaches_the_drivers_allocator);
 
 /// Fills buffers of each size up to 16 rows with ones, and frees them.
 fn poison_pool(device: &Device, n: usize) {
@@ -63,6 +65,31 @@ fn memory_stays_flat_over_many_rounds() {
 
         let x = client.encrypt(&slots);
         assert!(target.device.memory().in_use >= late.in_use + 8 * x.to_words().unwrap().len());
+    });
+}
+
+fn steady_work_never_reaches_the_drivers_allocator<S: Slots>() {
+    on_every_device(|target| {
+        let params = toy_params(target.scaled(1024, 32), &[60, 50, 60]);
+        let client = Client::<S>::new(&target.device, &params);
+        let (evaluator, public) = (&client.evaluator, client.owner.public_key().unwrap());
+        let ((a, x), (b, y)) = (client.fresh(2, 1), client.fresh(1, 2));
+        let program = evaluator.record([&y], |e, y| Ok(vec![S::ROTATE(e, &y[0], 1)?])).unwrap();
+        let (words, expected) = (x.to_words().unwrap(), client.product(&a, &client.rotated(&b, 1)));
+        let round = || {
+            let x = Ciphertext::from_words(&client.context, x.level(), 2, x.factor(), &words)?;
+            let rotated = evaluator.replay(&program, [&public.encrypt(&client.encode(&b))?])?;
+            let product = client.context.evaluator(&client.keys)?.multiply(&x, &rotated[0]);
+            client.assert_holds(&product, &expected);
+            product?.to_words()
+        };
+        let after = |rounds| {
+            (0..rounds).try_for_each(|_| round().map(drop)).unwrap();
+            target.device.backend().driver_allocations()
+        };
+        let (cold, warm) = (after(0), after(5));
+        assert_eq!(warm > cold, target.has_driver());
+        assert_eq!(after(target.scaled(500, 20)), warm);
     });
 }
 

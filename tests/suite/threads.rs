@@ -4,7 +4,7 @@ use std::thread;
 
 use cyclotome::{
     Bfv, Ciphertext, Context, Device, EvaluationKeys, Evaluator, KeyHolder, Params, Plaintext,
-    PublicKey, SecretKey,
+    Program, PublicKey, SecretKey,
 };
 
 use crate::support::{Client, Target, on_every_device, toy_params};
@@ -13,7 +13,7 @@ const _: () = {
     const fn is_shareable<T: Send + Sync + 'static>() {}
     is_shareable::<(Device, Params<Bfv>, Context<Bfv>, Plaintext<Bfv>, Ciphertext<Bfv>)>();
     is_shareable::<(SecretKey<Bfv>, KeyHolder<Bfv>, PublicKey<Bfv>)>();
-    is_shareable::<(EvaluationKeys<Bfv>, Evaluator<Bfv>)>();
+    is_shareable::<(EvaluationKeys<Bfv>, Evaluator<Bfv>, Program<Bfv>)>();
 };
 
 /// Rotations in a chain of slow work.

@@ -9,6 +9,7 @@ use crate::backend::{Backend, Checked, Cpu, Memory};
 pub struct Device {
     backend: Arc<dyn Backend>,
     reason: Option<String>,
+    scratch_budget: Option<usize>,
 }
 
 impl Device {
@@ -26,7 +27,22 @@ impl Device {
     /// This device with every operation repeated on the CPU and compared.
     pub fn checked(&self) -> Self {
         let backend = Arc::new(Checked::new(self.backend.clone(), Arc::new(Cpu::new())));
-        Self { backend, reason: self.reason.clone() }
+        Self { backend, ..self.clone() }
+    }
+
+    /// This device with a limit on the GPU memory that one call takes for its own use, beside its
+    /// operands and results. It holds for the contexts made from the returned device.
+    ///
+    /// A batch is cut into runs that fit. A call in which one item needs more fails with
+    /// [`Error::ScratchBudget`](crate::Error::ScratchBudget). Without a budget, runs fit 1 GiB, or
+    /// 1/32 of a smaller card, and a single item takes what it needs.
+    #[must_use]
+    pub fn with_scratch_budget(&self, bytes: usize) -> Self {
+        Self { scratch_budget: Some(bytes), ..self.clone() }
+    }
+
+    pub(crate) fn scratch_budget(&self) -> Option<usize> {
+        self.scratch_budget
     }
 
     /// The name that opens this device, such as `cpu`, `cuda:0` or `checked:cuda:0`.
@@ -51,7 +67,7 @@ impl Device {
 
     #[doc(hidden)]
     pub fn from_backend(backend: Arc<dyn Backend>) -> Self {
-        Self { backend, reason: None }
+        Self { backend, reason: None, scratch_budget: None }
     }
 
     #[doc(hidden)]

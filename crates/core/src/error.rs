@@ -89,6 +89,23 @@ pub enum Error {
     #[error("{element} is no Galois element: it must be odd and below {limit}")]
     InvalidGaloisElement { element: u32, limit: usize },
 
+    #[error(
+        "the ciphertext belongs to a recording and has no words yet: pass it whole to the evaluator \
+         that records, or return it and read the result of a replay"
+    )]
+    RecordedValue,
+    #[error(
+        "a ciphertext comes from outside the recording, so every replay would reuse it and its \
+         randomness; make it an input"
+    )]
+    NotAnInput,
+    #[error("a program can hold no randomness and no secret, such as a decrypted CKKS plaintext")]
+    SecretInRecording,
+    #[error("the program takes {expected} inputs, not {given}")]
+    InputCount { expected: usize, given: usize },
+    #[error("input {index} has {property} {given}, and the program was recorded for {expected}")]
+    InputMismatch { index: usize, property: &'static str, expected: String, given: String },
+
     #[error("unknown device `{name}`; use auto, cpu, cuda, cuda:N or checked:DEVICE")]
     UnknownDevice { name: String },
     #[error("{variable} is `{value}`; use {expected}")]
@@ -113,6 +130,8 @@ pub enum Error {
     DeviceTooOld { name: String, major: u32, minor: u32 },
     #[error("the device has no room for {bytes} more bytes; use a smaller batch")]
     OutOfMemory { bytes: usize },
+    #[error("one item needs at least {needed} bytes of scratch memory, and the budget is {budget}")]
+    ScratchBudget { needed: usize, budget: usize },
     #[error("the device failed in {call}: {reason}")]
     DeviceFailure { call: &'static str, reason: String },
     #[error("the operating system gave no randomness: {reason}")]

@@ -29,18 +29,27 @@ mod integers;
 #[doc(hidden)]
 pub mod ntt;
 mod params;
+mod program;
 mod rlwe;
 #[doc(hidden)]
 pub mod rns;
 mod scheme;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use ckks::{Complex, Number};
 pub use device::Device;
 pub use error::{Error, ParamsError, Result};
 pub use integers::Integer;
 pub use params::{Params, ParamsBuilder, Security};
+pub use program::Program;
 pub use rlwe::{
     Ciphertext, Context, EvaluationKeys, EvaluationKeysBuilder, Evaluator, KeyHolder, Plaintext,
     PublicKey, SecretKey,
 };
 pub use scheme::{Bfv, Bgv, Ckks, IntegerScheme, Scheme};
+
+/// No critical section here leaves its data half changed, so a poisoned lock is still good.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

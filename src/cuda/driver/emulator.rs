@@ -1,13 +1,15 @@
 //! A driver that runs the real kernel sources on the host, for tests.
 //!
 //! Work stays queued until something waits for it, so a missing wait reads stale memory. Fresh and
-//! freed memory is poisoned, and each allocation lies between guards.
+//! freed memory is poisoned, and each allocation lies between guards. A graph runs in orders that
+//! only its edges restrain.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BinaryHeap, HashMap, VecDeque};
 use std::ffi::{CStr, c_char, c_void};
-use std::sync::Mutex;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::{Arc, Mutex};
 
-use super::{Card, Driver, Grid, Kernel, Queue};
+use super::{Card, Driver, Event, GraphHandle, Grid, Kernel, Node, Queue};
 use crate::cuda::lock;
 use crate::{Error, Result};
 
@@ -34,6 +36,12 @@ pub struct Emulator {
 struct State {
     queues: Vec<Pending>,
     allocations: HashMap<u64, Vec<u128>>,
+    pinned: Vec<Vec<u64>>,
+    /// The queue of each, and how many of its entries it stands for.
+    events: Vec<(usize, usize)>,
+    graphs: HashMap<usize, Arc<[Node]>>,
+    graph_launches: usize,
+    allocations_made: usize,
     /// As on a GPU, a fault spoils all later work.
     fault: Option<Error>,
 }
@@ -45,7 +53,9 @@ struct Pending {
 }
 
 enum Work {
-    Launch { kernel: Kernel, grid: Grid, args: Vec<u64> },
+    Launch(Node),
+    Graph(Arc<[Node]>),
+    Copy { from: usize, to: usize, words: usize },
     Zero { address: u64, bytes: usize },
     WaitFor { queue: usize, count: usize },
 }
@@ -66,6 +76,14 @@ impl Emulator {
 
     fn push(&self, queue: Queue, work: Work) -> Result<()> {
         lock(&self.state).queues[queue.stream].work.push_back(work);
+        Ok(())
+    }
+
+    fn check_fits(&self, Node { kernel, grid, .. }: &Node) -> Result<()> {
+        if grid.shared_bytes as usize > self.card.shared_bytes {
+            let reason = "it asks for more shared memory than the card has".into();
+            return Err(Error::DeviceFailure { call: kernel.name, reason });
+        }
         Ok(())
     }
 }
@@ -93,21 +111,55 @@ impl State {
                 unsafe { std::ptr::write_bytes(address as *mut u8, 0, bytes) };
                 Ok(())
             }
-            Work::Launch { kernel, grid: Grid { blocks, threads, shared_bytes }, args } => {
-                let (name, bytes) = (kernel.symbol(), size_of_val(&*args));
-                // SAFETY: the caller of `launch` vouched for the arguments. The result is null or
-                // a static string.
-                let failure = unsafe {
-                    let (name, args) = (name.as_ptr(), args.as_ptr().cast());
-                    let text = cyclotome_emulate(name, blocks, threads, shared_bytes, args, bytes);
-                    (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy().into_owned())
-                };
-                failure.map_or(Ok(()), |reason| {
-                    Err(Error::DeviceFailure { call: kernel.name, reason })
-                })
+            Work::Copy { from, to, words } => {
+                // SAFETY: the caller of `upload` or `download` vouched for both ends.
+                unsafe { std::ptr::copy_nonoverlapping(from as *const u64, to as *mut u64, words) };
+                Ok(())
+            }
+            Work::Launch(node) => emulate(&node),
+            Work::Graph(nodes) => {
+                self.graph_launches += 1;
+                emulate_graph(&nodes, self.graph_launches)
             }
         }
     }
+}
+
+fn emulate(Node { kernel, grid, args, .. }: &Node) -> Result<()> {
+    let Grid { blocks, threads, shared_bytes } = *grid;
+    let args: Vec<u64> = args.chunks_exact(8).map(bytemuck::pod_read_unaligned).collect();
+    let (name, bytes) = (kernel.symbol(), size_of_val(&*args));
+    // SAFETY: the caller of the launch vouched for the arguments. The result is null or a static
+    // string.
+    let failure = unsafe {
+        let (name, args) = (name.as_ptr(), args.as_ptr().cast());
+        let text = cyclotome_emulate(name, blocks, threads, shared_bytes, args, bytes);
+        (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy().into_owned())
+    };
+    failure.map_or(Ok(()), |reason| Err(Error::DeviceFailure { call: kernel.name, reason }))
+}
+
+/// Of the nodes that may run, an odd launch takes the last, and an even one any.
+fn emulate_graph(nodes: &[Node], launch: usize) -> Result<()> {
+    let ranked = |node: usize| match launch % 2 {
+        1 => (0, node),
+        _ => (BuildHasherDefault::<DefaultHasher>::new().hash_one((launch, node)), node),
+    };
+    let mut followers = vec![Vec::new(); nodes.len()];
+    for (index, node) in nodes.iter().enumerate() {
+        node.after.iter().for_each(|&earlier| followers[earlier].push(index));
+    }
+    let mut waits: Vec<usize> = nodes.iter().map(|node| node.after.len()).collect();
+    let mut ready: BinaryHeap<_> =
+        (0..nodes.len()).filter(|&at| waits[at] == 0).map(ranked).collect();
+    while let Some((_, node)) = ready.pop() {
+        emulate(&nodes[node])?;
+        for &follower in &followers[node] {
+            waits[follower] -= 1;
+            ready.extend((waits[follower] == 0).then(|| ranked(follower)));
+        }
+    }
+    Ok(())
 }
 
 impl Driver for Emulator {
@@ -117,6 +169,7 @@ impl Driver for Emulator {
 
     fn allocate(&self, bytes: usize) -> Result<u64> {
         let mut state = lock(&self.state);
+        state.allocations_made += 1;
         let held: usize = state.allocations.values().map(|memory| size_of_val(&**memory)).sum();
         if held.saturating_add(bytes) > self.card.memory_bytes {
             return Err(Error::OutOfMemory { bytes });
@@ -137,6 +190,18 @@ impl Driver for Emulator {
         Ok(())
     }
 
+    fn allocate_pinned(&self, words: usize) -> Result<*mut u64> {
+        let (mut state, mut memory) = (lock(&self.state), vec![0; words]);
+        let host = memory.as_mut_ptr();
+        state.allocations_made += 1;
+        state.pinned.push(memory);
+        Ok(host)
+    }
+
+    fn allocations(&self) -> usize {
+        lock(&self.state).allocations_made
+    }
+
     fn create_queue(&self) -> Result<Queue> {
         let mut state = lock(&self.state);
         state.queues.push(Pending::default());
@@ -154,18 +219,38 @@ impl Driver for Emulator {
         state.advance(queue.stream, count)
     }
 
-    unsafe fn upload(&self, queue: Queue, address: u64, words: &[u64]) -> Result<()> {
-        self.synchronize(queue)?;
-        // SAFETY: the caller vouches for the address.
-        unsafe { std::ptr::copy_nonoverlapping(words.as_ptr(), address as *mut u64, words.len()) };
+    fn create_event(&self) -> Result<Event> {
+        let mut state = lock(&self.state);
+        state.events.push((0, 0));
+        Ok(Event(state.events.len() - 1))
+    }
+
+    fn record(&self, Event(event): Event, queue: Queue) -> Result<()> {
+        let mut state = lock(&self.state);
+        state.events[event] = (queue.stream, state.queued(queue.stream));
         Ok(())
     }
 
-    unsafe fn download(&self, queue: Queue, address: u64, words: &mut [u64]) -> Result<()> {
-        self.synchronize(queue)?;
-        // SAFETY: the caller vouches for the address.
-        unsafe { std::ptr::copy_nonoverlapping(address as _, words.as_mut_ptr(), words.len()) };
-        Ok(())
+    fn has_passed(&self, Event(event): Event) -> Result<bool> {
+        let state = lock(&self.state);
+        let (queue, count) = state.events[event];
+        Ok(state.queues[queue].done >= count)
+    }
+
+    fn wait_until(&self, Event(event): Event) -> Result<()> {
+        let mut state = lock(&self.state);
+        let (queue, count) = state.events[event];
+        state.advance(queue, count)
+    }
+
+    unsafe fn upload(&self, queue: Queue, address: u64, words: *const [u64]) -> Result<()> {
+        let (from, to) = (words.cast::<u64>() as usize, address as usize);
+        self.push(queue, Work::Copy { from, to, words: words.len() })
+    }
+
+    unsafe fn download(&self, queue: Queue, address: u64, words: *mut [u64]) -> Result<()> {
+        let (from, to) = (address as usize, words.cast::<u64>() as usize);
+        self.push(queue, Work::Copy { from, to, words: words.len() })
     }
 
     unsafe fn zero(&self, queue: Queue, address: u64, bytes: usize) -> Result<()> {
@@ -173,11 +258,31 @@ impl Driver for Emulator {
     }
 
     unsafe fn launch(&self, queue: Queue, kernel: Kernel, grid: Grid, args: &[u8]) -> Result<()> {
-        if grid.shared_bytes as usize > self.card.shared_bytes {
-            let reason = "it asks for more shared memory than the card has".into();
-            return Err(Error::DeviceFailure { call: kernel.name, reason });
+        let node = Node { kernel, grid, args: args.to_vec(), after: Vec::new() };
+        self.check_fits(&node)?;
+        self.push(queue, Work::Launch(node))
+    }
+
+    unsafe fn create_graph(&self, nodes: &[Node]) -> Result<GraphHandle> {
+        for (index, node) in nodes.iter().enumerate() {
+            self.check_fits(node)?;
+            let is_new = |(at, earlier)| !node.after[..at].contains(earlier) && *earlier < index;
+            assert!(node.after.iter().enumerate().all(is_new), "a node has a bad edge");
         }
-        let args = args.chunks_exact(8).map(bytemuck::pod_read_unaligned).collect();
-        self.push(queue, Work::Launch { kernel, grid, args })
+        let mut state = lock(&self.state);
+        state.allocations_made += 1;
+        let handle = state.allocations_made;
+        state.graphs.insert(handle, nodes.into());
+        Ok(GraphHandle(handle))
+    }
+
+    unsafe fn launch_graph(&self, queue: Queue, GraphHandle(graph): GraphHandle) -> Result<()> {
+        let nodes = lock(&self.state).graphs[&graph].clone();
+        self.push(queue, Work::Graph(nodes))
+    }
+
+    unsafe fn destroy_graph(&self, GraphHandle(graph): GraphHandle) -> Result<()> {
+        lock(&self.state).graphs.remove(&graph).expect("a live graph");
+        Ok(())
     }
 }

@@ -28,6 +28,24 @@ pub struct Queue {
     event: usize,
 }
 
+/// A point in a queue that the host can wait for.
+#[derive(Debug, Clone, Copy)]
+pub struct Event(usize);
+
+/// Launches and their order, ready to be queued as one.
+#[derive(Debug, Clone, Copy)]
+pub struct GraphHandle(usize);
+
+/// A launch in a graph.
+#[derive(Clone)]
+pub struct Node {
+    pub kernel: Kernel,
+    pub grid: Grid,
+    pub args: Vec<u8>,
+    /// The earlier nodes that it waits for, each named once.
+    pub after: Vec<usize>,
+}
+
 /// An entry point of `kernels/<family>.cu`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Kernel {
@@ -66,6 +84,12 @@ pub trait Driver: Send + Sync {
     /// `address` comes from `allocate`, and no queued work uses it.
     unsafe fn free(&self, address: u64) -> Result<()>;
 
+    /// Pinned host memory, which lives as long as the driver.
+    fn allocate_pinned(&self, words: usize) -> Result<*mut u64>;
+
+    /// How many allocations and graphs it has made.
+    fn allocations(&self) -> usize;
+
     /// The queue lives as long as the driver.
     fn create_queue(&self) -> Result<Queue>;
 
@@ -75,17 +99,23 @@ pub trait Driver: Send + Sync {
 
     fn synchronize(&self, queue: Queue) -> Result<()>;
 
-    /// Returns once the copy is done.
-    ///
-    /// # Safety
-    /// See the trait.
-    unsafe fn upload(&self, queue: Queue, address: u64, words: &[u64]) -> Result<()>;
+    /// The event lives as long as the driver.
+    fn create_event(&self) -> Result<Event>;
 
-    /// Returns once the copy is done.
-    ///
+    /// Makes `event` stand for all that is on `queue` now.
+    fn record(&self, event: Event, queue: Queue) -> Result<()>;
+
+    fn has_passed(&self, event: Event) -> Result<bool>;
+
+    fn wait_until(&self, event: Event) -> Result<()>;
+
     /// # Safety
-    /// See the trait.
-    unsafe fn download(&self, queue: Queue, address: u64, words: &mut [u64]) -> Result<()>;
+    /// See the trait, whose rule holds for the pinned `words` too.
+    unsafe fn upload(&self, queue: Queue, address: u64, words: *const [u64]) -> Result<()>;
+
+    /// # Safety
+    /// See the trait, whose rule holds for the pinned `words` too.
+    unsafe fn download(&self, queue: Queue, address: u64, words: *mut [u64]) -> Result<()>;
 
     /// # Safety
     /// See the trait.
@@ -94,4 +124,18 @@ pub trait Driver: Send + Sync {
     /// # Safety
     /// See the trait. `args` is the struct that `kernel` takes, and `grid` fits it.
     unsafe fn launch(&self, queue: Queue, kernel: Kernel, grid: Grid, args: &[u8]) -> Result<()>;
+
+    /// # Safety
+    /// In each node, `args` is the struct that `kernel` takes, and `grid` fits it.
+    unsafe fn create_graph(&self, nodes: &[Node]) -> Result<GraphHandle>;
+
+    /// # Safety
+    /// See the trait. The graph is alive, and no other thread uses it.
+    unsafe fn launch_graph(&self, queue: Queue, graph: GraphHandle) -> Result<()>;
+
+    /// Launches that are queued still run.
+    ///
+    /// # Safety
+    /// The graph is alive, and is not used again.
+    unsafe fn destroy_graph(&self, graph: GraphHandle) -> Result<()>;
 }

@@ -8,6 +8,7 @@ mod passes;
 mod pointwise;
 mod view;
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use bytemuck::Pod;
@@ -16,20 +17,55 @@ use cyclotome_core::rns::Ring;
 
 use self::view::{View, check_basis};
 use super::abi::{Extent, Rows};
+use super::budget::Budget;
 use super::driver::{Card, Grid, Kernel};
-use super::plan::{Split, scratch_budget};
+use super::plan::Split;
 use super::stream::CudaStream;
+use super::target::Target;
 use crate::Result;
 
-pub fn run(stream: &CudaStream, task: &Task) -> Result<Arc<dyn Buffer>> {
-    let (ring, secrecy) = (&*stream.tables.ring, task.scratch_secrecy());
+pub fn run(target: &dyn Target, task: &Task) -> Result<Arc<dyn Buffer>> {
+    let budget = Budget::new(target.stream().gpu.driver.card(), task.scratch_budget());
+    run_within(target, task, budget).map(|(buffer, _)| buffer)
+}
+
+/// Gathers public polynomials at `address`.
+///
+/// # Safety
+/// There is room for them, which only this stream's lane uses.
+pub unsafe fn copy_to(stream: &CudaStream, from: &Polys, address: u64) -> Result<()> {
+    let to = View::dense(address, stream.tables.ring.n(), from.shape());
+    Launcher::for_copies(stream).copy(View::of(stream, from)?, to)
+}
+
+/// A copy of the public polynomials at `address`.
+///
+/// # Safety
+/// They are there, and only this stream's lane writes them.
+pub unsafe fn copy_from(
+    stream: &CudaStream,
+    address: u64,
+    shape: Shape,
+) -> Result<Arc<dyn Buffer>> {
+    let n = stream.tables.ring.n();
+    let output = stream.allocate(shape.rows() * n, Secrecy::Public)?;
+    let [from, to] = [address, output.address()].map(|address| View::dense(address, n, shape));
+    Launcher::for_copies(stream).copy(from, to).map(|()| output.into_buffer())
+}
+
+/// The result, and what its scratch would leave of the budget.
+fn run_within(
+    target: &dyn Target,
+    task: &Task,
+    budget: Budget,
+) -> Result<(Arc<dyn Buffer>, Budget)> {
+    let launcher = Launcher::new(target, task.scratch_secrecy(), budget);
+    let ring = launcher.ring;
     // Validation sees only that bases agree; one from another ring would overrun the tables.
     check_basis(ring, task.output().basis)?;
-    let op = task.op().try_map(|polys, _| View::of(stream, polys))?;
-    let output = stream.allocate(task.output().rows() * ring.n(), task.secrecy())?;
+    let op = task.op().try_map(|polys, _| View::of(target, polys))?;
+    let output = target.allocate(task.output().rows() * ring.n(), task.secrecy())?;
     let out = View::dense(output.address(), ring.n(), task.output());
-    let split = Split::new(stream.gpu.driver.card(), ring.n());
-    let launcher = Launcher { stream, ring, split, secrecy };
     match op {
         Op::Forward(x) => launcher.forward(x, out),
         Op::Inverse(x) => launcher.inverse(x, out),
@@ -67,19 +103,38 @@ pub fn run(stream: &CudaStream, task: &Task) -> Result<Arc<dyn Buffer>> {
         }
         Op::BfvMultiply { .. } | Op::DigitProduct { .. } => launcher.lowered(task, out),
     }?;
-    Ok(Arc::new(output.written()))
+    Ok((output.into_buffer(), launcher.left.get()))
 }
 
 /// Queues the kernels of one validated task.
 struct Launcher<'a> {
+    target: &'a dyn Target,
     stream: &'a CudaStream,
     ring: &'a Ring,
     split: Split,
     /// That of intermediate values.
     secrecy: Secrecy,
+    budget: Budget,
+    /// The budget beside the scratch that was taken last.
+    left: Cell<Budget>,
 }
 
-impl Launcher<'_> {
+impl<'a> Launcher<'a> {
+    fn new(target: &'a dyn Target, secrecy: Secrecy, budget: Budget) -> Self {
+        let stream = target.stream();
+        let ring = &*stream.tables.ring;
+        let split = Split::new(stream.gpu.driver.card(), ring.n());
+        Self { target, stream, ring, split, secrecy, budget, left: Cell::new(budget) }
+    }
+
+    fn for_copies(stream: &'a CudaStream) -> Self {
+        Self::new(stream, Secrecy::Public, Budget::new(stream.gpu.driver.card(), Some(0)))
+    }
+
+    fn copy(&self, from: View, to: View) -> Result<()> {
+        self.combine(Some(from), None, false, to)
+    }
+
     fn card(&self) -> &Card {
         self.stream.gpu.driver.card()
     }
@@ -97,11 +152,9 @@ impl Launcher<'_> {
     }
 
     fn launch(&self, kernel: Kernel, grid: Grid, args: &impl Pod) -> Result<()> {
-        let CudaStream { gpu, lane, .. } = self.stream;
         // SAFETY: the callers in this module pair each kernel with its struct and grid. Addresses
-        // come from the tables and from views of a validated task's operands, output and scratch,
-        // whose memory is not reused before this lane's work is done.
-        unsafe { gpu.driver.launch(lane.queue, kernel, grid, bytemuck::bytes_of(args)) }
+        // come from the tables and from views of a validated task's operands, output and scratch.
+        unsafe { self.target.launch(kernel, grid, bytemuck::bytes_of(args)) }
     }
 
     /// Cuts `batch` items into runs that fit the scratch budget. `work` gets the items of a run,
@@ -116,9 +169,10 @@ impl Launcher<'_> {
         let sized =
             |items: usize| shapes.map(|shape| Shape { batch: shape.batch.min(items), ..shape });
         let words = |items| sized(items).iter().map(Shape::rows).sum::<usize>() * n;
-        let fitting = (scratch_budget(self.card()) / words(1)).max(1);
+        let fitting = self.budget.items(words(1))?;
         let step = batch.div_ceil(batch.div_ceil(fitting));
-        let scratch = self.stream.allocate(words(step), self.secrecy)?;
+        self.left.set(self.budget.beside(words(step))?);
+        let scratch = self.target.allocate(words(step), self.secrecy)?;
         (0..batch).step_by(step).try_for_each(|first| {
             let items = first..batch.min(first + step);
             let mut next = scratch.address();
@@ -133,14 +187,18 @@ impl Launcher<'_> {
 
     /// For the rare fused operations that have no kernels of their own: their steps do.
     fn lowered(&self, task: &Task, out: View) -> Result<()> {
-        let step = |op| {
-            let step = Task::new(self.ring, op, self.secrecy)?;
-            Ok(Polys::new(run(self.stream, &step)?, step.output(), self.secrecy))
-        };
         (0..out.shape.batch).try_for_each(|item| {
+            // The result and the scratch of every step count: the pool keeps blocks of each size.
+            self.left.set(self.budget);
+            let step = |op| {
+                let step = Task::new(self.ring, op, self.secrecy)?;
+                let budget = self.left.get().beside(step.output().rows() * self.ring.n())?;
+                let (buffer, left) = run_within(self.target, &step, budget)?;
+                self.left.set(left);
+                Ok(Polys::new(buffer, step.output(), self.secrecy))
+            };
             let part = lower(self.ring, task.items(item..item + 1).op(), &step)?;
-            let view = View::of(self.stream, &part)?;
-            self.combine(Some(view), None, false, out.items(&(item..item + 1)))
+            self.copy(View::of(self.target, &part)?, out.items(&(item..item + 1)))
         })
     }
 

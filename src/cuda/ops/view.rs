@@ -4,8 +4,7 @@ use cyclotome_core::backend::{Layout, Polys, Shape};
 use cyclotome_core::rns::{Basis, Ring};
 
 use crate::cuda::abi::{Pointer, Rows};
-use crate::cuda::buffer::DeviceBuffer;
-use crate::cuda::stream::CudaStream;
+use crate::cuda::target::Target;
 use crate::{Error, Result};
 
 /// Polynomials at a device address. It owns nothing.
@@ -18,12 +17,11 @@ pub struct View {
 }
 
 impl View {
-    /// An operand, checked to lie within its buffer and made safe for `stream` to read.
-    pub fn of(stream: &CudaStream, polys: &Polys) -> Result<Self> {
-        let (buffer, ring) = (polys.buffer_as::<DeviceBuffer>()?, &stream.tables.ring);
-        let address = buffer.read_on(&stream.gpu, &stream.lane)?;
+    /// An operand, checked to lie within its buffer and made safe for `target` to read.
+    pub fn of(target: &dyn Target, polys: &Polys) -> Result<Self> {
+        let ((address, words), ring) = (target.locate(polys)?, &target.stream().tables.ring);
         check_basis(ring, polys.shape().basis)?;
-        if polys.end_row() > buffer.words() / ring.n() {
+        if polys.end_row() > words / ring.n() {
             return Err(invalid("it passes the end of its buffer"));
         }
         Ok(Self { shape: polys.shape(), layout: polys.layout(), address, n: ring.n() })

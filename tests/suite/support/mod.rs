@@ -34,6 +34,11 @@ impl Target {
         common::is_emulator(&self.name)
     }
 
+    /// Whether the CUDA backend runs it, on a card or on an emulator.
+    pub fn has_driver(&self) -> bool {
+        !self.name.ends_with("cpu")
+    }
+
     /// `full`, or `emulated` on an emulator, which is some forty times slower than the CPU.
     pub fn scaled<T>(&self, full: T, emulated: T) -> T {
         if self.is_emulator() { emulated } else { full }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use zeroize::Zeroizing;
 
-use super::{Backend, Buffer, Memory, Polys, Secrecy, Stream, Task};
+use super::{Backend, Buffer, Graph, Memory, Polys, Room, Secrecy, Shape, Stream, Tape, Task};
 use crate::rns::Ring;
 use crate::{Error, Result};
 
@@ -33,7 +33,7 @@ impl Backend for Checked {
         Ok(Box::new(CheckedStream {
             ring: ring.clone(),
             names: [self.tested.name(), self.reference.name()],
-            streams: [self.tested.stream(ring)?, self.reference.stream(ring)?],
+            streams: [self.tested.stream(ring)?.into(), self.reference.stream(ring)?.into()],
         }))
     }
 
@@ -46,24 +46,60 @@ impl Backend for Checked {
     fn memory(&self) -> Memory {
         self.tested.memory()
     }
+
+    fn driver_allocations(&self) -> usize {
+        self.tested.driver_allocations()
+    }
 }
+
+const TESTED: usize = 0;
+const REFERENCE: usize = 1;
 
 struct CheckedStream {
     ring: Arc<Ring>,
     names: [String; 2],
-    streams: [Box<dyn Stream>; 2],
+    streams: [Arc<dyn Stream>; 2],
+}
+
+/// One backend's copy of an operand.
+fn on_side(side: usize) -> impl Fn(&Polys) -> Result<Polys> {
+    move |x| Ok(x.with_buffer(x.buffer_as::<BufferPair>()?.0[side].clone()))
 }
 
 impl CheckedStream {
-    fn run_side(&self, side: usize, task: &Task) -> Result<Arc<dyn Buffer>> {
-        let own = |x: &Polys| Ok(x.with_buffer(x.buffer_as::<BufferPair>()?.0[side].clone()));
-        self.streams[side].run(&task.with_operands(own)?)
+    /// Pairs two results of `operation` that are the same.
+    fn agreed(
+        &self,
+        operation: &'static str,
+        shape: Shape,
+        results: [Arc<dyn Buffer>; 2],
+    ) -> Result<Arc<dyn Buffer>> {
+        let n = self.ring.n();
+        let read = |side: usize| {
+            let mut words = Zeroizing::new(vec![0; shape.rows() * n]);
+            results[side].read(0, &mut words).map(|()| words)
+        };
+        let (found, expected) = (read(TESTED)?, read(REFERENCE)?);
+        let Some(index) = found.iter().zip(expected.iter()).position(|(a, b)| a != b) else {
+            return Ok(Arc::new(BufferPair(results)));
+        };
+        let (item, polynomial, row) = shape.locate(index / n);
+        let [tested, reference] = self.names.clone();
+        Err(Error::BackendsDisagree {
+            tested,
+            reference,
+            operation,
+            item,
+            polynomial,
+            prime: self.ring.modulus(shape.basis, row).value(),
+            coefficient: index % n,
+        })
     }
 }
 
 impl Stream for CheckedStream {
     fn fork(&self) -> Result<Box<dyn Stream>> {
-        let streams = [self.streams[0].fork()?, self.streams[1].fork()?];
+        let streams = [self.streams[0].fork()?.into(), self.streams[1].fork()?.into()];
         Ok(Box::new(Self { ring: self.ring.clone(), names: self.names.clone(), streams }))
     }
 
@@ -76,27 +112,39 @@ impl Stream for CheckedStream {
     }
 
     fn run(&self, task: &Task) -> Result<Arc<dyn Buffer>> {
-        let (n, shape) = (self.ring.n(), task.output());
-        let (tested, reference) = (self.run_side(0, task)?, self.run_side(1, task)?);
-        let read = |buffer: &dyn Buffer| {
-            let mut words = Zeroizing::new(vec![0; shape.rows() * n]);
-            buffer.read(0, &mut words).map(|()| words)
+        let run = |side: usize| self.streams[side].run(&task.with_operands(on_side(side))?);
+        self.agreed(task.op().name(), task.output(), [run(TESTED)?, run(REFERENCE)?])
+    }
+
+    fn compile(self: Arc<Self>, tape: &Tape, room: Room) -> Result<Option<Box<dyn Graph>>> {
+        let tested = tape.with_constants(on_side(TESTED))?;
+        let Some(tested) = self.streams[TESTED].clone().compile(&tested, room)? else {
+            return Ok(None);
         };
-        let (found, expected) = (read(&*tested)?, read(&*reference)?);
-        let Some(index) = found.iter().zip(expected.iter()).position(|(a, b)| a != b) else {
-            return Ok(Arc::new(BufferPair([tested, reference])));
-        };
-        let (item, polynomial, row) = shape.locate(index / n);
-        let [tested, reference] = self.names.clone();
-        Err(Error::BackendsDisagree {
-            tested,
-            reference,
-            operation: task.op().name(),
-            item,
-            polynomial,
-            prime: self.ring.modulus(shape.basis, row).value(),
-            coefficient: index % n,
-        })
+        let reference = tape.with_constants(on_side(REFERENCE))?;
+        Ok(Some(Box::new(CheckedGraph { stream: self, tested, reference })))
+    }
+}
+
+/// A graph shows only its outputs. They are held against the reference's, made task by task.
+struct CheckedGraph {
+    stream: Arc<CheckedStream>,
+    tested: Box<dyn Graph>,
+    reference: Tape,
+}
+
+impl Graph for CheckedGraph {
+    fn bytes(&self) -> usize {
+        self.tested.bytes()
+    }
+
+    fn run(&self, inputs: &[Polys]) -> Result<Vec<Arc<dyn Buffer>>> {
+        let inputs = |side| inputs.iter().map(on_side(side)).collect::<Result<Vec<_>>>();
+        let (stream, found) = (&self.stream, self.tested.run(&inputs(TESTED)?)?);
+        let expected =
+            self.reference.play(&inputs(REFERENCE)?, |task| stream.streams[REFERENCE].run(task))?;
+        let results = found.into_iter().zip(expected).zip(self.reference.outputs());
+        results.map(|(pair, shape)| stream.agreed("replay", shape, pair.into())).collect()
     }
 }
 

@@ -2,25 +2,53 @@ use std::sync::Arc;
 
 use zeroize::Zeroizing;
 
-use super::{Axis, Backend, Op, Polys, Secrecy, Shape, Stream, Task};
+use super::tape::Tracer;
+use super::{Backend, Graph, Op, Polys, Room, Scope, Secrecy, Shape, Stream, Tape, Task};
 use crate::rns::Ring;
 use crate::{Error, Result};
 
 /// A stream behind the checks that all backends share.
 pub struct Engine {
     ring: Arc<Ring>,
-    stream: Box<dyn Stream>,
+    stream: Arc<dyn Stream>,
+    scratch_budget: Option<usize>,
+}
+
+/// A tape that is ready to run on the engine that compiled it.
+pub struct Compiled {
+    tape: Tape,
+    graph: Option<Box<dyn Graph>>,
+}
+
+impl Compiled {
+    /// The device memory that it holds.
+    pub fn bytes(&self) -> usize {
+        self.graph.as_ref().map_or(0, |graph| graph.bytes())
+    }
 }
 
 impl Engine {
     /// Opens a stream of `backend` on `ring`.
     pub fn new(backend: &dyn Backend, ring: &Arc<Ring>) -> Result<Self> {
-        Ok(Self { ring: ring.clone(), stream: backend.stream(ring)? })
+        Ok(Self { ring: ring.clone(), stream: backend.stream(ring)?.into(), scratch_budget: None })
+    }
+
+    /// The same engine under a scratch budget, in bytes.
+    pub fn within(self, scratch_budget: Option<usize>) -> Self {
+        Self { scratch_budget, ..self }
     }
 
     /// Opens an independent stream on the same tables.
     pub fn fork(&self) -> Result<Self> {
-        Ok(Self { ring: self.ring.clone(), stream: self.stream.fork()? })
+        Ok(self.on(self.stream.fork()?.into()))
+    }
+
+    fn on(&self, stream: Arc<dyn Stream>) -> Self {
+        Self { ring: self.ring.clone(), stream, scratch_budget: self.scratch_budget }
+    }
+
+    pub(crate) fn scratch_budget(&self) -> Option<usize> {
+        self.scratch_budget
     }
 
     /// The ring that the stream computes in.
@@ -40,7 +68,7 @@ impl Engine {
 
     /// Queues an operation whose result has this secrecy.
     pub fn run_as(&self, op: Op, secrecy: Secrecy) -> Result<Polys> {
-        let task = Task::new(&self.ring, op, secrecy)?;
+        let task = Task::new(&self.ring, op, secrecy)?.within(self.scratch_budget);
         let buffer = match task.output().batch {
             0 => self.stream.upload(&[], secrecy)?,
             _ => self.stream.run(&task)?,
@@ -64,7 +92,8 @@ impl Engine {
         }
         for (index, row) in words.chunks_exact(n).enumerate() {
             let modulus = self.ring.modulus(shape.basis, index % shape.basis.rows()).value();
-            if let Some(at) = row.iter().position(|&word| word >= modulus) {
+            if !is_reduced(row, modulus) {
+                let at = row.iter().take_while(|&&word| word < modulus).count();
                 return Err(Error::UnreducedWord { object, index: index * n + at, modulus });
             }
         }
@@ -73,17 +102,76 @@ impl Engine {
 
     /// Waits for `polys`, and returns their words by item, polynomial, row and coefficient.
     pub fn download(&self, polys: &Polys) -> Result<Vec<u64>> {
-        if !polys.is_dense() {
-            let gather = Op::Join { parts: vec![polys.clone()], axis: Axis::Items };
-            return self.download(&self.run_as(gather, polys.secrecy())?);
-        }
-        let n = self.ring.n();
-        let mut words = Zeroizing::new(zeroed_words(polys.shape().rows() * n)?);
-        if !words.is_empty() {
-            polys.buffer().read(polys.layout().offset * n, &mut words)?;
-        }
+        let mut words = Zeroizing::new(zeroed_words(polys.shape().rows() * self.ring.n())?);
+        self.download_into("a download", polys, &mut words)?;
         Ok(std::mem::take(&mut words))
     }
+
+    /// [`Self::download`] into exactly as many words. Errors call them `object`.
+    pub fn download_into(
+        &self,
+        object: &'static str,
+        polys: &Polys,
+        words: &mut [u64],
+    ) -> Result<()> {
+        let expected = polys.shape().rows() * self.ring.n();
+        if words.len() != expected {
+            Err(Error::WrongLength { object, expected, given: words.len() })
+        } else if words.is_empty() {
+            Ok(())
+        } else if polys.is_dense() {
+            polys.buffer().read(polys.layout().offset * self.ring.n(), words)
+        } else {
+            self.run_as(Op::copy(polys.clone()), polys.secrecy())?.buffer().read(0, words)
+        }
+    }
+
+    /// Writes down what `work` does with an engine and with placeholders of these shapes.
+    pub fn trace(
+        &self,
+        inputs: &[Shape],
+        work: impl FnOnce(Self, Vec<Polys>) -> Result<Vec<Polys>>,
+    ) -> Result<Tape> {
+        let (stream, scope) = (self.stream.clone(), Scope::default());
+        let placeholders = inputs.iter().zip(0..).map(|(&shape, at)| scope.placeholder(at, shape));
+        let placeholders = placeholders.collect();
+        let tracer =
+            Arc::new(Tracer { stream, scope, inputs: inputs.to_vec(), tasks: Default::default() });
+        let engine = self.on(tracer.clone());
+        let as_result = |x: Polys| {
+            let is_result = tracer.scope.number_of(&x).is_some_and(|value| value >= inputs.len());
+            if is_result && x.is_whole() { Ok(x) } else { engine.run(Op::copy(x)) }
+        };
+        let outputs = work(self.on(tracer.clone()), placeholders)?.into_iter().map(as_result);
+        Ok(Tape::new(&self.ring, &tracer, outputs.collect::<Result<_>>()?))
+    }
+
+    /// Prepares a tape, beside graphs that hold `taken` bytes of the scratch budget.
+    pub fn compile(&self, tape: Tape, taken: usize) -> Result<Compiled> {
+        let is_empty = tape.outputs().chain(tape.inputs().iter().copied()).any(|x| x.batch == 0);
+        let room = Room { budget: self.scratch_budget, taken };
+        let graph = if is_empty { None } else { self.stream.clone().compile(&tape, room)? };
+        Ok(Compiled { tape, graph })
+    }
+
+    /// Queues a tape that this engine has compiled.
+    pub fn replay(
+        &self,
+        Compiled { tape, graph }: &Compiled,
+        inputs: &[Polys],
+    ) -> Result<Vec<Polys>> {
+        let buffers = match graph {
+            Some(graph) => tape.check_inputs(inputs).and_then(|()| graph.run(inputs))?,
+            None => tape.play(inputs, |task| self.stream.run(task))?,
+        };
+        let view = |(buffer, shape)| Polys::new(buffer, shape, Secrecy::Public);
+        Ok(buffers.into_iter().zip(tape.outputs()).map(view).collect())
+    }
+}
+
+/// Without a branch, so that it vectorises. A modulus is below 2^63.
+fn is_reduced(row: &[u64], modulus: u64) -> bool {
+    row.iter().fold(0, |signs, &word| signs | word | (modulus - 1).wrapping_sub(word)) >> 63 == 0
 }
 
 /// Host memory whose size comes from the caller, so that too much is an error and not an abort.

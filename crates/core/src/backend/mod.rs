@@ -13,6 +13,7 @@ mod lower;
 mod op;
 mod polys;
 mod random;
+mod tape;
 mod task;
 pub(crate) mod validate;
 
@@ -21,12 +22,14 @@ use std::sync::Arc;
 
 pub use checked::Checked;
 pub use cpu::Cpu;
-pub use engine::Engine;
 pub(crate) use engine::zeroed_words;
+pub use engine::{Compiled, Engine};
 pub use lower::lower;
 pub use op::{Axis, Op, Role, Secrecy};
 pub use polys::{Layout, Polys, Shape};
 pub use random::{Distribution, Seed};
+pub(crate) use tape::Scope;
+pub use tape::Tape;
 pub use task::Task;
 
 use crate::Result;
@@ -49,6 +52,11 @@ pub trait Backend: Send + Sync {
 
     /// The memory that this backend holds now.
     fn memory(&self) -> Memory;
+
+    /// How often it has asked a GPU's driver for memory or for a graph.
+    fn driver_allocations(&self) -> usize {
+        0
+    }
 }
 
 /// A queue of work on one ring. It accepts the buffers of any stream of its backend, and orders
@@ -62,6 +70,30 @@ pub trait Stream: Send + Sync {
 
     /// Queues a task, and returns the buffer that will hold its output without gaps.
     fn run(&self, task: &Task) -> Result<Arc<dyn Buffer>>;
+
+    /// Turns a tape with no empty input or output into a graph on this stream. `None` if the device
+    /// has no graphs, or if `room` is too little; the tasks then run one by one.
+    fn compile(self: Arc<Self>, _tape: &Tape, _room: Room) -> Result<Option<Box<dyn Graph>>> {
+        Ok(None)
+    }
+}
+
+/// The memory that a new graph has to share.
+#[derive(Debug, Clone, Copy)]
+pub struct Room {
+    /// The scratch budget in bytes, if the user has set one.
+    pub budget: Option<usize>,
+    /// The bytes of it that other graphs hold.
+    pub taken: usize,
+}
+
+/// A [`Tape`] that a stream queues in one step.
+pub trait Graph: Send + Sync {
+    /// The device memory that it holds.
+    fn bytes(&self) -> usize;
+
+    /// Queues it, and returns new buffers that will hold the outputs without gaps.
+    fn run(&self, inputs: &[Polys]) -> Result<Vec<Arc<dyn Buffer>>>;
 }
 
 /// Words on a device, written once.

@@ -99,6 +99,11 @@ pub enum Secrecy {
 }
 
 impl<T> Op<T> {
+    /// The same polynomials, without gaps.
+    pub fn copy(input: T) -> Self {
+        Self::Join { parts: vec![input], axis: Axis::Items }
+    }
+
     /// The name used in errors.
     pub fn name(&self) -> &'static str {
         match self {

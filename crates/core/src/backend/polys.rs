@@ -120,6 +120,11 @@ impl Polys {
         Layout { offset: 0, ..self.layout } == Layout::dense(self.shape)
     }
 
+    /// Whether it is dense and starts its buffer.
+    pub fn is_whole(&self) -> bool {
+        self.layout == Layout::dense(self.shape)
+    }
+
     /// Some of the items. Panics outside the batch.
     pub fn items(&self, range: Range<usize>) -> Self {
         assert!(range.start <= range.end && range.end <= self.shape.batch);

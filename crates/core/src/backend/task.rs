@@ -10,13 +10,24 @@ pub struct Task {
     op: Op,
     output: Shape,
     secrecy: Secrecy,
+    scratch_budget: Option<usize>,
 }
 
 impl Task {
     /// Validates `op`. `secrecy` is that of the output.
     pub fn new(ring: &Ring, op: Op, secrecy: Secrecy) -> Result<Self> {
         let output = super::validate::output_shape(ring, &op.map(|operand, _| operand.shape()))?;
-        Ok(Self { op, output, secrecy })
+        Ok(Self { op, output, secrecy, scratch_budget: None })
+    }
+
+    /// The same task under a scratch budget, in bytes.
+    pub fn within(self, scratch_budget: Option<usize>) -> Self {
+        Self { scratch_budget, ..self }
+    }
+
+    /// The bytes of scratch memory that it may take, if the user has set a budget.
+    pub fn scratch_budget(&self) -> Option<usize> {
+        self.scratch_budget
     }
 
     /// The operation.
@@ -47,7 +58,7 @@ impl Task {
             Role::Batched if operand.shape().batch > 1 => operand.items(range.clone()),
             _ => operand.clone(),
         });
-        Self { op, output: Shape { batch: range.len(), ..self.output }, secrecy: self.secrecy }
+        Self { op, output: Shape { batch: range.len(), ..self.output }, ..*self }
     }
 
     /// The same task on copies of its operands in other buffers.

@@ -1,6 +1,7 @@
 //! The evaluator's operations that are CKKS's own.
 
 use crate::backend::Op;
+use crate::program::{Call, CkksCall};
 use crate::scheme::ckks::scale::rescaled;
 use crate::scheme::ckks::{rescale, times};
 use crate::scheme::rules::{Finish, Rules};
@@ -10,7 +11,8 @@ impl Evaluator<Ckks> {
     /// Divides the ciphertext and its scale by the last prime in use: SEAL's `rescale_to_next`.
     /// Only the products whose names say `no_rescale` or `no_relin` need it.
     pub fn rescale(&self, x: &Ciphertext<Ckks>) -> Result<Ciphertext<Ckks>> {
-        Ok(self.wrap(rescale(&self.steps(), self.operand(x)?)?))
+        let rescaled = self.wrap(rescale(&self.steps(), self.operand(x)?)?);
+        self.noted(Call::Own(CkksCall::Rescale), &[x], rescaled)
     }
 
     /// x * plain at the product of their scales: SEAL's `multiply_plain`.
@@ -19,8 +21,10 @@ impl Evaluator<Ckks> {
         x: &Ciphertext<Ckks>,
         plain: &Plaintext<Ckks>,
     ) -> Result<Ciphertext<Ckks>> {
-        let (x, plain) = Ckks::multiplicands(&self.steps(), self.operand(x)?, self.plain(plain)?)?;
-        Ok(self.wrap(Ckks::multiply(&self.steps(), x, Some(plain), Finish::Tensor)?))
+        let steps = self.steps();
+        let (left, right) = Ckks::multiplicands(&steps, self.operand(x)?, self.plain(plain)?)?;
+        let product = self.wrap(Ckks::multiply(&steps, left, Some(right), Finish::Tensor)?);
+        self.noted_with_plain(Call::Own(CkksCall::MultiplyPlainNoRescale), x, plain, product)
     }
 
     /// x + constant, in every slot.
@@ -28,7 +32,7 @@ impl Evaluator<Ckks> {
         let (context, polys) = (self.context(), self.operand(x)?.polys);
         context.check_values(0, [constant.into()], x.level(), x.scale())?;
         let sum = Op::affine(context.ring(), polys, |q| (1, q.reduce_float(constant * x.scale())));
-        self.finish(sum, x.scale())
+        self.noted(Call::Own(CkksCall::AddConstant(constant)), &[x], self.finish(sum, x.scale())?)
     }
 
     /// x - constant, in every slot.
@@ -45,13 +49,15 @@ impl Evaluator<Ckks> {
     ) -> Result<Ciphertext<Ckks>> {
         let (context, steps, polys) = (self.context(), self.steps(), self.operand(x)?.polys);
         context.check_values(0, [constant.into()], x.level(), x.scale())?;
+        let call = Call::Own(CkksCall::MultiplyConstant(constant));
         if constant.fract() == 0.0 {
             let product = Op::affine(context.ring(), polys, |q| (q.reduce_float(constant), 0));
-            return self.finish(product, x.scale());
+            return self.noted(call, &[x], self.finish(product, x.scale())?);
         }
         let scale = rescaled(context.ring(), x.level(), x.scale() * x.scale())?;
         context.check_values(0, [constant.into()], x.level() - 1, scale)?;
-        Ok(self.wrap(steps.divide(times(&steps, polys, constant * x.scale())?, scale)?))
+        let product = steps.divide(times(&steps, polys, constant * x.scale())?, scale)?;
+        self.noted(call, &[x], self.wrap(product))
     }
 
     /// Rotates the slots left by `step`, or right if it is negative; |step| < n/2. It is SEAL's

@@ -46,9 +46,15 @@ impl<S: Scheme> Batch<S> {
     /// An operand for work under `context`.
     pub fn operand(&self, context: &Context<S>) -> Result<Operand<S::Factor>> {
         context.params().check_equal(self.context.params())?;
-        let is_local = context.device().backend().owns(&**self.polys.buffer());
-        let operand = || Operand { polys: self.polys.clone(), factor: self.factor };
-        is_local.then(operand).ok_or(Error::DeviceMismatch)
+        if !context.device().backend().owns(&**self.polys.buffer()) {
+            return self.polys.check_computed().and(Err(Error::DeviceMismatch));
+        }
+        Ok(self.parts())
+    }
+
+    /// An operand from wherever it is.
+    pub fn parts(&self) -> Operand<S::Factor> {
+        Operand { polys: self.polys.clone(), factor: self.factor }
     }
 
     pub fn words(&self) -> Result<Vec<u64>> {
@@ -66,6 +72,8 @@ impl<S: Scheme> Batch<S> {
     }
 
     pub fn items(&self, range: Range<usize>) -> Result<Self> {
+        // A program serves batches of any length.
+        self.polys.check_computed()?;
         let len = self.shape().batch;
         if range.end > len || range.start > range.end {
             let index = range.start.max(range.end.saturating_sub(1));

@@ -47,6 +47,12 @@ impl<S: Scheme> Ciphertext<S> {
         self.0.words()
     }
 
+    /// [`to_words`](Self::to_words) into the caller's memory, which has exactly as many words. It
+    /// spares a stream of results the cost of fresh pages.
+    pub fn copy_words_to(&self, words: &mut [u64]) -> Result<()> {
+        self.context().engine().download_into("a ciphertext", &self.0.polys, words)
+    }
+
     /// A copy under another context with equal parameters, on whatever device that has.
     pub fn to_context(&self, context: &Context<S>) -> Result<Self> {
         self.0.to_context(context).map(Self)

@@ -19,7 +19,8 @@ struct Inner<S: Scheme> {
 impl<S: Scheme> Context<S> {
     /// Loads the tables of `params` onto `device`.
     pub fn new(params: &Params<S>, device: &Device) -> Result<Self> {
-        let engine = Engine::new(&**device.backend(), params.ring())?;
+        let engine =
+            Engine::new(&**device.backend(), params.ring())?.within(device.scratch_budget());
         Ok(Self(Arc::new(Inner { params: params.clone(), device: device.clone(), engine })))
     }
 

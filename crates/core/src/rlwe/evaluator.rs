@@ -3,6 +3,7 @@ use std::fmt;
 use super::batch::Batch;
 use super::{Ciphertext, Context, EvaluationKeys, Plaintext};
 use crate::backend::{Engine, Op, Polys};
+use crate::program::{Call, Mode};
 use crate::rns::Kind;
 use crate::scheme::rules::{Pair, Rules, RulesOf};
 use crate::scheme::{Operand, Steps};
@@ -21,20 +22,29 @@ pub struct Evaluator<S: Scheme> {
     engine: Engine,
     pub(super) keys: EvaluationKeys<S>,
     pub(super) strict: bool,
+    mode: Mode<S>,
 }
 
 impl<S: Scheme> Evaluator<S> {
     pub(super) fn new(context: &Context<S>, keys: &EvaluationKeys<S>) -> Result<Self> {
         keys.check_usable(context)?;
         let engine = context.engine().fork()?;
-        Ok(Self { context: context.clone(), engine, keys: keys.clone(), strict: false })
+        let (context, keys) = (context.clone(), keys.clone());
+        Ok(Self { context, engine, keys, strict: false, mode: Mode::default() })
+    }
+
+    /// An evaluator with the same keys and rules, on an engine that only writes its work down.
+    pub(crate) fn stand_in(&self, engine: Engine, mode: Mode<S>) -> Self {
+        let (context, keys) = (self.context.clone(), self.keys.clone());
+        Self { context, engine, keys, strict: self.strict, mode }
     }
 
     /// Makes the evaluator return an error wherever it would have to add a step that SEAL would
     /// not take.
     #[must_use]
     pub fn strict(self) -> Self {
-        Self { strict: true, ..self }
+        // Programs that were prepared without the rule may break it.
+        Self { strict: true, mode: Mode::default(), ..self }
     }
 
     /// The context that it belongs to.
@@ -44,37 +54,34 @@ impl<S: Scheme> Evaluator<S> {
 
     /// x + y.
     pub fn add(&self, x: &Ciphertext<S>, y: &Ciphertext<S>) -> Result<Ciphertext<S>> {
-        self.sum(Op::Add, self.summands(x, y)?)
+        self.noted(Call::Add, &[x, y], self.sum(Op::Add, self.summands(x, y)?)?)
     }
 
     /// x - y.
     pub fn sub(&self, x: &Ciphertext<S>, y: &Ciphertext<S>) -> Result<Ciphertext<S>> {
-        self.sum(Op::Subtract, self.summands(x, y)?)
+        self.noted(Call::Sub, &[x, y], self.sum(Op::Subtract, self.summands(x, y)?)?)
     }
 
     /// x + plain.
     pub fn add_plain(&self, x: &Ciphertext<S>, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
-        self.sum(
-            Op::Add,
-            RulesOf::<S>::plain_summands(&self.steps(), self.operand(x)?, self.plain(plain)?)?,
-        )
+        let sum = self.sum(Op::Add, self.plain_summands(x, plain)?)?;
+        self.noted_with_plain(Call::AddPlain, x, plain, sum)
     }
 
     /// x - plain.
     pub fn sub_plain(&self, x: &Ciphertext<S>, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
-        let summands =
-            RulesOf::<S>::plain_summands(&self.steps(), self.operand(x)?, self.plain(plain)?)?;
-        self.sum(Op::Subtract, summands)
+        let difference = self.sum(Op::Subtract, self.plain_summands(x, plain)?)?;
+        self.noted_with_plain(Call::SubPlain, x, plain, difference)
     }
 
     /// -x.
     pub fn negate(&self, x: &Ciphertext<S>) -> Result<Ciphertext<S>> {
-        self.finish(Op::Negate(self.operand(x)?.polys), x.factor())
+        self.noted(Call::Negate, &[x], self.finish(Op::Negate(self.operand(x)?.polys), x.factor())?)
     }
 
     /// Brings three polynomials back to two. Two stay as they are.
     pub fn relinearize(&self, x: &Ciphertext<S>) -> Result<Ciphertext<S>> {
-        Ok(self.wrap(self.relinearized(self.operand(x)?)?))
+        self.noted(Call::Relinearize, &[x], self.wrap(self.relinearized(self.operand(x)?)?))
     }
 
     /// Drops the last prime in use, which makes the ciphertext smaller and later work faster. BFV
@@ -90,7 +97,12 @@ impl<S: Scheme> Evaluator<S> {
     pub fn mod_switch_to(&self, x: &Ciphertext<S>, level: usize) -> Result<Ciphertext<S>> {
         let operand = self.operand(x)?;
         self.context.params().check_level(level, x.level())?;
-        Ok(self.wrap(RulesOf::<S>::switch_to(&self.steps(), operand, level)?))
+        let switched = RulesOf::<S>::switch_to(&self.steps(), operand, level)?;
+        self.noted(Call::ModSwitchTo(level), &[x], self.wrap(switched))
+    }
+
+    pub(crate) fn mode(&self) -> &Mode<S> {
+        &self.mode
     }
 
     pub(crate) fn steps(&self) -> Steps<'_> {
@@ -99,7 +111,11 @@ impl<S: Scheme> Evaluator<S> {
     }
 
     pub(crate) fn operand(&self, x: &Ciphertext<S>) -> Result<Operand<S::Factor>> {
-        x.0.operand(&self.context)
+        match &self.mode {
+            Mode::Computing(_) => x.0.operand(&self.context),
+            Mode::Recording(recorder) => recorder.number_of(x).map(|_| x.0.parts()),
+            Mode::Tracing => Ok(x.0.parts()),
+        }
     }
 
     pub(crate) fn plain(&self, plain: &Plaintext<S>) -> Result<Operand<S::Factor>> {
@@ -127,6 +143,10 @@ impl<S: Scheme> Evaluator<S> {
             false => self.operand(x),
         };
         RulesOf::<S>::summands(&self.steps(), summand(x, y)?, summand(y, x)?)
+    }
+
+    fn plain_summands(&self, x: &Ciphertext<S>, plain: &Plaintext<S>) -> Result<Pair<S::Factor>> {
+        RulesOf::<S>::plain_summands(&self.steps(), self.operand(x)?, self.plain(plain)?)
     }
 
     fn sum(&self, op: fn(Polys, Polys) -> Op, (x, y): Pair<S::Factor>) -> Result<Ciphertext<S>> {

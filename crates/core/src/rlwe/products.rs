@@ -3,6 +3,7 @@
 use super::{Ciphertext, Evaluator, Plaintext};
 use crate::backend::Polys;
 use crate::backend::validate::MAX_POLYS;
+use crate::program::Call;
 use crate::scheme::Operand;
 use crate::scheme::rules::{Finish, Rules, RulesOf};
 use crate::{Error, Result, Scheme};
@@ -14,12 +15,12 @@ impl<S: Scheme> Evaluator<S> {
     /// - in BGV `mod_switch_to_next`, unless the level below would have no room for the noise;
     /// - in CKKS `rescale_to_next`.
     pub fn multiply(&self, x: &Ciphertext<S>, y: &Ciphertext<S>) -> Result<Ciphertext<S>> {
-        self.relinearized_product(x, Some(y), Finish::Rescale)
+        self.noted(Call::Multiply, &[x, y], self.relinearized_product(x, Some(y), Finish::Rescale)?)
     }
 
     /// x * x, as [`multiply`](Self::multiply) gives it. In BFV it is faster.
     pub fn square(&self, x: &Ciphertext<S>) -> Result<Ciphertext<S>> {
-        self.relinearized_product(x, None, Finish::Rescale)
+        self.noted(Call::Square, &[x], self.relinearized_product(x, None, Finish::Rescale)?)
     }
 
     /// x * y at the level of its operands: SEAL's `multiply` and `relinearize` in one pass.
@@ -28,12 +29,14 @@ impl<S: Scheme> Evaluator<S> {
         x: &Ciphertext<S>,
         y: &Ciphertext<S>,
     ) -> Result<Ciphertext<S>> {
-        self.relinearized_product(x, Some(y), Finish::Relinearize)
+        let product = self.relinearized_product(x, Some(y), Finish::Relinearize)?;
+        self.noted(Call::MultiplyNoRescale, &[x, y], product)
     }
 
     /// x * x at the level of x: SEAL's `square` and `relinearize` in one pass.
     pub fn square_no_rescale(&self, x: &Ciphertext<S>) -> Result<Ciphertext<S>> {
-        self.relinearized_product(x, None, Finish::Relinearize)
+        let square = self.relinearized_product(x, None, Finish::Relinearize)?;
+        self.noted(Call::SquareNoRescale, &[x], square)
     }
 
     /// x * y with all its polynomials, at most 16, and not rescaled: SEAL's `multiply`. It needs no
@@ -41,27 +44,22 @@ impl<S: Scheme> Evaluator<S> {
     pub fn multiply_no_relin(&self, x: &Ciphertext<S>, y: &Ciphertext<S>) -> Result<Ciphertext<S>> {
         let (left, right) = self.multiplicands(self.operand(x)?, Some(self.operand(y)?))?;
         check_product_size(x.size(), y.size())?;
-        Ok(self.wrap(RulesOf::<S>::multiply(&self.steps(), left, right, Finish::Tensor)?))
+        let product = RulesOf::<S>::multiply(&self.steps(), left, right, Finish::Tensor)?;
+        self.noted(Call::MultiplyNoRelin, &[x, y], self.wrap(product))
     }
 
     /// x * x with all its polynomials, and not rescaled: SEAL's `square`.
     pub fn square_no_relin(&self, x: &Ciphertext<S>) -> Result<Ciphertext<S>> {
         check_product_size(x.size(), x.size())?;
-        Ok(self.wrap(RulesOf::<S>::multiply(
-            &self.steps(),
-            self.operand(x)?,
-            None,
-            Finish::Tensor,
-        )?))
+        let square = RulesOf::<S>::multiply(&self.steps(), self.operand(x)?, None, Finish::Tensor)?;
+        self.noted(Call::SquareNoRelin, &[x], self.wrap(square))
     }
 
     /// x * plain; CKKS then rescales. A product with zero is a ciphertext that anyone can read.
     pub fn multiply_plain(&self, x: &Ciphertext<S>, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
-        Ok(self.wrap(RulesOf::<S>::multiply_plain(
-            &self.steps(),
-            self.operand(x)?,
-            self.plain(plain)?,
-        )?))
+        let product =
+            RulesOf::<S>::multiply_plain(&self.steps(), self.operand(x)?, self.plain(plain)?)?;
+        self.noted_with_plain(Call::MultiplyPlain, x, plain, self.wrap(product))
     }
 
     fn multiplicands(

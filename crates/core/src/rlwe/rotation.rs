@@ -3,11 +3,14 @@
 use super::galois::{seal_route, shortest_route};
 use super::{Ciphertext, Evaluator};
 use crate::backend::{Axis, Op, Polys};
+use crate::program::Call;
 use crate::scheme::Operand;
 use crate::{Error, Result, Scheme};
 
 /// A batch is hoisted in runs whose digits take at most this many words, or those of one item.
 const HOISTED_WORDS: usize = 1 << 25;
+/// The digits take this part of a scratch budget. A step on them takes at most four times as much.
+const HOISTED_SHARE: usize = 6;
 
 /// The Galois elements whose keys to apply, in turn.
 type Route = Vec<u32>;
@@ -15,8 +18,8 @@ type Route = Vec<u32>;
 impl<S: Scheme> Evaluator<S> {
     /// Maps the plaintext m(X) to m(X^element), for an odd element below 2n.
     pub fn apply_galois(&self, x: &Ciphertext<S>, element: u32) -> Result<Ciphertext<S>> {
-        let x = self.operand(x)?;
-        Ok(self.wrap(self.follow(x, &self.route_to(element)?)?))
+        let image = self.follow(self.operand(x)?, &self.route_to(element)?)?;
+        self.noted(Call::ApplyGalois(element), &[x], self.wrap(image))
     }
 
     /// [`apply_galois`](Self::apply_galois) for each of `elements`, from one decomposition of x.
@@ -28,12 +31,15 @@ impl<S: Scheme> Evaluator<S> {
         x: &Ciphertext<S>,
         elements: impl IntoIterator<Item = u32>,
     ) -> Result<Vec<Ciphertext<S>>> {
-        self.follow_hoisted(x, elements.into_iter().map(|element| self.route_to(element)))
+        let mut taken = Vec::new();
+        let elements = elements.into_iter().inspect(|&element| taken.push(element));
+        let images = self.follow_hoisted(x, elements.map(|element| self.route_to(element)))?;
+        self.noted_each(Call::ApplyGaloisHoisted(taken), x, images)
     }
 
     pub(crate) fn rotate_by(&self, x: &Ciphertext<S>, step: i64) -> Result<Ciphertext<S>> {
-        let x = self.operand(x)?;
-        Ok(self.wrap(self.follow(x, &self.route_by(step)?)?))
+        let image = self.follow(self.operand(x)?, &self.route_by(step)?)?;
+        self.noted(Call::Rotate(step), &[x], self.wrap(image))
     }
 
     pub(crate) fn rotate_by_each(
@@ -41,7 +47,10 @@ impl<S: Scheme> Evaluator<S> {
         x: &Ciphertext<S>,
         steps: impl IntoIterator<Item = i64>,
     ) -> Result<Vec<Ciphertext<S>>> {
-        self.follow_hoisted(x, steps.into_iter().map(|step| self.route_by(step)))
+        let mut taken = Vec::new();
+        let steps = steps.into_iter().inspect(|&step| taken.push(step));
+        let images = self.follow_hoisted(x, steps.map(|step| self.route_by(step)))?;
+        self.noted_each(Call::RotateHoisted(taken), x, images)
     }
 
     fn route_to(&self, element: u32) -> Result<Route> {
@@ -103,7 +112,8 @@ impl<S: Scheme> Evaluator<S> {
             (self.steps().engine, x.shape().batch, x.shape().basis.rows());
         let ring = engine.ring();
         let item_words = ring.digit_count(primes) * ring.key_basis(primes).rows() * ring.n();
-        let run_len = (HOISTED_WORDS / item_words).max(1);
+        let share = engine.scratch_budget().map_or(usize::MAX, |bytes| bytes / 8 / HOISTED_SHARE);
+        let run_len = (HOISTED_WORDS.min(share) / item_words).max(1);
         let mut images = vec![Vec::new(); elements.len()];
         for first in (0..batch.max(1)).step_by(run_len) {
             let run = x.items(first..batch.min(first + run_len));

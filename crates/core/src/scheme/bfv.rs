@@ -14,6 +14,7 @@ pub enum Bfv {}
 impl Scheme for Bfv {
     const NAME: &'static str = "BFV";
     type Factor = ();
+    type OwnCall = std::convert::Infallible;
 }
 
 impl IntegerScheme for Bfv {}

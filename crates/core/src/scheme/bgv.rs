@@ -17,6 +17,7 @@ pub enum Bgv {}
 impl Scheme for Bgv {
     const NAME: &'static str = "BGV";
     type Factor = u64;
+    type OwnCall = std::convert::Infallible;
 }
 
 impl IntegerScheme for Bgv {}

@@ -24,6 +24,9 @@ pub trait Scheme:
     /// What a ciphertext carries beside its words, and decryption divides out: nothing in BFV, the
     /// correction factor in BGV, and the scale in CKKS.
     type Factor: Copy + Debug + PartialEq + Send + Sync + 'static;
+
+    #[doc(hidden)]
+    type OwnCall: crate::program::OwnCall<Self>;
 }
 
 /// BFV or BGV: exact arithmetic on integers mod t, with the same encoding and the same calls.

@@ -4,11 +4,12 @@
 use std::ffi::{CStr, c_int};
 use std::ptr::null_mut;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 
 use self::kernels::Kernels;
-use super::{Card, Driver, Grid, Kernel, Queue, images};
+use super::{Card, Driver, Event, GraphHandle, Grid, Kernel, Node, Queue, images};
 use crate::cuda::lock;
 use crate::{Error, Result};
 
@@ -23,6 +24,7 @@ macro_rules! call {
     };
 }
 
+mod graph;
 mod kernels;
 
 fn check(call: &'static str, status: CUresult) -> Result<()> {
@@ -71,8 +73,17 @@ pub struct Nvidia {
     card: Card,
     device: sys::CUdevice,
     context: usize,
-    queues: Mutex<Vec<Queue>>,
     kernels: Kernels,
+    owned: Mutex<Owned>,
+    allocations: AtomicUsize,
+}
+
+/// The handles that are given back when the driver is dropped.
+#[derive(Default)]
+struct Owned {
+    streams: Vec<usize>,
+    events: Vec<usize>,
+    pinned: Vec<usize>,
 }
 
 impl Nvidia {
@@ -118,8 +129,8 @@ impl Nvidia {
         // SAFETY: it writes one handle, which `drop` releases.
         unsafe { call!(cuDevicePrimaryCtxRetain(&mut context, device))? };
         let kernels = Kernels::new(driver_version, arch, card.shared_bytes);
-        let gpu =
-            Self { card, device, context: context as usize, queues: Mutex::default(), kernels };
+        let (owned, allocations) = Default::default();
+        let gpu = Self { card, device, context: context as usize, kernels, owned, allocations };
         // A driver that cannot load the kernels should fail here, not in the first operation.
         gpu.entered(|| gpu.kernels.module("pointwise"))?;
         Ok(gpu)
@@ -142,6 +153,7 @@ impl Driver for Nvidia {
     }
 
     fn allocate(&self, bytes: usize) -> Result<u64> {
+        self.allocations.fetch_add(1, Relaxed);
         let mut address = 0;
         // SAFETY: it writes one address.
         self.entered(|| match unsafe { sys::cuMemAlloc_v2(&mut address, bytes) } {
@@ -156,16 +168,27 @@ impl Driver for Nvidia {
         self.entered(|| unsafe { call!(cuMemFree_v2(address)) })
     }
 
+    fn allocate_pinned(&self, words: usize) -> Result<*mut u64> {
+        self.allocations.fetch_add(1, Relaxed);
+        let mut host = null_mut();
+        // SAFETY: it writes one pointer, which `drop` frees. Without flags the memory is cached, and
+        // so quick to read back.
+        self.entered(|| unsafe { call!(cuMemHostAlloc(&mut host, 8 * words, 0)) })?;
+        lock(&self.owned).pinned.push(host as usize);
+        Ok(host.cast())
+    }
+
+    fn allocations(&self) -> usize {
+        self.allocations.load(Relaxed)
+    }
+
     fn create_queue(&self) -> Result<Queue> {
-        let (mut stream, mut event) = (null_mut(), null_mut());
-        // SAFETY: each writes one handle, which `drop` destroys.
-        self.entered(|| unsafe {
-            call!(cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as _))?;
-            call!(cuEventCreate(&mut event, sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as _))
-        })?;
-        let queue = Queue { stream: stream as usize, event: event as usize };
-        lock(&self.queues).push(queue);
-        Ok(queue)
+        let (Event(event), mut stream) = (self.create_event()?, null_mut());
+        let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING;
+        // SAFETY: it writes one handle, which `drop` destroys.
+        self.entered(|| unsafe { call!(cuStreamCreate(&mut stream, flags as _)) })?;
+        lock(&self.owned).streams.push(stream as usize);
+        Ok(Queue { stream: stream as usize, event })
     }
 
     fn wait_for(&self, queue: Queue, other: Queue) -> Result<()> {
@@ -181,22 +204,42 @@ impl Driver for Nvidia {
         self.entered(|| unsafe { call!(cuStreamSynchronize(queue.stream as _)) })
     }
 
-    unsafe fn upload(&self, queue: Queue, address: u64, words: &[u64]) -> Result<()> {
-        let (host, bytes) = (words.as_ptr().cast(), size_of_val(words));
-        // SAFETY: the caller vouches for the address, and `words` outlives the copy.
-        self.entered(|| unsafe {
-            call!(cuMemcpyHtoDAsync_v2(address, host, bytes, queue.stream as _))?;
-            call!(cuStreamSynchronize(queue.stream as _))
+    fn create_event(&self) -> Result<Event> {
+        let (mut event, flags) = (null_mut(), sys::CUevent_flags::CU_EVENT_DISABLE_TIMING);
+        // SAFETY: it writes one handle, which `drop` destroys.
+        self.entered(|| unsafe { call!(cuEventCreate(&mut event, flags as _)) })?;
+        lock(&self.owned).events.push(event as usize);
+        Ok(Event(event as usize))
+    }
+
+    fn record(&self, Event(event): Event, queue: Queue) -> Result<()> {
+        // SAFETY: events and queues live as long as `self`.
+        self.entered(|| unsafe { call!(cuEventRecord(event as _, queue.stream as _)) })
+    }
+
+    fn has_passed(&self, Event(event): Event) -> Result<bool> {
+        // SAFETY: events live as long as `self`.
+        self.entered(|| match unsafe { sys::cuEventQuery(event as _) } {
+            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
+            status => check("cuEventQuery", status).map(|()| true),
         })
     }
 
-    unsafe fn download(&self, queue: Queue, address: u64, words: &mut [u64]) -> Result<()> {
-        let (host, bytes) = (words.as_mut_ptr().cast(), size_of_val(words));
-        // SAFETY: the caller vouches for the address, and `words` outlives the copy.
-        self.entered(|| unsafe {
-            call!(cuMemcpyDtoHAsync_v2(host, address, bytes, queue.stream as _))?;
-            call!(cuStreamSynchronize(queue.stream as _))
-        })
+    fn wait_until(&self, Event(event): Event) -> Result<()> {
+        // SAFETY: events live as long as `self`.
+        self.entered(|| unsafe { call!(cuEventSynchronize(event as _)) })
+    }
+
+    unsafe fn upload(&self, queue: Queue, address: u64, words: *const [u64]) -> Result<()> {
+        let (host, bytes, stream) = (words.cast(), 8 * words.len(), queue.stream as _);
+        // SAFETY: the caller vouches for both ends.
+        self.entered(|| unsafe { call!(cuMemcpyHtoDAsync_v2(address, host, bytes, stream)) })
+    }
+
+    unsafe fn download(&self, queue: Queue, address: u64, words: *mut [u64]) -> Result<()> {
+        let (host, bytes, stream) = (words.cast(), 8 * words.len(), queue.stream as _);
+        // SAFETY: the caller vouches for both ends.
+        self.entered(|| unsafe { call!(cuMemcpyDtoHAsync_v2(host, address, bytes, stream)) })
     }
 
     unsafe fn zero(&self, queue: Queue, address: u64, bytes: usize) -> Result<()> {
@@ -208,18 +251,37 @@ impl Driver for Nvidia {
         // SAFETY: the caller vouches for the arguments, and queues live as long as `self`.
         self.entered(|| unsafe { self.kernels.launch(queue.stream as _, kernel, grid, args) })
     }
+
+    unsafe fn create_graph(&self, nodes: &[Node]) -> Result<GraphHandle> {
+        self.allocations.fetch_add(1, Relaxed);
+        // SAFETY: the caller vouches for the nodes.
+        self.entered(|| unsafe { graph::create(&self.kernels, nodes) })
+    }
+
+    unsafe fn launch_graph(&self, queue: Queue, GraphHandle(graph): GraphHandle) -> Result<()> {
+        // SAFETY: the caller vouches for the graph, and queues live as long as `self`.
+        self.entered(|| unsafe { call!(cuGraphLaunch(graph as _, queue.stream as _)) })
+    }
+
+    unsafe fn destroy_graph(&self, GraphHandle(graph): GraphHandle) -> Result<()> {
+        // SAFETY: the caller vouches for the graph.
+        self.entered(|| unsafe { call!(cuGraphExecDestroy(graph as _)) })
+    }
 }
 
 impl Drop for Nvidia {
     fn drop(&mut self) {
-        // SAFETY: the handles are ours and no longer used; the driver lets queued work finish.
-        // A failure here leaves nothing to do.
+        let Owned { streams, events, pinned } = std::mem::take(&mut *lock(&self.owned));
+        // SAFETY: the handles are ours and no longer used, and no copy is left that reads pinned
+        // memory. A failure here leaves nothing to do.
         unsafe {
             let _ = self.entered(|| {
-                for queue in lock(&self.queues).iter() {
-                    sys::cuStreamDestroy_v2(queue.stream as _);
-                    sys::cuEventDestroy_v2(queue.event as _);
+                for stream in streams {
+                    sys::cuStreamSynchronize(stream as _);
+                    sys::cuStreamDestroy_v2(stream as _);
                 }
+                events.into_iter().for_each(|event| _ = sys::cuEventDestroy_v2(event as _));
+                pinned.into_iter().for_each(|host| _ = sys::cuMemFreeHost(host as _));
                 self.kernels.unload()
             });
             sys::cuDevicePrimaryCtxRelease_v2(self.device);

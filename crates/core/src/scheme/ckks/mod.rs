@@ -20,6 +20,7 @@ pub enum Ckks {}
 impl Scheme for Ckks {
     const NAME: &'static str = "CKKS";
     type Factor = f64;
+    type OwnCall = crate::program::CkksCall;
 }
 
 impl Rules<f64> for Ckks {

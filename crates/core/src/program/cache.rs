@@ -1,0 +1,65 @@
+//! The programs that one evaluator has prepared.
+
+use std::sync::{Arc, Mutex};
+
+use super::Program;
+use crate::backend::{Compiled, Scope, Shape};
+use crate::{Result, Scheme, lock};
+
+const CAPACITY: usize = 16;
+
+/// A program for inputs of certain shapes.
+pub(super) struct Prepared<S: Scheme> {
+    pub compiled: Compiled,
+    /// That of each output.
+    pub factors: Vec<S::Factor>,
+}
+
+/// The last used comes last. An entry goes when its program does.
+pub(crate) struct Cache<S: Scheme>(Mutex<Vec<Entry<S>>>);
+
+struct Entry<S: Scheme> {
+    program: Scope,
+    shapes: Vec<Shape>,
+    prepared: Arc<Prepared<S>>,
+}
+
+impl<S: Scheme> Cache<S> {
+    /// `prepare` is told the bytes that the other entries hold.
+    pub(super) fn get(
+        self: &Arc<Self>,
+        Program(program): &Program<S>,
+        shapes: &[Shape],
+        prepare: impl FnOnce(usize) -> Result<Prepared<S>>,
+    ) -> Result<Arc<Prepared<S>>> {
+        let mut entries = lock(&self.0);
+        let fits = |entry: &Entry<S>| entry.program.is(&program.identity) && entry.shapes == shapes;
+        let entry = match entries.iter().position(fits) {
+            Some(index) => entries.remove(index),
+            None => {
+                if entries.len() == CAPACITY {
+                    entries.remove(0);
+                }
+                let taken = entries.iter().map(|entry| entry.prepared.compiled.bytes()).sum();
+                let prepared = Arc::new(prepare(taken)?);
+                let (mut caches, own) = (lock(&program.caches), Arc::downgrade(self));
+                caches.retain(|cache| cache.strong_count() > 0 && !cache.ptr_eq(&own));
+                caches.push(own);
+                Entry { program: program.identity.clone(), shapes: shapes.to_vec(), prepared }
+            }
+        };
+        let prepared = entry.prepared.clone();
+        entries.push(entry);
+        Ok(prepared)
+    }
+
+    pub(super) fn forget(&self, program: &Scope) {
+        lock(&self.0).retain(|entry| !entry.program.is(program));
+    }
+}
+
+impl<S: Scheme> Default for Cache<S> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}

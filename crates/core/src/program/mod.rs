@@ -1,0 +1,132 @@
+//! Circuits that are recorded once and replayed on new inputs.
+//!
+//! A program lists the evaluator's calls. To replay it, an evaluator makes those calls once more on
+//! an engine that writes down a tape of tasks, and its backend may turn the tape into a graph.
+
+mod cache;
+mod call;
+mod record;
+mod replay;
+
+use std::fmt;
+use std::sync::{Arc, Mutex, Weak};
+
+use self::cache::Cache;
+pub(crate) use self::call::{Call, CkksCall, OwnCall};
+use self::record::Recorder;
+use crate::backend::Scope;
+use crate::{Ciphertext, Context, Error, Params, Plaintext, Result, Scheme, lock};
+
+/// A circuit from [`Evaluator::record`](crate::Evaluator::record), for
+/// [`Evaluator::replay`](crate::Evaluator::replay).
+///
+/// It holds the calls and their plaintexts, but no key and no ciphertext, and it serves batches of
+/// any length. It never changes, and clones are cheap.
+#[derive(Clone)]
+pub struct Program<S: Scheme>(Arc<Inner<S>>);
+
+struct Inner<S: Scheme> {
+    params: Params<S>,
+    circuit: Circuit<S>,
+    identity: Scope,
+    /// Those of the evaluators that have replayed it.
+    caches: Mutex<Vec<Weak<Cache<S>>>>,
+}
+
+/// Values are numbered: first the inputs, then the results of each step.
+#[derive(Clone)]
+struct Circuit<S: Scheme> {
+    inputs: Vec<Input<S>>,
+    plaintexts: Vec<Plaintext<S>>,
+    steps: Vec<Step<S>>,
+    outputs: Vec<usize>,
+}
+
+#[derive(Clone)]
+struct Step<S: Scheme> {
+    call: Call<S>,
+    values: Vec<usize>,
+    plaintext: Option<usize>,
+}
+
+/// What the recorded code could have read from an input, and built into its calls.
+#[derive(Clone)]
+struct Input<S: Scheme> {
+    level: usize,
+    size: usize,
+    factor: S::Factor,
+}
+
+/// What an evaluator does with a call.
+pub(crate) enum Mode<S: Scheme> {
+    Computing(Arc<Cache<S>>),
+    /// It adds the call to a program.
+    Recording(Recorder<S>),
+    /// It turns a call of a program into tasks.
+    Tracing,
+}
+
+impl<S: Scheme> Default for Mode<S> {
+    fn default() -> Self {
+        Self::Computing(Arc::default())
+    }
+}
+
+impl<S: Scheme> Program<S> {
+    fn new(params: &Params<S>, circuit: Circuit<S>) -> Self {
+        let (identity, caches) = Default::default();
+        Self(Arc::new(Inner { params: params.clone(), circuit, identity, caches }))
+    }
+
+    /// A copy whose plaintexts are under another context with equal parameters, on whatever device
+    /// that has.
+    pub fn to_context(&self, context: &Context<S>) -> Result<Self> {
+        context.params().check_equal(&self.0.params)?;
+        let mut circuit = self.0.circuit.clone();
+        for plain in &mut circuit.plaintexts {
+            *plain = plain.to_context(context)?;
+        }
+        Ok(Self::new(context.params(), circuit))
+    }
+
+    fn check_inputs(&self, inputs: &[&Ciphertext<S>]) -> Result<()> {
+        let recorded = &self.0.circuit.inputs;
+        if inputs.len() != recorded.len() {
+            return Err(Error::InputCount { expected: recorded.len(), given: inputs.len() });
+        }
+        recorded.iter().zip(inputs).enumerate().try_for_each(|(index, (input, x))| {
+            check_input(index, "level", input.level, x.level())?;
+            check_input(index, "size", input.size, x.size())?;
+            check_input(index, "the scale or correction factor", input.factor, x.factor())
+        })
+    }
+}
+
+fn check_input<T: PartialEq + fmt::Debug>(
+    index: usize,
+    property: &'static str,
+    expected: T,
+    given: T,
+) -> Result<()> {
+    if expected == given {
+        return Ok(());
+    }
+    let (expected, given) = (format!("{expected:?}"), format!("{given:?}"));
+    Err(Error::InputMismatch { index, property, expected, given })
+}
+
+impl<S: Scheme> Drop for Inner<S> {
+    fn drop(&mut self) {
+        let caches = lock(&self.caches);
+        caches.iter().filter_map(Weak::upgrade).for_each(|cache| cache.forget(&self.identity));
+    }
+}
+
+impl<S: Scheme> fmt::Debug for Program<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Circuit { inputs, steps, outputs, .. } = &self.0.circuit;
+        let mut program = f.debug_struct("Program");
+        program.field("inputs", &inputs.len()).field("calls", &steps.len());
+        program.field("outputs", &outputs.len()).finish()
+    }
+}

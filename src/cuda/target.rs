@@ -1,0 +1,32 @@
+//! Operations are written once, and either run at once or become part of a graph.
+
+use std::sync::Arc;
+
+use cyclotome_core::backend::{Buffer, Polys, Secrecy};
+
+use super::driver::{Grid, Kernel};
+use super::stream::CudaStream;
+use crate::Result;
+
+/// Where an operation gets its memory and sends its launches.
+pub trait Target {
+    fn stream(&self) -> &CudaStream;
+
+    /// The address and the number of words of an operand's buffer, made safe to read.
+    fn locate(&self, operand: &Polys) -> Result<(u64, usize)>;
+
+    fn allocate(&self, words: usize, secrecy: Secrecy) -> Result<Box<dyn Space>>;
+
+    /// # Safety
+    /// `args` is the struct that `kernel` takes, and `grid` fits it. Its addresses come from the
+    /// tables, from `locate` and from `allocate`, and their owners are alive.
+    unsafe fn launch(&self, kernel: Kernel, grid: Grid, args: &[u8]) -> Result<()>;
+}
+
+/// Memory to write. Once it is dropped, its next use is ordered after the launches so far.
+pub trait Space {
+    fn address(&self) -> u64;
+
+    /// To be called after the launches that write it.
+    fn into_buffer(self: Box<Self>) -> Arc<dyn Buffer>;
+}
