@@ -8,7 +8,7 @@ use cyclotome::{Bfv, Bgv, Ckks, ParamsBuilder};
 
 use super::operation::Operation::{self, *};
 use super::rig::{Operands, Rig};
-use super::{Case, Devices, Mode};
+use super::{Case, Devices, Mode, Workload, circuit, streams};
 use crate::calls::Calls;
 use crate::failure::Result;
 use crate::model::Model;
@@ -33,6 +33,9 @@ pub(super) fn cases(devices: &Devices) -> Vec<Case> {
     for (degree, levels) in [(16384, 7), (32768, 19)] {
         cases.extend(Set::ckks(degree, levels).cases(devices, &everyday_with_levels, &Mode::ALL));
     }
+
+    cases.extend(Set::<Bfv>::new(4096).small_work(devices));
+    cases.extend(Set::<Bfv>::new(16384).bulk_work(devices));
 
     cases.extend(largest::<Bfv>(devices, &[Multiply, MultiplyRelin]));
     cases.extend(largest::<Bgv>(devices, &[Multiply, MultiplyRelin]));
@@ -99,7 +102,49 @@ impl<S: Model> Set<S> {
         }
         cases
     }
+
+    /// What the cost of launches holds back: a circuit, and single calls from several threads.
+    fn small_work(&self, devices: &Devices) -> Vec<Case> {
+        let calls = streams::CALLS_PER_THREAD;
+        vec![
+            self.case(devices, "circuit_calls", 1, 1, circuit::calls),
+            self.case(devices, "circuit_replay", 1, 1, circuit::replay),
+            self.case(devices, "multiply_relin_1_thread", 1, calls, streams::threads),
+            self.case(devices, "multiply_relin_8_threads", 8, 8 * calls, streams::threads),
+        ]
+    }
+
+    /// What the scratch budget or the bus could hold back.
+    fn bulk_work(&self, devices: &Devices) -> Vec<Case> {
+        let one_call: Prepare<S> = |rig, operands| MultiplyRelin.prepare(rig, operands);
+        vec![
+            self.case(devices, "multiply_relin_batch_64", 64, 64, one_call),
+            self.case(devices, "multiply_relin_batch_640", 640, 640, one_call),
+            self.case(devices, "multiply_relin_host_to_host", 256, 256, streams::host_to_host),
+        ]
+    }
+
+    /// A case with keys and operands of its own, which makes `batch_len` results from `items`.
+    fn case(
+        &self,
+        devices: &Devices,
+        name: &str,
+        items: usize,
+        batch_len: usize,
+        prepare: Prepare<S>,
+    ) -> Case {
+        let (devices, builder) = (devices.clone(), self.builder.clone());
+        let mode = if batch_len == 1 { Mode::Latency } else { Mode::Throughput };
+        let case = Case::new(&format!("{}/{name}", self.name), mode, self.degree, move || {
+            let rig = Rig::new(&builder.clone().build()?, &devices)?;
+            let operands = Operands::new(&rig.timed, items)?;
+            prepare(rig.into(), operands.into())
+        });
+        Case { batch_len, ..case }
+    }
 }
+
+type Prepare<S> = fn(Rc<Rig<S>>, Rc<Operands<S>>) -> Result<Workload>;
 
 type Lazy<T> = Rc<OnceCell<Rc<T>>>;
 
@@ -129,6 +174,16 @@ mod tests {
         check_every_operation(Set::<Bgv>::new(64).prime_bits(repeat_n(60, LARGEST_PRIMES)));
         check_every_operation(Set::<Ckks>::new(64).prime_bits(repeat_n(60, LARGEST_PRIMES)));
         check_every_operation(Set::ckks(64, 30).hybrid());
+    }
+
+    #[test]
+    fn every_circuit_and_stream_passes_its_check() {
+        let devices = Devices { timed: Device::cpu(), reference: Device::cpu() };
+        let set = Set::<Bfv>::new(64).prime_bits(repeat_n(50, 3));
+        let set = Set { builder: set.builder.allow_insecure(), ..set };
+        for case in set.small_work(&devices).into_iter().chain(set.bulk_work(&devices)) {
+            assert_eq!(case.prepare().err().map(|error| error.to_string()), None);
+        }
     }
 
     #[test]

@@ -1,9 +1,11 @@
 //! The benchmark cases, shared by `cyclotome bench` and the Criterion benches.
 
 mod catalogue;
+mod circuit;
 mod launch;
 mod operation;
 mod rig;
+mod streams;
 
 use std::fmt;
 use std::time::{Duration, Instant};
@@ -31,7 +33,7 @@ pub struct Devices {
 pub enum Mode {
     /// One call on one ciphertext.
     Latency,
-    /// One call on a batch of different ciphertexts.
+    /// Many ciphertexts, in one call or in a stream of calls.
     Throughput,
 }
 
@@ -59,7 +61,7 @@ pub struct Case {
     /// Such as `bfv/4096/rotate/latency`.
     pub name: String,
     pub mode: Mode,
-    /// The ciphertexts that one call works on.
+    /// The results that one timed run makes.
     pub batch_len: usize,
     /// Whether its keys are too large for most cards, so that it runs only if asked for.
     pub is_optional: bool,

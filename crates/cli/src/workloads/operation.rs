@@ -53,18 +53,30 @@ impl Operation {
         let evaluator = rig.timed_evaluator(&self.keys(&steps))?;
         let output = self.run(&rig.timed, &evaluator, &operands, &steps)?;
         for item in checked_positions(operands.x.batch_len()) {
-            let operands = operands.item_in(rig.reference.owner.context(), item)?;
             for position in checked_positions(steps.len().max(1)) {
                 let (found, step) = (output.on_cpu(&rig, position, item)?, steps.get(position));
-                let subject = step.map_or(String::new(), |step| format!(", rotated by {step},"));
-                let subject = format!("item {item}{subject}");
-                self.compare(&rig, &operands, step.copied(), &found)
-                    .about(format_args!("{subject} differs from the CPU's"))?;
-                self.decrypt(&rig.reference, item, step.copied(), &found)
-                    .about(format_args!("{subject} decrypts wrongly"))?;
+                self.check(&rig, &operands, item, step.copied(), &found)?;
             }
         }
         Ok(Workload::new(move || self.run(&rig.timed, &evaluator, &operands, &steps)))
+    }
+
+    /// Holds the result for one item against the CPU's, and against plain arithmetic.
+    pub fn check<S: Model>(
+        self,
+        rig: &Rig<S>,
+        operands: &Operands<S>,
+        item: usize,
+        step: Option<i64>,
+        found: &Found<S>,
+    ) -> Result<()> {
+        let operands = operands.item_in(rig.reference.owner.context(), item)?;
+        let subject = step.map_or(String::new(), |step| format!(", rotated by {step},"));
+        let subject = format!("item {item}{subject}");
+        self.compare(rig, &operands, step, found)
+            .about(format_args!("{subject} differs from the CPU's"))?;
+        self.decrypt(&rig.reference, item, step, found)
+            .about(format_args!("{subject} decrypts wrongly"))
     }
 
     fn steps(self) -> Vec<i64> {
@@ -171,7 +183,7 @@ impl Operation {
 }
 
 /// One item of one result, on the CPU.
-enum Found<S: Model> {
+pub(super) enum Found<S: Model> {
     Ciphertext(Ciphertext<S>),
     Plaintext(Plaintext<S>),
 }
