@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use cyclotome_core::backend::{Buffer, Secrecy};
+use cyclotome_core::backend::{Buffer, Check, Secrecy};
 
 use super::lane::{Lane, Ticket};
 use super::pool::Block;
@@ -38,9 +38,13 @@ impl Allocation {
 
     /// Queues the writing of all of it.
     pub fn fill(self, words: &[u64]) -> Result<DeviceBuffer> {
+        self.fill_checked(words, &|_| Ok(()))
+    }
+
+    pub fn fill_checked(self, words: &[u64], check: Check) -> Result<DeviceBuffer> {
         assert_eq!(words.len(), self.words);
         // SAFETY: the block has room for `words`, and the pool orders its next use after them.
-        unsafe { self.gpu.staging.upload(&self.transfer(0), words)? };
+        unsafe { self.gpu.staging.upload(&self.transfer(0), words, check)? };
         Ok(self.written())
     }
 

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
+use super::chain::{Chain, ChainGraphs};
 use super::driver::{Driver, Event, Queue};
 use super::lock;
 use crate::Result;
@@ -13,8 +14,11 @@ pub struct Lane {
     issued: AtomicU64,
     /// The last ticket that the host has seen finish.
     finished: AtomicU64,
+    /// The ticket behind the last kernel that was launched on its own.
+    last_launch: AtomicU64,
     /// For other queues, the last ticket that this lane already waits for.
     awaited: Mutex<Vec<(Queue, u64)>>,
+    graphs: Mutex<ChainGraphs>,
 }
 
 /// Stands for all the work that was on a lane when it was taken.
@@ -26,7 +30,8 @@ pub struct Ticket {
 
 impl Lane {
     pub fn new(queue: Queue) -> Arc<Self> {
-        Arc::new(Self { queue, issued: 0.into(), finished: 0.into(), awaited: Mutex::default() })
+        let (issued, finished, last_launch, awaited, graphs) = Default::default();
+        Arc::new(Self { queue, issued, finished, last_launch, awaited, graphs })
     }
 
     /// All work goes through here, and is counted once it is queued.
@@ -34,6 +39,23 @@ impl Lane {
         let result = call(self.queue);
         self.issued.fetch_add(1, SeqCst);
         result
+    }
+
+    /// [`submit`](Self::submit) for a kernel on its own.
+    pub fn submit_launch(&self, call: impl FnOnce(Queue) -> Result<()>) -> Result<()> {
+        self.submit(call).inspect(|()| self.last_launch.store(self.issued.load(SeqCst), SeqCst))
+    }
+
+    /// Whether such a kernel may still be queued.
+    pub fn has_launches(&self) -> bool {
+        self.finished.load(SeqCst) < self.last_launch.load(SeqCst)
+    }
+
+    /// # Safety
+    /// That of `Driver::launch`, for each node.
+    pub unsafe fn submit_as_graph(&self, driver: &dyn Driver, chain: Chain) -> Result<()> {
+        // SAFETY: the caller vouches for the nodes.
+        self.submit(|queue| unsafe { lock(&self.graphs).launch(driver, queue, chain) })
     }
 
     pub fn ticket(self: &Arc<Self>) -> Ticket {

@@ -3,6 +3,7 @@
 mod abi;
 mod budget;
 mod buffer;
+mod chain;
 pub mod driver;
 mod graph;
 mod lane;

@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
-use cyclotome_core::backend::Secrecy;
+use cyclotome_core::backend::{Check, Secrecy};
 use zeroize::Zeroize;
 
 use super::driver::{Driver, Event, Queue};
@@ -14,6 +14,8 @@ use crate::Result;
 
 /// 1 MiB, which the bus moves in about ten times the cost of asking for it.
 const SLOT_WORDS: usize = 1 << 17;
+/// A piece is checked while its copy has left it in the cache.
+const PIECE_WORDS: usize = 1 << 12;
 /// Two for each of 16 threads.
 const SLOTS: usize = 32;
 
@@ -55,10 +57,15 @@ impl Staging {
     ///
     /// # Safety
     /// The device's end has room for `words`, and stays reserved until the lane's work is done.
-    pub unsafe fn upload(&self, to: &Transfer, words: &[u64]) -> Result<()> {
+    pub unsafe fn upload(&self, to: &Transfer, words: &[u64], check: Check) -> Result<()> {
         for (index, chunk) in words.chunks(SLOT_WORDS).enumerate() {
             let mut lease = self.lease(to, chunk.len());
-            lease.words()?.copy_from_slice(chunk);
+            let pieces = lease.words()?.chunks_mut(PIECE_WORDS).zip(chunk.chunks(PIECE_WORDS));
+            for ((staged, piece), start) in pieces.zip((index * SLOT_WORDS..).step_by(PIECE_WORDS))
+            {
+                staged.copy_from_slice(piece);
+                check(start..start + piece.len())?;
+            }
             // SAFETY: the caller vouches for the device's end, and the slot waits for its copy.
             lease.start(|queue, host| unsafe { to.driver.upload(queue, to.chunk(index), host) })?;
         }
@@ -202,7 +209,7 @@ mod tests {
             ([(); 2].map(|()| Staging::new(driver).unwrap()), vec![0; sent.len()]);
         // SAFETY: the allocation has as many words, and is never freed.
         unsafe {
-            stagings[0].upload(&transfer, &sent).unwrap();
+            stagings[0].upload(&transfer, &sent, &|_| Ok(())).unwrap();
             stagings[1].download(&transfer, &mut received).unwrap();
         }
         assert!(received == sent);

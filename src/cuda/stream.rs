@@ -1,9 +1,10 @@
 use std::sync::Arc;
 
-use cyclotome_core::backend::{Buffer, Graph, Polys, Room, Secrecy, Stream, Tape, Task};
+use cyclotome_core::backend::{Buffer, Check, Graph, Polys, Room, Secrecy, Stream, Tape, Task};
 use cyclotome_core::rns::Ring;
 
 use super::buffer::{Allocation, DeviceBuffer};
+use super::chain::Chain;
 use super::driver::{Grid, Kernel};
 use super::graph::CudaGraph;
 use super::lane::Lane;
@@ -54,7 +55,20 @@ impl Target for CudaStream {
     unsafe fn launch(&self, kernel: Kernel, grid: Grid, args: &[u8]) -> Result<()> {
         // SAFETY: the caller vouches for the arguments, and the pool hands their memory on only
         // behind this lane's work.
-        self.lane.submit(|queue| unsafe { self.gpu.driver.launch(queue, kernel, grid, args) })
+        self.lane
+            .submit_launch(|queue| unsafe { self.gpu.driver.launch(queue, kernel, grid, args) })
+    }
+
+    unsafe fn launch_chain(&self, chain: Chain) -> Result<()> {
+        // A graph spares the host, but the device pauses between a graph and a kernel on its own.
+        let is_graph = chain.suits_a_graph() && !self.lane.has_launches();
+        // SAFETY: as in `launch`.
+        unsafe {
+            match is_graph {
+                true => self.lane.submit_as_graph(&*self.gpu.driver, chain),
+                false => self.launch_each(&chain),
+            }
+        }
     }
 }
 
@@ -74,7 +88,17 @@ impl Stream for CudaStream {
     }
 
     fn upload(&self, words: &[u64], secrecy: Secrecy) -> Result<Arc<dyn Buffer>> {
-        Ok(Arc::new(Allocation::new(&self.gpu, &self.lane, words.len(), secrecy)?.fill(words)?))
+        self.upload_checked(words, secrecy, &|_| Ok(()))
+    }
+
+    fn upload_checked(
+        &self,
+        words: &[u64],
+        secrecy: Secrecy,
+        check: Check,
+    ) -> Result<Arc<dyn Buffer>> {
+        let allocation = Allocation::new(&self.gpu, &self.lane, words.len(), secrecy)?;
+        Ok(Arc::new(allocation.fill_checked(words, check)?))
     }
 
     fn run(&self, task: &Task) -> Result<Arc<dyn Buffer>> {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use cyclotome_core::backend::{Buffer, Polys, Secrecy};
 
+use super::chain::Chain;
 use super::driver::{Grid, Kernel};
 use super::stream::CudaStream;
 use crate::Result;
@@ -21,6 +22,20 @@ pub trait Target {
     /// `args` is the struct that `kernel` takes, and `grid` fits it. Its addresses come from the
     /// tables, from `locate` and from `allocate`, and their owners are alive.
     unsafe fn launch(&self, kernel: Kernel, grid: Grid, args: &[u8]) -> Result<()>;
+
+    /// # Safety
+    /// That of `launch`, for each node.
+    unsafe fn launch_chain(&self, chain: Chain) -> Result<()> {
+        // SAFETY: the caller vouches for the nodes.
+        unsafe { self.launch_each(&chain) }
+    }
+
+    /// # Safety
+    /// That of `launch`, for each node.
+    unsafe fn launch_each(&self, chain: &Chain) -> Result<()> {
+        // SAFETY: the caller vouches for the nodes.
+        chain.nodes().iter().try_for_each(|it| unsafe { self.launch(it.kernel, it.grid, &it.args) })
+    }
 }
 
 /// Memory to write. Once it is dropped, its next use is ordered after the launches so far.

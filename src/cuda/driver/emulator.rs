@@ -276,6 +276,15 @@ impl Driver for Emulator {
         Ok(GraphHandle(handle))
     }
 
+    unsafe fn update_graph(&self, graph: GraphHandle, index: usize, node: &Node) -> Result<()> {
+        self.check_fits(node)?;
+        let mut state = lock(&self.state);
+        let old = &mut Arc::make_mut(state.graphs.get_mut(&graph.0).expect("a live graph"))[index];
+        assert!(old.kernel == node.kernel && old.after == node.after, "a node changes its kind");
+        *old = node.clone();
+        Ok(())
+    }
+
     unsafe fn launch_graph(&self, queue: Queue, GraphHandle(graph): GraphHandle) -> Result<()> {
         let nodes = lock(&self.state).graphs[&graph].clone();
         self.push(queue, Work::Graph(nodes))

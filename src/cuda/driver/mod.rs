@@ -37,7 +37,7 @@ pub struct Event(usize);
 pub struct GraphHandle(usize);
 
 /// A launch in a graph.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Node {
     pub kernel: Kernel,
     pub grid: Grid,
@@ -63,7 +63,7 @@ impl Kernel {
 }
 
 /// The size of a launch.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Grid {
     pub blocks: u32,
     pub threads: u32,
@@ -125,9 +125,18 @@ pub trait Driver: Send + Sync {
     /// See the trait. `args` is the struct that `kernel` takes, and `grid` fits it.
     unsafe fn launch(&self, queue: Queue, kernel: Kernel, grid: Grid, args: &[u8]) -> Result<()>;
 
+    /// The graph lives until it is destroyed, or as long as the driver.
+    ///
     /// # Safety
     /// In each node, `args` is the struct that `kernel` takes, and `grid` fits it.
     unsafe fn create_graph(&self, nodes: &[Node]) -> Result<GraphHandle>;
+
+    /// Gives a node another grid and other arguments, for the launches that are not yet queued.
+    ///
+    /// # Safety
+    /// That of `create_graph`. The graph is alive, no other thread uses it, and the node keeps its
+    /// kernel and its edges.
+    unsafe fn update_graph(&self, graph: GraphHandle, index: usize, node: &Node) -> Result<()>;
 
     /// # Safety
     /// See the trait. The graph is alive, and no other thread uses it.

@@ -8,7 +8,7 @@ mod passes;
 mod pointwise;
 mod view;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use bytemuck::Pod;
@@ -18,6 +18,7 @@ use cyclotome_core::rns::Ring;
 use self::view::{View, check_basis};
 use super::abi::{Extent, Rows};
 use super::budget::Budget;
+use super::chain::Chain;
 use super::driver::{Card, Grid, Kernel};
 use super::plan::Split;
 use super::stream::CudaStream;
@@ -117,6 +118,8 @@ struct Launcher<'a> {
     budget: Budget,
     /// The budget beside the scratch that was taken last.
     left: Cell<Budget>,
+    /// While there is one, launches wait in it.
+    chain: RefCell<Option<Chain>>,
 }
 
 impl<'a> Launcher<'a> {
@@ -124,7 +127,16 @@ impl<'a> Launcher<'a> {
         let stream = target.stream();
         let ring = &*stream.tables.ring;
         let split = Split::new(stream.gpu.driver.card(), ring.n());
-        Self { target, stream, ring, split, secrecy, budget, left: Cell::new(budget) }
+        Self {
+            target,
+            stream,
+            ring,
+            split,
+            secrecy,
+            budget,
+            left: Cell::new(budget),
+            chain: RefCell::default(),
+        }
     }
 
     fn for_copies(stream: &'a CudaStream) -> Self {
@@ -152,9 +164,25 @@ impl<'a> Launcher<'a> {
     }
 
     fn launch(&self, kernel: Kernel, grid: Grid, args: &impl Pod) -> Result<()> {
+        if let Some(chain) = &mut *self.chain.borrow_mut() {
+            chain.push(kernel, grid, bytemuck::bytes_of(args));
+            return Ok(());
+        }
         // SAFETY: the callers in this module pair each kernel with its struct and grid. Addresses
         // come from the tables and from views of a validated task's operands, output and scratch.
         unsafe { self.target.launch(kernel, grid, bytemuck::bytes_of(args)) }
+    }
+
+    /// Queues the launches of `work` in one step, so all their memory has to outlive this call.
+    fn chained(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        // A graph would keep the arguments, and those of secret work may hold a seed.
+        if self.secrecy == Secrecy::Secret {
+            return work();
+        }
+        assert!(self.chain.replace(Some(Chain::default())).is_none(), "runs do not nest");
+        let (result, chain) = (work(), self.chain.take().unwrap_or_default());
+        // SAFETY: as in `launch`.
+        result.and_then(|()| unsafe { self.target.launch_chain(chain) })
     }
 
     /// Cuts `batch` items into runs that fit the scratch budget. `work` gets the items of a run,
@@ -181,7 +209,7 @@ impl<'a> Launcher<'a> {
                 next += (shape.rows() * n * 8) as u64;
                 view
             });
-            work(items, views)
+            self.chained(|| work(items, views))
         })
     }
 

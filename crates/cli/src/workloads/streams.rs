@@ -54,9 +54,15 @@ pub(super) fn host_to_host<S: Model>(
         in_parallel(evaluators.iter().zip(shares), |(evaluator, ((left, right), products))| {
             let load = |words| Ciphertext::from_words(evaluator.context(), level, 2, factor, words);
             let pairs = left.chunks(item_words).zip(right.chunks(item_words));
-            pairs.zip(products.chunks_mut(item_words)).try_for_each(|((x, y), product)| {
-                evaluator.multiply_no_rescale(&load(x)?, &load(y)?)?.copy_words_to(product)
-            })
+            // The device multiplies one pair while the host stages the next.
+            let mut running = None;
+            let store = |(product, words): (Ciphertext<S>, _)| product.copy_words_to(words);
+            for ((x, y), words) in pairs.zip(products.chunks_mut(item_words)) {
+                let (x, y) = (load(x)?, load(y)?);
+                running.take().map_or(Ok(()), store)?;
+                running = Some((evaluator.multiply_no_rescale(&x, &y)?, words));
+            }
+            running.map_or(Ok(()), store)
         })
     };
     run(&mut products)?;

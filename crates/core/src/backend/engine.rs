@@ -1,3 +1,4 @@
+use std::ops::Range;
 use std::sync::Arc;
 
 use zeroize::Zeroizing;
@@ -90,14 +91,17 @@ impl Engine {
         if words.len() != expected {
             return Err(Error::WrongLength { object, expected, given: words.len() });
         }
-        for (index, row) in words.chunks_exact(n).enumerate() {
-            let modulus = self.ring.modulus(shape.basis, index % shape.basis.rows()).value();
-            if !is_reduced(row, modulus) {
-                let at = row.iter().take_while(|&&word| word < modulus).count();
-                return Err(Error::UnreducedWord { object, index: index * n + at, modulus });
-            }
-        }
-        Ok(Polys::new(self.stream.upload(words, secrecy)?, shape, secrecy))
+        let check = |Range { start, end }: Range<usize>| {
+            (start / n..end.div_ceil(n)).try_for_each(|row| {
+                let modulus = self.ring.modulus(shape.basis, row % shape.basis.rows()).value();
+                let first = start.max(row * n);
+                first_unreduced(&words[first..end.min((row + 1) * n)], modulus)
+                    .map_or(Ok(()), |at| {
+                        Err(Error::UnreducedWord { object, index: first + at, modulus })
+                    })
+            })
+        };
+        Ok(Polys::new(self.stream.upload_checked(words, secrecy, &check)?, shape, secrecy))
     }
 
     /// Waits for `polys`, and returns their words by item, polynomial, row and coefficient.
@@ -169,9 +173,11 @@ impl Engine {
     }
 }
 
-/// Without a branch, so that it vectorises. A modulus is below 2^63.
-fn is_reduced(row: &[u64], modulus: u64) -> bool {
-    row.iter().fold(0, |signs, &word| signs | word | (modulus - 1).wrapping_sub(word)) >> 63 == 0
+/// A modulus is below 2^63. The first pass has no branch, so that it vectorises.
+fn first_unreduced(words: &[u64], modulus: u64) -> Option<usize> {
+    let signs =
+        words.iter().fold(0, |signs, &word| signs | word | (modulus - 1).wrapping_sub(word));
+    (signs >> 63 == 1).then(|| words.iter().position(|&word| word >= modulus))?
 }
 
 /// Host memory whose size comes from the caller, so that too much is an error and not an abort.

@@ -18,6 +18,7 @@ mod task;
 pub(crate) mod validate;
 
 use std::any::Any;
+use std::ops::Range;
 use std::sync::Arc;
 
 pub use checked::Checked;
@@ -68,6 +69,17 @@ pub trait Stream: Send + Sync {
     /// Copies words, possibly none, to the device.
     fn upload(&self, words: &[u64], secrecy: Secrecy) -> Result<Arc<dyn Buffer>>;
 
+    /// [`upload`](Self::upload) of words that pass `check`. A backend may check them piece by piece,
+    /// while each is in the cache.
+    fn upload_checked(
+        &self,
+        words: &[u64],
+        secrecy: Secrecy,
+        check: Check,
+    ) -> Result<Arc<dyn Buffer>> {
+        check(0..words.len()).and_then(|()| self.upload(words, secrecy))
+    }
+
     /// Queues a task, and returns the buffer that will hold its output without gaps.
     fn run(&self, task: &Task) -> Result<Arc<dyn Buffer>>;
 
@@ -77,6 +89,9 @@ pub trait Stream: Send + Sync {
         Ok(None)
     }
 }
+
+/// Accepts or refuses the words of an upload at these indices.
+pub type Check<'a> = &'a dyn Fn(Range<usize>) -> Result<()>;
 
 /// The memory that a new graph has to share.
 #[derive(Debug, Clone, Copy)]

@@ -1,6 +1,7 @@
 //! The real driver, through cudarc's raw bindings. Its safe layer tracks buffers that it sees in
 //! a launch, and would miss ours, which travel inside structs.
 
+use std::collections::HashSet;
 use std::ffi::{CStr, c_int};
 use std::ptr::null_mut;
 use std::sync::Mutex;
@@ -8,6 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 
+use self::graph::{Edges, Graph};
 use self::kernels::Kernels;
 use super::{Card, Driver, Event, GraphHandle, Grid, Kernel, Node, Queue, images};
 use crate::cuda::lock;
@@ -74,6 +76,7 @@ pub struct Nvidia {
     device: sys::CUdevice,
     context: usize,
     kernels: Kernels,
+    edges: Edges,
     owned: Mutex<Owned>,
     allocations: AtomicUsize,
 }
@@ -84,6 +87,8 @@ struct Owned {
     streams: Vec<usize>,
     events: Vec<usize>,
     pinned: Vec<usize>,
+    /// The address of each boxed [`Graph`].
+    graphs: HashSet<usize>,
 }
 
 impl Nvidia {
@@ -129,8 +134,9 @@ impl Nvidia {
         // SAFETY: it writes one handle, which `drop` releases.
         unsafe { call!(cuDevicePrimaryCtxRetain(&mut context, device))? };
         let kernels = Kernels::new(driver_version, arch, card.shared_bytes);
-        let (owned, allocations) = Default::default();
-        let gpu = Self { card, device, context: context as usize, kernels, owned, allocations };
+        let (edges, (owned, allocations)) = (Edges::new(driver_version), Default::default());
+        let gpu =
+            Self { card, device, context: context as usize, kernels, edges, owned, allocations };
         // A driver that cannot load the kernels should fail here, not in the first operation.
         gpu.entered(|| gpu.kernels.module("pointwise"))?;
         Ok(gpu)
@@ -255,23 +261,35 @@ impl Driver for Nvidia {
     unsafe fn create_graph(&self, nodes: &[Node]) -> Result<GraphHandle> {
         self.allocations.fetch_add(1, Relaxed);
         // SAFETY: the caller vouches for the nodes.
-        self.entered(|| unsafe { graph::create(&self.kernels, nodes) })
+        let graph = self.entered(|| unsafe { Graph::new(&self.kernels, self.edges, nodes) })?;
+        let address = Box::into_raw(Box::new(graph)) as usize;
+        lock(&self.owned).graphs.insert(address);
+        Ok(GraphHandle(address))
     }
 
-    unsafe fn launch_graph(&self, queue: Queue, GraphHandle(graph): GraphHandle) -> Result<()> {
+    unsafe fn update_graph(&self, graph: GraphHandle, index: usize, node: &Node) -> Result<()> {
+        // SAFETY: the caller vouches for the graph and the node.
+        self.entered(|| unsafe { (*(graph.0 as *const Graph)).update(&self.kernels, index, node) })
+    }
+
+    unsafe fn launch_graph(&self, queue: Queue, graph: GraphHandle) -> Result<()> {
         // SAFETY: the caller vouches for the graph, and queues live as long as `self`.
-        self.entered(|| unsafe { call!(cuGraphLaunch(graph as _, queue.stream as _)) })
+        self.entered(|| unsafe { (*(graph.0 as *const Graph)).launch(queue.stream as _) })
     }
 
-    unsafe fn destroy_graph(&self, GraphHandle(graph): GraphHandle) -> Result<()> {
-        // SAFETY: the caller vouches for the graph.
-        self.entered(|| unsafe { call!(cuGraphExecDestroy(graph as _)) })
+    unsafe fn destroy_graph(&self, GraphHandle(address): GraphHandle) -> Result<()> {
+        lock(&self.owned).graphs.remove(&address);
+        self.entered(|| {
+            // SAFETY: the caller vouches that the box is alive, and not used again.
+            drop(unsafe { Box::from_raw(address as *mut Graph) });
+            Ok(())
+        })
     }
 }
 
 impl Drop for Nvidia {
     fn drop(&mut self) {
-        let Owned { streams, events, pinned } = std::mem::take(&mut *lock(&self.owned));
+        let Owned { streams, events, pinned, graphs } = std::mem::take(&mut *lock(&self.owned));
         // SAFETY: the handles are ours and no longer used, and no copy is left that reads pinned
         // memory. A failure here leaves nothing to do.
         unsafe {
@@ -280,6 +298,7 @@ impl Drop for Nvidia {
                     sys::cuStreamSynchronize(stream as _);
                     sys::cuStreamDestroy_v2(stream as _);
                 }
+                graphs.into_iter().for_each(|graph| drop(Box::from_raw(graph as *mut Graph)));
                 events.into_iter().for_each(|event| _ = sys::cuEventDestroy_v2(event as _));
                 pinned.into_iter().for_each(|host| _ = sys::cuMemFreeHost(host as _));
                 self.kernels.unload()

@@ -1,0 +1,95 @@
+//! The launches of one ordinary operation, queued as a small graph.
+//!
+//! Updating a node costs the host a fraction of a launch. The pool hands out the same scratch again,
+//! so mostly just the first and the last node change.
+
+use super::driver::{Driver, GraphHandle, Grid, Kernel, Node, Queue};
+use crate::Result;
+
+/// Fewer launches are as quick one by one.
+const SHORTEST_GRAPH: usize = 3;
+
+/// Launches that each wait for the one before.
+#[derive(Default)]
+pub struct Chain(Vec<Node>);
+
+impl Chain {
+    pub fn push(&mut self, kernel: Kernel, grid: Grid, args: &[u8]) {
+        let after = self.0.len().checked_sub(1).into_iter().collect();
+        self.0.push(Node { kernel, grid, args: args.to_vec(), after });
+    }
+
+    pub fn nodes(&self) -> &[Node] {
+        &self.0
+    }
+
+    pub fn suits_a_graph(&self) -> bool {
+        self.0.len() >= SHORTEST_GRAPH
+    }
+
+    fn kernels(&self) -> impl Iterator<Item = Kernel> {
+        self.0.iter().map(|node| node.kernel)
+    }
+}
+
+/// One lane's graph for each sequence of kernels that it has run, with the nodes that it holds now.
+#[derive(Default)]
+pub struct ChainGraphs(Vec<(GraphHandle, Chain)>);
+
+impl ChainGraphs {
+    /// # Safety
+    /// That of `Driver::launch`, for each node.
+    pub unsafe fn launch(&mut self, driver: &dyn Driver, queue: Queue, chain: Chain) -> Result<()> {
+        let known = self.0.iter_mut().find(|(_, held)| held.kernels().eq(chain.kernels()));
+        // SAFETY: the caller vouches for the nodes, and the graph holds just those when it is
+        // launched. It lives as long as the driver, and only this method uses it.
+        unsafe {
+            let Some((graph, held)) = known else {
+                let graph = driver.create_graph(chain.nodes())?;
+                self.0.push((graph, chain));
+                return driver.launch_graph(queue, graph);
+            };
+            for (index, (held, node)) in held.0.iter_mut().zip(chain.0).enumerate() {
+                if *held != node {
+                    driver.update_graph(*graph, index, &node)?;
+                    *held = node;
+                }
+            }
+            driver.launch_graph(queue, *graph)
+        }
+    }
+}
+
+#[cfg(all(test, feature = "emulator"))]
+mod tests {
+    use crate::{Bfv, Context, Device, Params, SecretKey};
+
+    #[test]
+    fn one_graph_serves_new_operands_unless_kernels_are_queued() {
+        let builder = Params::<Bfv>::builder().degree(32).prime_bits([50, 50]).plain_modulus(193);
+        let (params, device) =
+            (builder.allow_insecure().build().unwrap(), crate::open("emulator").unwrap());
+        let [cpu, gpu] =
+            [&Device::cpu(), &device].map(|device| Context::new(&params, device).unwrap());
+        let owner = cpu.key_holder(&SecretKey::generate(&params).unwrap()).unwrap();
+        let x = owner.encrypt(&cpu.encode_batch(&[[1], [2], [3]]).unwrap()).unwrap();
+        let [reference, evaluator] = [&cpu, &gpu].map(|it| it.evaluator_without_keys().unwrap());
+        let (expected, x) = (reference.square_no_relin(&x).unwrap(), x.to_context(&gpu).unwrap());
+        let (negated, allocations) =
+            (|| evaluator.negate(&x), || device.backend().driver_allocations());
+        let graphs_made = |is_busy: bool| {
+            let (before, _queued) = (allocations(), is_busy.then(negated));
+            let items = [0..1, 1..3, 2..3];
+            let squares = items.clone().map(|items| evaluator.square_no_relin(&x.items(items)?));
+            for (square, items) in squares.into_iter().zip(items) {
+                assert_eq!(square.unwrap().to_words(), expected.items(items).unwrap().to_words());
+            }
+            allocations() - before
+        };
+        // The first round fills the pool.
+        graphs_made(true);
+        assert_eq!(graphs_made(true), 0);
+        assert!(graphs_made(false) > 0);
+        assert_eq!(graphs_made(false), 0);
+    }
+}
