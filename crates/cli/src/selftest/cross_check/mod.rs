@@ -34,6 +34,7 @@ pub fn run<S: OwnChecks>(set: &Set, device: &Device) -> Result<usize> {
             tester.sums(&operands)?;
             tester.products(&operands)?;
             tester.rotations(&operands)?;
+            tester.program(&operands)?;
             S::own_checks(&tester, &operands)
         };
         pass().about(format_args!("level {level}, batch of {batch_len}"))?;
@@ -176,6 +177,22 @@ impl<S: Model> Tester<S> {
         self.expect("composed rotation", S::rotate(evaluator, y, 3), &S::rotation(params, b, 3))?;
         self.expect("reflection", S::reflect(evaluator, y), &S::reflection(params, b))?;
         self.hoisted(y, b, &[4, 3])
+    }
+
+    /// Two branches that join, replayed twice before either result is read.
+    fn program(&self, Operands { a, b, x, y, plain, .. }: &Operands<S>) -> Result<()> {
+        let Self { params, evaluator, .. } = self;
+        let program = evaluator.record([y], |evaluator, inputs| {
+            let sum = evaluator.add_plain(&inputs[0], plain)?;
+            Ok(vec![evaluator.sub(&sum, &evaluator.negate(&inputs[0])?)?])
+        });
+        let program = program.about("recording")?;
+        let replay = |input| evaluator.replay(&program, [input]).map(|mut all| all.remove(0));
+        let results = [(replay(x), a), (replay(y), b)];
+        results.into_iter().try_for_each(|(result, values)| {
+            let expected = S::sum(params, &S::sum(params, values, values), b);
+            self.expect("replay", result, &expected).map(drop)
+        })
     }
 
     fn hoisted(&self, x: &Ciphertext<S>, values: &[S::Value], steps: &[i64]) -> Result<()> {
