@@ -3,18 +3,22 @@
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
-use super::driver::{Driver, Queue};
+use super::chain::{Chain, ChainGraphs};
+use super::driver::{Driver, Event, Queue};
 use super::lock;
 use crate::Result;
 
 /// A queue that numbers its work. A lane outlives the stream that uses it, and passes to the next.
 pub struct Lane {
-    pub queue: Queue,
+    queue: Queue,
     issued: AtomicU64,
     /// The last ticket that the host has seen finish.
     finished: AtomicU64,
+    /// The ticket behind the last kernel that was launched on its own.
+    last_launch: AtomicU64,
     /// For other queues, the last ticket that this lane already waits for.
     awaited: Mutex<Vec<(Queue, u64)>>,
+    graphs: Mutex<ChainGraphs>,
 }
 
 /// Stands for all the work that was on a lane when it was taken.
@@ -26,11 +30,42 @@ pub struct Ticket {
 
 impl Lane {
     pub fn new(queue: Queue) -> Arc<Self> {
-        Arc::new(Self { queue, issued: 0.into(), finished: 0.into(), awaited: Mutex::default() })
+        let (issued, finished, last_launch, awaited, graphs) = Default::default();
+        Arc::new(Self { queue, issued, finished, last_launch, awaited, graphs })
+    }
+
+    /// All work goes through here, and is counted once it is queued.
+    pub fn submit(&self, call: impl FnOnce(Queue) -> Result<()>) -> Result<()> {
+        let result = call(self.queue);
+        self.issued.fetch_add(1, SeqCst);
+        result
+    }
+
+    /// [`submit`](Self::submit) for a kernel on its own.
+    pub fn submit_launch(&self, call: impl FnOnce(Queue) -> Result<()>) -> Result<()> {
+        self.submit(call).inspect(|()| self.last_launch.store(self.issued.load(SeqCst), SeqCst))
+    }
+
+    /// Whether such a kernel may still be queued.
+    pub fn has_launches(&self) -> bool {
+        self.finished.load(SeqCst) < self.last_launch.load(SeqCst)
+    }
+
+    /// # Safety
+    /// That of `Driver::launch`, for each node.
+    pub unsafe fn submit_as_graph(&self, driver: &dyn Driver, chain: Chain) -> Result<()> {
+        // SAFETY: the caller vouches for the nodes.
+        self.submit(|queue| unsafe { lock(&self.graphs).launch(driver, queue, chain) })
     }
 
     pub fn ticket(self: &Arc<Self>) -> Ticket {
-        Ticket { lane: self.clone(), number: self.issued.fetch_add(1, SeqCst) + 1 }
+        Ticket { lane: self.clone(), number: self.issued.load(SeqCst) }
+    }
+
+    /// A ticket that `event` stands for too.
+    pub fn mark(self: &Arc<Self>, driver: &dyn Driver, event: Event) -> Result<Ticket> {
+        let ticket = self.ticket();
+        driver.record(event, self.queue).map(|()| ticket)
     }
 
     /// Whether work queued here now would run after `ticket` anyway.
@@ -46,18 +81,10 @@ impl Lane {
         let (mut awaited, other) = (lock(&self.awaited), ticket.lane.queue);
         if !awaited.iter().any(|&(queue, number)| queue == other && number >= ticket.number) {
             let covered = ticket.lane.issued.load(SeqCst);
-            driver.wait_for(self.queue, other)?;
+            self.submit(|queue| driver.wait_for(queue, other))?;
             awaited.retain(|&(queue, _)| queue != other);
             awaited.push((other, covered));
         }
-        Ok(())
-    }
-
-    /// Runs a driver call that returns only when the lane is drained, and notes that it was.
-    pub fn drain(&self, call: impl FnOnce(Queue) -> Result<()>) -> Result<()> {
-        let covered = self.issued.load(SeqCst);
-        call(self.queue)?;
-        self.finished.fetch_max(covered, SeqCst);
         Ok(())
     }
 }
@@ -71,8 +98,18 @@ impl Ticket {
         self.lane.finished.load(SeqCst) >= self.number
     }
 
+    /// To be called once the host has seen its work finish.
+    pub fn note_finished(&self) {
+        self.lane.finished.fetch_max(self.number, SeqCst);
+    }
+
     /// Blocks the host.
     pub fn wait(&self, driver: &dyn Driver) -> Result<()> {
-        if self.is_finished() { Ok(()) } else { self.lane.drain(|queue| driver.synchronize(queue)) }
+        if !self.is_finished() {
+            let covered = self.lane.ticket();
+            driver.synchronize(self.lane.queue)?;
+            covered.note_finished();
+        }
+        Ok(())
     }
 }

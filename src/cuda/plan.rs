@@ -16,11 +16,6 @@ const KEY_THREADS: usize = 512;
 /// Leaves room for four panels on a multiprocessor of an H100, and fits every card.
 const PANEL_BYTES: usize = 44 << 10;
 
-/// The scratch memory of a fused operation stays within this many words, or those of one item.
-pub fn scratch_budget(card: &Card) -> usize {
-    (card.memory_bytes / 32).min(1 << 30) / 8
-}
-
 /// A row of n points seen as 2^log_height lines of 2^log_tile.
 #[derive(Debug, Clone, Copy)]
 pub struct Split {
