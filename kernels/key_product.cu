@@ -31,7 +31,7 @@ class KeyProduct {
       Pairs keys[Teams][2];
       UNROLL for (u32 i = 0; i < Teams; i++) load_key(digit(first + i), keys[i]);
       fetch(first + Teams, words);
-      sync_block();
+      hand_over();
       UNROLL for (u32 i = 0; i < Teams; i++) {
         if (first + i < staged_count) add_buffer(i, keys[i]);
       }
@@ -55,9 +55,16 @@ class KeyProduct {
     return index + (index >= own);
   }
 
-  // The points that this thread multiplies are the pairs at first_point() + offset(j).
-  DEVICE static u32 first_point() { return 2 * thread_index(); }
-  DEVICE static u32 offset(int pair) { return 2 * pair * Teams * Access::kThreads; }
+  // The points that this thread multiplies are the pairs at first_point() + offset(j). In a single
+  // team they are among its own warp's.
+  DEVICE static u32 first_point() {
+    const u32 thread = thread_index();
+    return Teams > 1 ? 2 * thread : thread / kWarpSize * 256 + 2 * (thread % kWarpSize);
+  }
+  DEVICE static u32 offset(int pair) {
+    return 2 * pair * (Teams > 1 ? Teams * Access::kThreads : kWarpSize);
+  }
+  DEVICE static void hand_over() { Teams > 1 ? sync_block() : sync_warp(); }
   DEVICE static u64* slot(u32 team, int pair) {
     return Access::buffer(team) + Access::slot(first_point()) + Access::slot(offset(pair));
   }
@@ -154,7 +161,7 @@ class KeyProduct {
           write_pair(slot(team, j), x.x, x.y);
         }
       }
-      sync_block();
+      hand_over();
       if (first + tile.team() < args.extent.polys) invert(first + tile.team());
     }
   }
