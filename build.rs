@@ -146,8 +146,11 @@ fn compile_emulator(families: &[String], out: &Path) -> Result<()> {
     let mut build = cc::Build::new();
     build.cpp(true).std("c++17").opt_level(2).debug(false).flag("-ffp-contract=off");
     #[cfg(target_arch = "x86_64")]
-    if env::var("HOST")? == env::var("TARGET")? && is_x86_feature_detected!("fma") {
-        build.flag("-mfma");
+    if env::var("HOST")? == env::var("TARGET")?
+        && is_x86_feature_detected!("fma")
+        && is_x86_feature_detected!("avx2")
+    {
+        build.flag("-mfma").flag("-mavx2");
     }
     build.include("kernels").include(out);
     build.files(["scheduler", "matrices"].map(|name| format!("kernels/emulator/{name}.cpp")));

@@ -81,9 +81,9 @@ class KeyProduct {
   DEVICE void transform(u32 digit, TileWords& words) const {
     with_tile<Log, Teams>(args.extent, at, [&](auto arith, auto tile) {
       if constexpr (Direct) {
-        stage_directly<decltype(arith), Access>(
-            arith, prime, tile.log_n, at.tile, row_of(args.staged, at.item, 0, digit),
-            look_up(&args.extent.primes[digit].value), args.inverse_element, words);
+        stage_directly<decltype(arith), Access>(arith, prime, tile.log_n, at.tile,
+                                                row_of(args.staged, at.item, 0, digit),
+                                                look_up(&args.extent.primes[digit].value), words);
       }
       typename decltype(tile)::Points v;
       tile.unpack_staged(words, v);

@@ -63,60 +63,6 @@ DEVICE u64* shared_words() {
 }
 
 DEVICE u64 mul_high(u64 a, u64 b) { return __umul64hi(a, b); }
-DEVICE u32 mul_high(u32 a, u32 b) { return __umulhi(a, b); }
-
-// Left to itself, nvcc takes up to twice the instructions for each of the next three.
-
-// The high word of a b, without the product of the low halves: short by at most 1.
-DEVICE u64 rough_mul_high(u64 a, u64 b) {
-  u64 result;
-  asm("{ .reg .u32 a0, a1, b0, b1, t0, t1, t2;"
-      "mov.b64 {a0, a1}, %1; mov.b64 {b0, b1}, %2;"
-      "mul.lo.u32 t0, a1, b0; mul.hi.u32 t1, a1, b0;"
-      "mad.lo.cc.u32 t0, a0, b1, t0; madc.hi.cc.u32 t1, a0, b1, t1; addc.u32 t2, 0, 0;"
-      "mad.lo.cc.u32 t1, a1, b1, t1; madc.hi.u32 t2, a1, b1, t2;"
-      "mov.b64 %0, {t1, t2}; }"
-      : "=l"(result)
-      : "l"(a), "l"(b));
-  return result;
-}
-
-// a b + c mod 2^64.
-DEVICE u64 mul_add(u64 a, u64 b, u64 c) {
-  asm("{ .reg .u32 a0, a1, b0, b1, t0, t1;"
-      "mov.b64 {a0, a1}, %1; mov.b64 {b0, b1}, %2;"
-      "mad.wide.u32 %0, a0, b0, %0; mov.b64 {t0, t1}, %0;"
-      "mad.lo.u32 t1, a1, b0, t1; mad.lo.u32 t1, a0, b1, t1;"
-      "mov.b64 %0, {t0, t1}; }"
-      : "+l"(c)
-      : "l"(a), "l"(b));
-  return c;
-}
-
-// Takes factors below 2^63.
-DEVICE void add_product(u128& sum, u64 a, u64 b) {
-  u64 low = u64(sum), high = u64(sum >> 64);
-  asm("{ .reg .u32 a0, a1, b0, b1, m0, m1, s0, s1, s2, s3; .reg .u64 m;"
-      "mov.b64 {a0, a1}, %2; mov.b64 {b0, b1}, %3; mov.b64 {s0, s1}, %0; mov.b64 {s2, s3}, %1;"
-      "mul.wide.u32 m, a0, b1; mad.wide.u32 m, a1, b0, m; mov.b64 {m0, m1}, m;"
-      "mad.lo.cc.u32 s0, a0, b0, s0; madc.hi.cc.u32 s1, a0, b0, s1;"
-      "madc.lo.cc.u32 s2, a1, b1, s2; madc.hi.u32 s3, a1, b1, s3;"
-      "add.cc.u32 s1, s1, m0; addc.cc.u32 s2, s2, m1; addc.u32 s3, s3, 0;"
-      "mov.b64 %0, {s0, s1}; mov.b64 %1, {s2, s3}; }"
-      : "+l"(low), "+l"(high)
-      : "l"(a), "l"(b));
-  sum = u128(high) << 64 | low;
-}
-
-DEVICE u64 mul_wide(u32 a, u32 b, u64 addend) {
-  asm("mad.wide.u32 %0, %1, %2, %0;" : "+l"(addend) : "r"(a), "r"(b));
-  return addend;
-}
-DEVICE u64 join(u32 low, u32 high) {
-  u64 word;
-  asm("mov.b64 %0, {%1, %2};" : "=l"(word) : "r"(low), "r"(high));
-  return word;
-}
 DEVICE u32 count_ones(u32 x) { return __popc(x); }
 DEVICE u32 reverse_bits(u32 x) { return __brev(x); }
 DEVICE u32 leading_zeros(u64 x) { return __clzll(x); }
@@ -164,29 +110,8 @@ DEVICE void write_pair(u64* address, u64 x, u64 y) {
   *reinterpret_cast<WordPair*>(address) = {x, y};
 }
 
-// Four products of byte matrices, by a whole warp on the tensor cores. Lane 4g + t gives word t of
-// rows 2g and 2g + 1, and word t of column g in each right matrix m. To sums[r][2m + c] it adds the
-// dot product of the 32 bytes of row 2g + r with those of column 2t + c.
-DEVICE void multiply_bytes(u32 (&sums)[2][8], WordPair rows, const u64 (&columns)[4]) {
-  UNROLL for (int m = 0; m < 4; m++) {
-#if __CUDA_ARCH__ >= 800
-    asm volatile(
-        "mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 "
-        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-        : "+r"(sums[0][2 * m]), "+r"(sums[0][2 * m + 1]), "+r"(sums[1][2 * m]),
-          "+r"(sums[1][2 * m + 1])
-        : "r"(u32(rows.x)), "r"(u32(rows.y)), "r"(u32(rows.x >> 32)), "r"(u32(rows.y >> 32)),
-          "r"(u32(columns[m])), "r"(u32(columns[m] >> 32)));
-#else
-    UNROLL for (int part = 0; part < 4; part++) {
-      const int r = part % 2, shift = part / 2 * 32;
-      asm volatile("mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%0, %1}, {%2}, {%3}, {%0, %1};"
-                   : "+r"(sums[r][2 * m]), "+r"(sums[r][2 * m + 1])
-                   : "r"(u32((r ? rows.y : rows.x) >> shift)), "r"(u32(columns[m] >> shift)));
-    }
-#endif
-  }
-}
+#include "ptx/matrices.cuh"
+#include "ptx/words.cuh"
 
 #endif
 

@@ -32,8 +32,7 @@ DEVICE void chacha20_block(const u32 (&key)[8], u64 stream, u32 counter, u64 (&w
 DEVICE u64 small_residue(u32 distribution, u64 bits, const Prime& prime) {
   constexpr u32 kBinomialMask = (1 << 21) - 1;
   // The value is positive - negative. A prime may be smaller than either.
-  u64 positive =
-      distribution == kTernary ? mul_high(bits, u64(3)) : count_ones(bits & kBinomialMask);
+  u64 positive = distribution == kTernary ? mul_high(bits, 3) : count_ones(bits & kBinomialMask);
   u64 negative = distribution == kTernary ? 1 : count_ones(bits >> 32 & kBinomialMask);
   if (prime.value <= 21) positive = reduce(positive, prime), negative = reduce(negative, prime);
   return sub_mod(positive, negative, prime.value);

@@ -97,6 +97,6 @@ struct Integers {
 
  private:
   DEVICE Lazy subtract(Lazy x, Lazy y) const {
-    return bounded(x.value + y.bound * p - y.value, x.bound + y.bound);
+    return bounded(x.value + mul_add(y.bound, p, 0) - y.value, x.bound + y.bound);
   }
 };

@@ -6,14 +6,14 @@
 // Takes x in [0, 2 bound), for a bound of at most 2^63.
 DEVICE u64 fold(u64 x, u64 bound) {
   u64 less = x - bound;
-  return int64_t(less) < 0 ? x : less;
+  return is_negative(less) ? x : less;
 }
 
 DEVICE u64 add_mod(u64 a, u64 b, u64 p) { return fold(a + b, p); }
 
 DEVICE u64 sub_mod(u64 a, u64 b, u64 p) {
   u64 difference = a - b;
-  return int64_t(difference) < 0 ? difference + p : difference;
+  return is_negative(difference) ? difference + p : difference;
 }
 
 // Takes any word.

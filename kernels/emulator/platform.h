@@ -59,7 +59,6 @@ void sync_team(u32 team) {
 inline u64* shared_words() { return emulator::position.shared; }
 
 inline u64 mul_high(u64 a, u64 b) { return u64(u128(a) * b >> 64); }
-inline u32 mul_high(u32 a, u32 b) { return u32(u64(a) * b >> 32); }
 inline u64 rough_mul_high(u64 a, u64 b) { return u64((u128(a) * b - u64(u32(a)) * u32(b)) >> 64); }
 inline u64 mul_add(u64 a, u64 b, u64 c) { return a * b + c; }
 inline void add_product(u128& sum, u64 a, u64 b) {
@@ -69,6 +68,7 @@ inline void add_product(u128& sum, u64 a, u64 b) {
 }
 inline u64 mul_wide(u32 a, u32 b, u64 addend) { return u64(a) * b + addend; }
 inline u64 join(u32 low, u32 high) { return u64(high) << 32 | low; }
+inline bool is_negative(u64 x) { return x >> 63; }
 inline u32 count_ones(u32 x) { return __builtin_popcount(x); }
 inline u32 reverse_bits(u32 x) {
   x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);
@@ -108,4 +108,4 @@ inline void write_pair(u64* address, u64 x, u64 y) {
   *emulator::aligned_pair(address) = x, address[1] = y;
 }
 
-void multiply_bytes(u32 (&sums)[2][8], WordPair rows, const u64 (&columns)[4]);
+void multiply_bytes(u32 (&sums)[2][2][8], const WordPair (&rows)[2], const u64 (&columns)[4]);

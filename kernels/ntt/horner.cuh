@@ -4,28 +4,20 @@
 
 #include "ntt/tile.cuh"
 
-// Stages a tile of a row of coefficients mod `modulus`, taken under X -> X^g for the inverse of g
-// mod 2n. That tile is the row mod X^(2^Log) - root, which Horner's rule finds.
+// Stages a tile of a row of coefficients mod `modulus`. That tile is the row mod X^(2^Log) - root,
+// which Horner's rule finds.
 template <class A, class Access>
 DEVICE void stage_directly(const A& arith, const Prime& prime, u32 log_n, u32 tile, const u64* row,
-                           u64 modulus, u32 inverse_element, TileWords& words) {
-  constexpr u32 kPoints = Access::kThreads * kTilePoints;
-  const u32 height = ((1u << log_n) + kPoints - 1) / kPoints;
+                           u64 modulus, TileWords& words) {
+  const u32 height = (1u << log_n) / (Access::kThreads * kTilePoints);
   auto root = A::load_twiddle(prime.twiddles, (height + tile) / 2);
   if (tile % 2) root = arith.negated(root);
-  auto load_line = [&](u32 index, TileWords& x) {
-    const Access line(log_n, index);
-    if (inverse_element == 1) return line.load_coefficients(row, x);
-    UNROLL for (int j = 0; j < kTilePoints; j++) {
-      x[j] = load_permuted(row, line.coefficient(j), inverse_element, log_n, modulus);
-    }
-  };
   TileWords next, x;
-  load_line(height - 1, next);
+  Access(log_n, height - 1).load_coefficients(row, next);
   UNROLL for (u64& word : words) word = A::pack(arith.from_word(0));
   NO_UNROLL for (u32 line = height; line-- > 0;) {
     UNROLL for (int j = 0; j < kTilePoints; j++) x[j] = next[j];
-    if (line > 0) load_line(line - 1, next);
+    if (line > 0) Access(log_n, line - 1).load_coefficients(row, next);
     if (modulus > arith.foreign_limit()) {
       UNROLL for (u64& word : x) word = reduce(word, prime);
     }

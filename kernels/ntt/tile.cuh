@@ -51,8 +51,6 @@ class TileAccess : public TileLayout<Log> {
     Teams == 1 ? sync_block() : sync_team<Layout::kThreads>(team());
   }
 
-  // The index in its row of this thread's point j, on the coefficient side.
-  DEVICE u32 coefficient(int j) const { return wrapped(point<Layout::kTop>(j)); }
   DEVICE u32 wrapped(u32 point) const { return (start + point) & (kRepeats ? n - 1 : ~0u); }
   DEVICE bool owns(u32 point) const { return !kRepeats || point < n; }
 

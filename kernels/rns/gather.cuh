@@ -26,31 +26,30 @@ DEVICE u64 offset_mask_of(const P& panel, const ExpandJob& job) {
   return count_to_two(nonzero) == 1 ? 0 : ~u64(0);
 }
 
-// Calls body(row, column, words) for this thread's share of the job's output. Each word of the
-// input is read once. The two passes share one loop, so that `body` is compiled once.
+// Calls body(row, column, words) for this thread's share of the job's output. On a full card the
+// rows that are kept go out as they are read; otherwise they would hold up the conversion, and are
+// read again after it. The two passes share one loop, so that `body` is compiled once.
 template <class P, class Body>
 DEVICE void for_each_converted_column(const P& panel, const ExpandJob& job, Body body) {
   const Recipe& recipe = job.recipe;
   const bool converts = recipe.sources;
   const u32 kept = converts ? recipe.kept : job.extent.rows;
+  const u32 early = converts && !job.panel.fills_card ? 0 : kept;
   const u64 mask = offset_mask_of(panel, job);
   NO_UNROLL for (u32 pass = 0; pass <= converts; pass++) {
     if (pass == 1) apply_steps(recipe, job.extent.primes, panel.residues(), mask);
-    const u32 rows = pass == 1 ? recipe.result_count : converts ? recipe.input_count : kept;
-    panel.for_each_column(rows, [&](u32 row, u32 column) {
+    const bool prepares = converts && pass == 0;
+    const u32 first = pass * early, end = prepares ? recipe.input_count : job.extent.rows;
+    panel.for_each_column(end - first, [&](u32 row, u32 column) {
       typename P::Column words;
-      if (pass == 1) {
-        panel.read_cells(recipe.first_result + row, column, words);
-        row += kept;
-      } else {
+      row += first;
+      if (prepares || row < kept) {
         panel.load_column(panel.top(job.input, panel.poly, row, column), words);
-        if (converts) {
-          const Affine prepare(recipe.sources[row], mask);
-          panel.write_cells(row, column, words, prepare);
-        }
-        if (row >= kept) return;
+      } else {
+        panel.read_cells(recipe.first_result + row - kept, column, words);
       }
-      body(row, column, words);
+      if (prepares) panel.write_cells(row, column, words, Affine(recipe.sources[row], mask));
+      if (!prepares || row < early) body(row, column, words);
     });
   }
 }

@@ -57,7 +57,7 @@ class TargetSum {
     u64 low = mul_wide(pair(2), 0x10000, u32(constant)) + pair(0);
     u64 high = mul_wide(pair(6), 0x10000, constant >> 32) + pair(4) + (low >> 32);
     u32 multiple = u32(low) * inverse;
-    return sub_mod(high, mul_wide(multiple, p >> 32, mul_high(multiple, u32(p))), p);
+    return sub_mod(high, mul_wide(multiple, p >> 32, mul_wide(multiple, u32(p), 0) >> 32), p);
   }
 
   DEVICE u64 reduce_any(const u32 (&bytes)[8], const Prime* primes) const {
@@ -113,9 +113,7 @@ DEVICE void apply_step(const Step& step, const Prime* primes, Residues residues,
       WordPair low = look_up_pair(weights), high = look_up_pair(weights + kGroupWords / 2);
       const u64 columns[4] = {low.x, low.y, high.x, high.y};
       const u64* row = points + (source < end ? source : residues.offset(Residues::kCarries));
-      UNROLL for (int half = 0; half < 2; half++) {
-        multiply_bytes(sums[half], residues.read(row + half * kHalfRun), columns);
-      }
+      multiply_bytes(sums, {residues.read(row), residues.read(row + kHalfRun)}, columns);
       weights += kGroupWords, source += 4 * residues.stride;
     };
     add_sources();

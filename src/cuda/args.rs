@@ -106,7 +106,8 @@ kernel_structs! {
         row_stride: u32,
         /// The words of a row from one line to the next.
         line_words: u32,
-        unused: u32,
+        /// Whether the launch has work for the whole card.
+        fills_card: u32,
     }
 
     struct ExpandJob {
@@ -243,8 +244,7 @@ kernel_structs! {
         element: u32,
         /// How many rows of the output stay values; the others are staged.
         value_rows: u32,
-        /// Of `element` mod 2n, for a kernel that takes coefficients as `staged`.
-        inverse_element: u32,
+        unused: u32,
     }
 
     struct CombineArgs {

@@ -107,8 +107,9 @@ impl Split {
         // As few passes over the columns as a full block needs, evenly filled.
         let mut threads = tasks.div_ceil(tasks.div_ceil(BLOCK_THREADS));
         if shared_rows > 1 {
-            // A conversion has work for more warps.
-            threads = threads.max(if tasks > 128 { 192 } else { 128 });
+            // A conversion has a warp's work for every 32 points of four rows.
+            let converting = (height * width).max(WARP) * shared_rows.div_ceil(4);
+            threads = threads.max(converting.min(if tasks > 128 { 192 } else { 128 }));
         }
         let grid = Grid {
             blocks: clamp(polys * (columns / width)),
@@ -116,7 +117,8 @@ impl Split {
             shared_bytes: bytes(width) as u32,
         };
         let (row_stride, line_words) = (stride(width) as u32, columns as u32);
-        (PanelShape { log_width: width.ilog2(), row_stride, line_words, unused: 0 }, grid)
+        let fills_card = (grid.blocks as usize > 4 * self.multiprocessors).into();
+        (PanelShape { log_width: width.ilog2(), row_stride, line_words, fills_card }, grid)
     }
 }
 

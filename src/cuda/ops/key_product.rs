@@ -39,7 +39,7 @@ impl Launcher<'_> {
             addend_polys: terms.addend.map_or(0, |addend| addend.shape.polys as u32),
             element: terms.element.unwrap_or(1),
             value_rows: value_rows as u32,
-            inverse_element: self.inverse_element(terms.element),
+            unused: 0,
         };
         let teams = self.split.key_teams(out.row_sets());
         let name = match teams {

@@ -100,7 +100,10 @@ impl Launcher<'_> {
         out: View,
     ) -> Result<()> {
         let (addend, last) = input.split_last();
-        let is_direct = !self.ring.is_hybrid() && self.split.stages_directly(product.row_sets());
+        // Under an automorphism every tile would gather the whole row, word by word.
+        let is_direct = element.is_none()
+            && !self.ring.is_hybrid()
+            && self.split.stages_directly(product.row_sets());
         if !is_direct {
             self.spread_digits(last, Origin::Coefficients(element), digits)?;
         }
