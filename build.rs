@@ -11,9 +11,10 @@ use std::{env, fs};
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
-/// The oldest architecture that every toolkit from 12.0 to 13.x compiles for, and the first whose
-/// launches overlap.
-const PTX_ARCHS: [u32; 2] = [75, 90];
+/// The oldest architecture that every toolkit from 12.0 to 13.x compiles for.
+const OLDEST_ARCH: u32 = 75;
+/// The first whose launches overlap.
+const OVERLAPPING_ARCH: u32 = 90;
 
 fn main() {
     if let Err(error) = build() {
@@ -105,16 +106,27 @@ fn toolkit_version(nvcc: &Path) -> Option<u32> {
     Some(1000 * major.parse::<u32>().ok()? + 10 * minor.parse::<u32>().ok()?)
 }
 
-fn compile_all(toolkit: &Toolkit, families: &[String], out: &Path) -> Result<()> {
-    let mut targets =
-        PTX_ARCHS.map(|arch| format!("-gencode=arch=compute_{arch},code=compute_{arch}")).to_vec();
+/// PTX for the oldest cards, and for the newest unless only older ones are named. Machine code for
+/// those that are named.
+fn targets() -> Result<Vec<String>> {
+    let mut archs = Vec::new();
     for arch in setting("CYCLOTOME_CUDA_ARCHS").unwrap_or_default().split([',', ';', ' ']) {
         match arch.trim_start_matches("sm_").replace('.', "").parse::<u32>() {
-            Ok(arch) => targets.push(format!("-gencode=arch=compute_{arch},code=sm_{arch}")),
+            Ok(arch) => archs.push(arch),
             Err(_) if arch.is_empty() => {}
             Err(_) => return Err(format!("CYCLOTOME_CUDA_ARCHS has `{arch}`; write 80,90").into()),
         }
     }
+    let newest = archs.iter().copied().max().unwrap_or(OVERLAPPING_ARCH);
+    let ptx =
+        [OLDEST_ARCH].into_iter().chain((newest >= OVERLAPPING_ARCH).then_some(OVERLAPPING_ARCH));
+    let ptx = ptx.map(|arch| format!("-gencode=arch=compute_{arch},code=compute_{arch}"));
+    let machine = archs.iter().map(|arch| format!("-gencode=arch=compute_{arch},code=sm_{arch}"));
+    Ok(ptx.chain(machine).collect())
+}
+
+fn compile_all(toolkit: &Toolkit, families: &[String], out: &Path) -> Result<()> {
+    let targets = targets()?;
     let compile = |family: &String| -> Result<()> {
         let output = Command::new(&toolkit.nvcc)
             .args(["-fatbin", "-std=c++17", "-Xfatbin=-compress-all", "-Ikernels", "-I"])

@@ -13,6 +13,8 @@ constexpr u32 kWarpSize = 32;
 #include "emulator/platform.h"
 #else
 
+constexpr bool kEmulated = false;
+
 #define DEVICE __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
 #define UNROLL_BY_4 _Pragma("unroll 4")

@@ -55,6 +55,7 @@ struct Doubles {
   DEVICE u64 scale_to_word(Lazy x, Twiddle w) const { return small_to_word(scale(x, w).value); }
 
   DEVICE Lazy trim(Lazy x, int limit) const {
+    if (kEmulated && x.bound <= limit) return x;
     const double settled = remainder(x.value);
     return bounded(x.bound <= limit ? x.value : settled, x.bound <= limit ? x.bound : kSettled);
   }

@@ -49,6 +49,7 @@ struct Integers {
   DEVICE u64 scale_to_word(Lazy x, const Twiddle& w) const { return to_word(scale(x, w)); }
 
   DEVICE Lazy trim(Lazy x, int limit) const {
+    if (kEmulated && x.bound <= limit) return x;
     UNROLL for (int half = kWidest / 2; half >= 1; half /= 2) {
       const bool folds = (x.bound > limit) & (x.bound > half);
       const u64 folded = fold(x.value, half * p);

@@ -2,8 +2,9 @@
 //
 // A `Lazy` value carries a bound, and each operation reduces only if the bound demands it. In
 // unrolled code the bounds are constants and compile away, provided that they pass through
-// selections only: across branches nvcc gives up on them. A value that
-// crosses memory or a run-time loop is packed, and its bound restated when it is unpacked.
+// selections only: across branches nvcc gives up on them. The emulator unrolls nothing, and takes
+// the branch. A value that crosses memory or a run-time loop is packed, and its bound restated when
+// it is unpacked.
 #pragma once
 
 #include "arith/doubles.cuh"

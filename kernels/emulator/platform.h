@@ -34,6 +34,8 @@ T* aligned_pair(T* address) {
 
 }  // namespace emulator
 
+constexpr bool kEmulated = true;
+
 #define DEVICE inline
 #define UNROLL
 #define UNROLL_BY_4

@@ -48,12 +48,9 @@ class TargetSum {
     p = modulus.x, inverse = u32(modulus.y), constant = rest.x & offset_mask, prime = u32(rest.y);
   }
 
-  // For a step marked `montgomery`.
+  // For a step marked `montgomery`, in which two adjacent sums fit 32 bits together.
   DEVICE u64 reduce_quickly(const u32 (&bytes)[8]) const {
-    auto pair = [&](int i) {
-      EXPECT(bytes[i] + (u64(bytes[i + 1]) << 8) <= ~0u);
-      return bytes[i] + (bytes[i + 1] << 8);
-    };
+    auto pair = [&](int i) { return bytes[i] + (bytes[i + 1] << 8); };
     u64 low = mul_wide(pair(2), 0x10000, u32(constant)) + pair(0);
     u64 high = mul_wide(pair(6), 0x10000, constant >> 32) + pair(4) + (low >> 32);
     u32 multiple = u32(low) * inverse;

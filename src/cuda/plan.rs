@@ -132,3 +132,38 @@ pub fn pointwise_grid(n: usize, rows: usize, words_per_thread: usize) -> Grid {
 fn clamp(blocks: usize) -> u32 {
     blocks.try_into().unwrap_or(u32::MAX)
 }
+
+#[cfg(test)]
+mod tests {
+    use cyclotome_core::rns::{Kind, Ring};
+
+    use super::*;
+
+    #[test]
+    fn every_plan_fits_its_card() {
+        let basis = Ring::new(Kind::Bfv, 2, &[17], &[], 1, 2).data_basis(1);
+        for (kibibytes, multiprocessors) in [(48, 2), (64, 40), (99, 128), (163, 108), (227, 132)] {
+            let card = Card {
+                device_name: String::new(),
+                model: String::new(),
+                memory_bytes: 0,
+                multiprocessors,
+                shared_bytes: kibibytes << 10,
+                double_slowdown: 64,
+            };
+            let check = |grid: Grid| {
+                assert!(grid.shared_bytes as usize <= card.shared_bytes, "{grid:?} on {card:?}");
+                assert!(grid.threads <= 512 && grid.threads.is_multiple_of(32), "{grid:?}");
+            };
+            for (log_n, batch) in (1..=17).flat_map(|log_n| [(log_n, 1), (log_n, 500)]) {
+                let split = Split::new(&card, 1 << log_n);
+                check(split.tile_grid(batch, split.key_teams(batch)));
+                check(split.tile_grid(batch, if split.has_tensor_teams(4) { 4 } else { 1 }));
+                // 64 primes of 60 bits and their auxiliary ones are the most.
+                for rows in 0..=143 {
+                    check(split.panels(Shape { batch, polys: 2, basis }, rows).1);
+                }
+            }
+        }
+    }
+}

@@ -15,7 +15,7 @@ use super::driver::GraphHandle;
 use super::pool::largest_block;
 use super::stream::CudaStream;
 use super::{lock, ops};
-use crate::Result;
+use crate::{Error, Result};
 
 /// How many independent branches get memory of their own, in the order in which they are tried.
 const WIDTHS: [usize; 3] = [16, 4, 1];
@@ -43,7 +43,10 @@ impl CudaGraph {
             if nodes.is_empty() || 8 * words > largest_block(left / 2) {
                 continue;
             }
-            let arena = Allocation::new(gpu, lane, words, Secrecy::Public)?;
+            let arena = match Allocation::new(gpu, lane, words, Secrecy::Public) {
+                Err(Error::OutOfMemory { .. }) => continue,
+                arena => arena?,
+            };
             let captured = capture(&stream, tape, width, arena.address())?;
             assert_eq!(captured.words, words, "a plan depends on its addresses");
             let Captured { nodes, inputs, outputs, constants: _constants, .. } = captured;

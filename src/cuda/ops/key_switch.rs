@@ -1,5 +1,6 @@
 //! Key switching. On coefficients it spreads the digits, unless the tiles stage them directly,
-//! multiplies within tiles, and contracts. On values an inverse tile pass comes first, and a division of values last.
+//! multiplies within tiles, and contracts. On values an inverse tile pass comes first, and a division
+//! of values last.
 
 use cyclotome_core::backend::{Conversion, Shape};
 

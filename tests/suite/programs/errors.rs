@@ -105,3 +105,19 @@ fn a_replay_follows_the_keys_and_the_rules_of_its_evaluator() {
         assert_fails(evaluator.strict().replay(&program, [&x]), refusal);
     });
 }
+
+#[test]
+fn a_replay_that_fails_inside_a_recording_leaves_no_call() {
+    on_every_device(|target| {
+        let client = Client::<Ckks>::small(&target.device);
+        let x = client.fresh(1, 1).1;
+        let inner =
+            record(&client, |evaluator, x| evaluator.square(&evaluator.negate(x)?)).unwrap();
+        let keyless = client.context.evaluator_without_keys().unwrap();
+        let outer = keyless.record([&x], |evaluator, inputs| {
+            assert!(evaluator.replay(&inner, inputs).is_err());
+            Ok(inputs.to_vec())
+        });
+        assert_eq!(format!("{:?}", outer.unwrap()), "Program { inputs: 1, calls: 0, outputs: 1 }");
+    });
+}

@@ -22,6 +22,8 @@ struct Entry<S: Scheme> {
     program: Scope,
     shapes: Vec<Shape>,
     prepared: Arc<Prepared<S>>,
+    /// The bytes that the other entries held then.
+    taken: usize,
 }
 
 impl<S: Scheme> Cache<S> {
@@ -34,18 +36,29 @@ impl<S: Scheme> Cache<S> {
     ) -> Result<Arc<Prepared<S>>> {
         let mut entries = lock(&self.0);
         let fits = |entry: &Entry<S>| entry.program.is(&program.identity) && entry.shapes == shapes;
-        let entry = match entries.iter().position(fits) {
-            Some(index) => entries.remove(index),
-            None => {
+        let known = entries.iter().position(fits).map(|index| entries.remove(index));
+        let held =
+            |entries: &[Entry<S>]| entries.iter().map(|it| it.prepared.compiled.bytes()).sum();
+        let entry = match known {
+            // One that got no graph tries again once there is more room.
+            Some(entry) if entry.prepared.compiled.bytes() > 0 || held(&entries) >= entry.taken => {
+                entry
+            }
+            _ => {
                 if entries.len() == CAPACITY {
                     entries.remove(0);
                 }
-                let taken = entries.iter().map(|entry| entry.prepared.compiled.bytes()).sum();
+                let taken = held(&entries);
                 let prepared = Arc::new(prepare(taken)?);
                 let (mut caches, own) = (lock(&program.caches), Arc::downgrade(self));
                 caches.retain(|cache| cache.strong_count() > 0 && !cache.ptr_eq(&own));
                 caches.push(own);
-                Entry { program: program.identity.clone(), shapes: shapes.to_vec(), prepared }
+                Entry {
+                    program: program.identity.clone(),
+                    shapes: shapes.to_vec(),
+                    prepared,
+                    taken,
+                }
             }
         };
         let prepared = entry.prepared.clone();

@@ -2,7 +2,7 @@
 
 use super::cache::Prepared;
 use super::{Mode, Program};
-use crate::backend::Shape;
+use crate::backend::{Shape, Tape};
 use crate::scheme::Operand;
 use crate::{Ciphertext, Evaluator, Result, Scheme};
 
@@ -23,18 +23,23 @@ impl<S: Scheme> Evaluator<S> {
         let polys = inputs.iter().map(|x| Ok(self.operand(x)?.polys));
         let polys = polys.collect::<Result<Vec<_>>>()?;
         program.check_inputs(&inputs)?;
+        let shapes: Vec<_> = polys.iter().map(|polys| polys.shape()).collect();
         let Mode::Computing(cache) = self.mode() else {
+            // A replay that fails halfway must leave none of its calls in the recording.
+            self.trace(program, &shapes)?;
             return self.interpret(program, inputs.into_iter().cloned().collect());
         };
-        let shapes: Vec<_> = polys.iter().map(|polys| polys.shape()).collect();
-        let prepared =
-            cache.get(program, &shapes, |taken| self.prepare(program, &shapes, taken))?;
+        let prepared = cache.get(program, &shapes, |taken| {
+            let (tape, factors) = self.trace(program, &shapes)?;
+            Ok(Prepared { compiled: self.steps().engine.compile(tape, taken)?, factors })
+        })?;
         let outputs = self.steps().engine.replay(&prepared.compiled, &polys)?;
         let outputs = outputs.into_iter().zip(&prepared.factors);
         Ok(outputs.map(|(polys, &factor)| self.wrap(Operand { polys, factor })).collect())
     }
 
-    fn prepare(&self, program: &Program<S>, shapes: &[Shape], taken: usize) -> Result<Prepared<S>> {
+    /// The tasks of a replay, and the factor of each output.
+    fn trace(&self, program: &Program<S>, shapes: &[Shape]) -> Result<(Tape, Vec<S::Factor>)> {
         let (engine, mut factors) = (self.steps().engine, Vec::new());
         let tape = engine.trace(shapes, |engine, placeholders| {
             let inputs = placeholders.into_iter().zip(&program.0.circuit.inputs);
@@ -45,7 +50,7 @@ impl<S: Scheme> Evaluator<S> {
             factors.extend(outputs.iter().map(Ciphertext::factor));
             Ok(outputs.into_iter().map(|output| output.0.polys).collect())
         })?;
-        Ok(Prepared { compiled: engine.compile(tape, taken)?, factors })
+        Ok((tape, factors))
     }
 
     /// It keeps every value, which costs nothing while they are placeholders.
