@@ -7,7 +7,7 @@ DEVICE void forward_tiles(const ForwardArgs& args) {
   TilePlace at(args.extent, args.extent.polys, Log);
   with_tile<Log>(args.extent, at, [&](auto arith, auto tile) {
     typename decltype(tile)::Points v;
-    u64 words[kTilePoints], kept[kTilePoints] = {};
+    TileWords words, kept = {};
     tile.load_staged(row_of(args.input, at.item, at.poly, at.row), v);
     if (args.sources) tile.load_values(row_of(args.dividend, at.item, at.poly, at.row), kept);
     tile.forward(v);
@@ -29,7 +29,7 @@ DEVICE void inverse_tiles(const InverseArgs& args) {
   TilePlace at(args.extent, args.extent.polys, Log, args.first_row);
   with_tile<Log>(args.extent, at, [&](auto arith, auto tile) {
     typename decltype(tile)::Points v;
-    u64 words[kTilePoints];
+    TileWords words;
     tile.load_values(row_of(args.input, at.item, at.poly, at.row), args.element, words);
     UNROLL for (int j = 0; j < kTilePoints; j++) v[j] = arith.as_product(arith.from_word(words[j]));
     tile.inverse(v);
@@ -44,7 +44,7 @@ DEVICE void product_tiles(const ProductArgs& args) {
   with_tile<Log>(args.extent, at, [&](auto arith, auto tile) {
     using A = decltype(arith);
     typename decltype(tile)::Points v;
-    u64 left[2][kTilePoints], right[2][kTilePoints];
+    TileWords left[2], right[2];
     UNROLL for (int poly = 0; poly < 2; poly++) {
       tile.load_values(row_of(args.left, at.item, poly, at.row), left[poly]);
       tile.load_values(row_of(args.right, at.item, poly, at.row), right[poly]);
