@@ -19,7 +19,7 @@ impl Device {
         Self::from_backend(Arc::new(Cpu::new()))
     }
 
-    /// The CPU, on a pool of its own. 0 asks for a thread per core.
+    /// The CPU, on a pool of its own. 0 asks for a thread per core, and 1 for the calling thread.
     pub fn cpu_with_threads(threads: usize) -> Result<Self> {
         Ok(Self::from_backend(Arc::new(Cpu::with_threads(threads)?)))
     }

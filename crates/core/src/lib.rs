@@ -34,6 +34,7 @@ mod rlwe;
 #[doc(hidden)]
 pub mod rns;
 mod scheme;
+mod simd;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -1,4 +1,7 @@
-//! The negacyclic number-theoretic transform of one row, on the CPU.
+//! The negacyclic number-theoretic transform of one row: its tables, and the plain routines that
+//! the vector ones are tested against.
+
+use std::sync::OnceLock;
 
 use crate::arith::{Modulus, Shoup, smallest_primitive_root};
 
@@ -10,6 +13,9 @@ pub struct NttTable {
     /// entry m + i is minus entry 2m - 1 - i.
     twiddles: Vec<Shoup>,
     degree_inverse: Shoup,
+    doubles: OnceLock<Vec<u64>>,
+    planes: OnceLock<Vec<u64>>,
+    slot_positions: OnceLock<Vec<u32>>,
 }
 
 impl NttTable {
@@ -23,7 +29,12 @@ impl NttTable {
             power = modulus.mul_shoup(power, root);
         }
         let degree_inverse = modulus.shoup(modulus.inverse(n as u64)?);
-        Some(Self { modulus, twiddles, degree_inverse })
+        let (doubles, planes, slot_positions) = Default::default();
+        Some(Self { modulus, twiddles, degree_inverse, doubles, planes, slot_positions })
+    }
+
+    pub(crate) fn modulus(&self) -> Modulus {
+        self.modulus
     }
 
     pub fn twiddles(&self) -> &[Shoup] {
@@ -32,6 +43,31 @@ impl NttTable {
 
     pub fn degree_inverse(&self) -> Shoup {
         self.degree_inverse
+    }
+
+    /// The bits of each centred twiddle as a double, for a prime below 2^53.
+    pub(crate) fn doubles(&self) -> &[u64] {
+        let bits = |twiddle: &Shoup| (self.modulus.centred(twiddle.value) as f64).to_bits();
+        self.doubles.get_or_init(|| self.twiddles.iter().map(bits).collect())
+    }
+
+    /// The n values of the twiddles, then their n quotients.
+    pub(crate) fn planes(&self) -> &[u64] {
+        let values = self.twiddles.iter().map(|twiddle| twiddle.value);
+        let quotients = self.twiddles.iter().map(|twiddle| twiddle.quotient);
+        self.planes.get_or_init(|| values.chain(quotients).collect())
+    }
+
+    /// Where the transform puts each slot. Slot i is m(psi^(3^i)), and slot n/2 + i is
+    /// m(psi^-(3^i)).
+    pub(crate) fn slot_positions(&self) -> &[u32] {
+        self.slot_positions.get_or_init(|| {
+            let n = self.twiddles.len();
+            let powers =
+                std::iter::successors(Some(1), |power| Some((power * 3) & (2 * n - 1))).take(n / 2);
+            let exponents = powers.clone().chain(powers.map(|power| 2 * n - power));
+            exponents.map(|exponent| bit_reverse(exponent / 2, n) as u32).collect()
+        })
     }
 
     /// Replaces coefficients in `[0, 4q)` by the values a(psi^(2 rev(j) + 1)) in `[0, q)`.

@@ -83,7 +83,6 @@ fn on_views_at_every_level_with_either_side_broadcast() {
 fn on_large_batches() {
     on_every_device(|target| {
         let emulated = [(4, 257), (32, 33), (1024, 9)];
-        // The last is large enough for the CPU to cut fused operations into chunks.
         for (n, batch) in target.scaled([(32, 1025), (1024, 33), (8192, 19)], emulated) {
             let mut rig = Rig::of_sizes(target, n, MIXED, PLAIN);
             rig.modelled = false;

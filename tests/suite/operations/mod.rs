@@ -2,6 +2,7 @@
 
 mod bfv;
 mod layouts;
+mod paths;
 mod plans;
 
 use cyclotome_core::backend::{Axis, Conversion, Op, Polys};

@@ -1,7 +1,6 @@
 //! Integers to plaintexts and back.
 
 use crate::backend::{Op, Polys, Secrecy, Shape, zeroed_words};
-use crate::ntt::bit_reverse;
 use crate::rlwe::batch::Batch;
 use crate::{Context, Error, IntegerScheme, Plaintext, Result};
 
@@ -36,7 +35,7 @@ impl<S: IntegerScheme> Context<S> {
     /// [`encode`](Self::encode) for each of `items`, as one batch.
     pub fn encode_batch<V: Integer>(&self, items: &[impl AsRef<[V]>]) -> Result<Plaintext<S>> {
         let positions = slot_positions(self)?;
-        let slots = self.upload_integers(items, |slot| positions[slot])?;
+        let slots = self.upload_integers(items, |slot| positions[slot] as usize)?;
         Ok(Plaintext(Batch::new(self, self.engine().run(Op::Inverse(slots))?)))
     }
 
@@ -83,8 +82,11 @@ impl<S: IntegerScheme> Plaintext<S> {
     pub fn decode(&self) -> Result<Vec<u64>> {
         let (positions, engine) = (slot_positions(self.context())?, self.context().engine());
         let values = engine.download(&engine.run(Op::Forward(self.0.polys.clone()))?)?;
-        let items = values.chunks_exact(positions.len());
-        Ok(items.flat_map(|item| positions.iter().map(|&position| item[position])).collect())
+        let mut slots = Vec::with_capacity(values.len());
+        for item in values.chunks_exact(positions.len()) {
+            slots.extend(positions.iter().map(|&position| item[position as usize]));
+        }
+        Ok(slots)
     }
 
     /// [`decode`](Self::decode), with the upper half of `[0, t)` read as negative.
@@ -109,14 +111,7 @@ impl<S: IntegerScheme> Plaintext<S> {
     }
 }
 
-/// Where the transform puts each slot. Slot i is m(psi^(3^i)), and slot n/2 + i is m(psi^-(3^i)).
-fn slot_positions<S: IntegerScheme>(context: &Context<S>) -> Result<Vec<usize>> {
-    if !context.params().supports_batching() {
-        return Err(Error::BatchingUnsupported);
-    }
-    let n = context.params().degree();
-    let powers =
-        std::iter::successors(Some(1), |power| Some((power * 3) & (2 * n - 1))).take(n / 2);
-    let exponents = powers.clone().chain(powers.map(|power| 2 * n - power));
-    Ok(exponents.map(|exponent| bit_reverse(exponent / 2, n)).collect())
+fn slot_positions<S: IntegerScheme>(context: &Context<S>) -> Result<&[u32]> {
+    let table = context.ring().table(context.ring().plain_basis().modulus_index(0));
+    Ok(table.ok_or(Error::BatchingUnsupported)?.slot_positions())
 }

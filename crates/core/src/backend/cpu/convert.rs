@@ -1,65 +1,127 @@
-//! Follows a [`Recipe`] on a panel of coefficients at a time.
+//! Base conversions, on a panel of coefficients at a time.
 
-use super::rows::{Output, Scratch, View};
-use crate::arith::Modulus;
-use crate::rns::{Conversion, Recipe, Step};
+use super::job::{Job, deal};
+use super::plan::{Plan, Stage, Variant, recipe};
+use super::view::View;
+use crate::Result;
+use crate::rns::Conversion;
+use crate::simd::{Form, Path};
 
 /// Coefficients in a panel: few enough for its rows to stay in the first-level cache.
-const WIDTH: usize = 256;
+const PANEL: usize = 256;
 
-pub(super) fn convert(out: Output, input: View, conversion: Conversion, primes: usize) {
-    let (ring, shape, secrecy) = (out.ring, out.shape, out.secrecy);
-    let recipe = ring.recipe(conversion, primes).expect("validated: the conversion exists");
-    let moduli: Vec<Modulus> = recipe.rows.iter().map(|&index| ring.moduli()[index]).collect();
-    let offset_masks: Vec<u64> = (0..shape.batch * shape.polys)
-        .map(|index| offset_mask(recipe, input.row(index / shape.polys, index % shape.polys, 0)))
-        .collect();
-    let width = WIDTH.min(ring.n());
-    out.for_each_panel(width, |item, poly, start, outputs| {
-        let source = |row| &input.row(item, poly, row)[start..start + width];
-        let mask = offset_masks[item * shape.polys + poly];
-        // Coefficient-major, so that each sum reads adjacent words.
-        let mut work = Scratch::<u64>::new(width * moduli.len(), secrecy);
-        for (row, (affine, q)) in recipe.prepare.iter().zip(&moduli).enumerate() {
-            for (residues, &x) in work.chunks_exact_mut(moduli.len()).zip(source(row)) {
-                residues[row] = q.add(q.mul_shoup(x, affine.factor), affine.offset & mask);
-            }
-        }
-        for step in &recipe.steps {
-            for residues in work.chunks_exact_mut(moduli.len()) {
-                apply(step, &moduli, mask, residues);
-            }
-        }
-        let (kept, results) = outputs.split_at_mut(recipe.kept);
-        for (row, words) in kept.iter_mut().enumerate() {
-            words.copy_from_slice(source(row));
-        }
-        for (row, words) in recipe.results.clone().zip(results) {
-            for (word, residues) in words.iter_mut().zip(work.chunks_exact(moduli.len())) {
-                *word = residues[row];
-            }
-        }
-    });
+/// Coefficients that are worth handing to another thread.
+const SPAN: usize = 1024;
+
+pub(super) fn convert(
+    job: &Job,
+    input: View,
+    conversion: Conversion,
+    primes: usize,
+    out: &mut [u64],
+) -> Result<()> {
+    let recipe = recipe(job.ring, conversion, primes);
+    job.each(out.chunks_exact_mut(recipe.output.rows() * job.n()), |poly, out| {
+        let rows: Vec<_> = input.rows(poly).collect();
+        let spared = recipe.spares_monomials && rows[0].iter().filter(|&&x| x != 0).count() == 1;
+        let variant = if spared { Variant::WithoutOffsets } else { Variant::Whole };
+        let (kept, results) = out.split_at_mut(recipe.kept * job.n());
+        kept.chunks_exact_mut(job.n()).zip(&rows).for_each(|(out, row)| out.copy_from_slice(row));
+        follow(job, &job.plans.get(job.ring, conversion, primes, variant), &rows, results)
+    })
 }
 
-/// All ones, or zero for a polynomial that goes without offsets and constants.
-fn offset_mask(recipe: &Recipe, first_row: &[u64]) -> u64 {
-    let spared = recipe.spares_monomials && first_row.iter().filter(|&&x| x != 0).count() == 1;
-    if spared { 0 } else { u64::MAX }
+/// Writes the results of `plan` for one polynomial.
+pub(super) fn follow(job: &Job, plan: &Plan, inputs: &[&[u64]], out: &mut [u64]) -> Result<()> {
+    let n = job.n();
+    let (width, span) = (PANEL.min(n), if job.spreads { SPAN.min(n) } else { n });
+    job.each(deal(out, span, n / span), |index, mut outputs| {
+        let mut stages = job.pool.take(plan.stages.len() * width, job.secrecy)?;
+        for start in (0..span).step_by(width) {
+            let mut rows = Vec::with_capacity(inputs.len() + plan.stages.len());
+            rows.extend(inputs.iter().map(|row| &row[index * span + start..][..width]));
+            for (stage, words) in plan.stages.iter().zip(stages.chunks_exact_mut(width)) {
+                match stage {
+                    Stage::Linear(form) => job.path.linear(form, &rows, words),
+                    &Stage::Carry { ref terms, bias, shift } => {
+                        carry(job.path, terms, bias, shift, &rows, words);
+                    }
+                }
+                rows.push(words);
+            }
+            for (form, output) in plan.results.iter().zip(&mut outputs) {
+                job.path.linear(form, &rows, &mut output[start..start + width]);
+            }
+        }
+        Ok(())
+    })
 }
 
-#[inline]
-fn apply(step: &Step, moduli: &[Modulus], offset_mask: u64, residues: &mut [u64]) {
-    let carry = step.carry.as_ref().map_or(0, |carry| {
-        let terms = residues[step.sources.clone()].iter().zip(&carry.weights);
-        terms.fold(carry.bias, |sum, (&x, &w)| sum.wrapping_add(x.wrapping_mul(w))) >> carry.shift
-    });
-    for (row, target) in (step.first_target..).zip(&step.targets) {
-        let old = if step.accumulates { residues[row] } else { 0 };
-        let start = u128::from(carry) * u128::from(target.carry_weight)
-            + u128::from(old + (target.constant & offset_mask));
-        let terms = residues[step.sources.clone()].iter().zip(&target.weights);
-        let sum = terms.fold(start, |sum, (&x, &w)| sum + u128::from(x) * u128::from(w));
-        residues[row] = moduli[row].reduce_wide(sum);
-    }
+fn carry(
+    path: Path,
+    terms: &[(usize, u64)],
+    bias: u64,
+    shift: u32,
+    rows: &[&[u64]],
+    out: &mut [u64],
+) {
+    path.vectorize(
+        #[inline(always)]
+        move || {
+            out.fill(bias);
+            for &(source, weight) in terms {
+                for (sum, x) in out.iter_mut().zip(rows[source]) {
+                    *sum = sum.wrapping_add(x.wrapping_mul(weight));
+                }
+            }
+            for sum in out {
+                *sum >>= shift;
+            }
+        },
+    );
+}
+
+/// A division of values. Only the rows that it drops are transformed back.
+pub(super) fn divide(
+    job: &Job,
+    input: View,
+    conversion: Conversion,
+    out: &mut [u64],
+) -> Result<()> {
+    let (n, basis) = (job.n(), input.shape.basis);
+    let kept = recipe(job.ring, conversion, basis.head()).output.rows();
+    job.each(out.chunks_exact_mut(kept * n), |poly, out| {
+        let mut dropped = job.scratch(basis.rows() - kept)?;
+        job.each(dropped.chunks_exact_mut(n), |index, words| {
+            job.place(basis, poly, kept + index).inverse(input.row(poly, kept + index), words);
+            Ok(())
+        })?;
+        let rows: Vec<_> = input.rows(poly).take(kept).chain(dropped.chunks_exact(n)).collect();
+        divide_mixed(job, &rows, conversion, basis.head(), None, out)
+    })
+}
+
+/// Divides one polynomial, whose dropped rows hold coefficients and the others values, and adds the
+/// first polynomial of `addend`.
+pub(super) fn divide_mixed(
+    job: &Job,
+    rows: &[&[u64]],
+    conversion: Conversion,
+    primes: usize,
+    addend: Option<View>,
+    out: &mut [u64],
+) -> Result<()> {
+    let recipe = recipe(job.ring, conversion, primes);
+    let plan = job.plans.get(job.ring, conversion, primes, Variant::DroppedOnly);
+    follow(job, &plan, &rows[recipe.output.rows()..], out)?;
+    job.try_each_row(recipe.output, out, |at, words| {
+        let (q, mut correction) = (at.modulus.value(), job.scratch(1)?);
+        at.forward(words, &mut correction);
+        let mut sources = vec![rows[at.row], &correction];
+        sources.extend(addend.map(|addend| addend.row(0, at.row)));
+        let scaled = Form::zero(at.modulus).plus_row(0, q, recipe.prepare[at.row].factor.value);
+        let form = (1..sources.len()).fold(scaled, |form, source| form.plus_row(source, q, 1));
+        job.path.linear(&form, &sources, words);
+        Ok(())
+    })
 }

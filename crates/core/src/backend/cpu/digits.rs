@@ -1,82 +1,103 @@
 //! The digits of a key switch, and the weights that a key gives them.
 
-use rayon::prelude::*;
+use super::job::{Job, Place, Temporary};
+use super::pointwise::affine_row;
+use super::view::View;
+use crate::Result;
+use crate::simd::{Form, Path};
 
-use super::rows::{Output, Place, Scratch, View};
-use crate::rns::Ring;
-
-/// The shares of each item's digits, by item, data prime and coefficient.
-struct Shares<'a> {
-    ring: &'a Ring,
-    primes: usize,
-    words: Scratch<u64>,
+/// One polynomial, ready to give any digit under any prime of the key basis.
+pub(super) struct Digits<'a> {
+    job: &'a Job<'a>,
+    input: View<'a>,
+    /// Whether the input holds values.
+    is_transformed: bool,
+    /// `None` where they are the input's own rows.
+    shares: Option<Temporary>,
 }
 
-impl<'a> Shares<'a> {
-    fn new(out: &Output<'a>, input: View) -> Self {
-        let (ring, shape, primes) = (out.ring, input.shape(), input.shape().basis.rows());
-        let mut words = Scratch::new(shape.rows() * ring.n(), out.secrecy);
-        words.par_chunks_exact_mut(ring.n()).enumerate().for_each(|(index, shares)| {
-            let (item, _, row) = shape.locate(index);
-            let (digit, q) = (ring.digit(row / ring.digit_size(), primes), ring.moduli()[row]);
-            let map = digit.prepare[row - digit.primes.start];
-            for (share, &x) in shares.iter_mut().zip(input.row(item, 0, row)) {
-                *share = q.add(q.mul_shoup(x, map.factor), map.offset);
+impl<'a> Digits<'a> {
+    pub fn new(job: &'a Job, input: View<'a>, is_transformed: bool) -> Result<Self> {
+        let (ring, basis) = (job.ring, input.shape.basis);
+        let share = |at: &Place, words: &mut [u64]| {
+            let row = input.row(0, at.row);
+            if !ring.is_hybrid() {
+                at.inverse(row, words);
+                return Ok(());
             }
-        });
-        Self { ring, primes, words }
+            let digit = ring.digit(at.row / ring.digit_size(), basis.rows());
+            let map = digit.prepare[at.row - digit.primes.start];
+            if is_transformed {
+                let mut coefficients = job.scratch(1)?;
+                at.inverse(row, &mut coefficients);
+                affine_row(job, at, map, &coefficients, words);
+            } else {
+                affine_row(job, at, map, row, words);
+            }
+            Ok(())
+        };
+        let shares = (is_transformed || ring.is_hybrid())
+            .then(|| job.temporary(1, basis, |words| job.try_each_row(basis, words, share)));
+        Ok(Self { job, input, is_transformed, shares: shares.transpose()? })
     }
 
-    /// Writes digit `index` of the item at `at`, mod the modulus there.
-    fn expand(&self, at: &Place, index: usize, words: &mut [u64]) {
-        let (n, digit) = (words.len(), self.ring.digit(index, self.primes));
-        let shares = &self.words[(at.item * self.primes + digit.primes.start) * n..];
-        if !self.ring.is_hybrid() {
-            words.iter_mut().zip(shares).for_each(|(word, &x)| *word = at.modulus.reduce(x));
-            return;
-        }
+    pub fn coefficients(&self, index: usize, at: &Place, out: &mut [u64]) {
+        let (ring, shares) = (self.job.ring, self.shares());
+        let digit = ring.digit(index, shares.shape.basis.rows());
         let target = &digit.step.targets[at.modulus_index];
-        for (i, word) in words.iter_mut().enumerate() {
-            let terms = shares[i..].iter().step_by(n).zip(&target.weights);
-            let sum: u128 = terms.map(|(&x, &w)| u128::from(x) * u128::from(w)).sum();
-            *word = at.modulus.reduce_wide(sum + u128::from(target.constant));
+        let mut form = Form::zero(at.modulus).plus(target.constant);
+        for (row, &weight) in digit.primes.clone().zip(&target.weights) {
+            form = form.plus_row(row, ring.moduli()[row].value(), weight);
         }
+        self.job.path.linear(&form, &shares.rows(0).collect::<Vec<_>>(), out);
+    }
+
+    pub fn values(&self, index: usize, at: &Place, out: &mut [u64]) -> Result<()> {
+        let ring = self.job.ring;
+        // A digit equals the input under its own primes.
+        if at.row < self.input.shape.basis.rows() && at.row / ring.digit_size() == index {
+            match self.is_transformed {
+                true => out.copy_from_slice(self.input.row(0, at.row)),
+                false => at.forward(self.input.row(0, at.row), out),
+            }
+        } else if !ring.is_hybrid()
+            && ring.moduli()[index].value() <= Path::forward_limit(at.modulus)
+        {
+            at.forward(self.shares().row(0, index), out);
+        } else {
+            let mut coefficients = self.job.scratch(1)?;
+            self.coefficients(index, at, &mut coefficients);
+            at.forward(&coefficients, out);
+        }
+        Ok(())
+    }
+
+    fn shares(&self) -> View<'_> {
+        self.shares.as_ref().map_or(self.input, Temporary::view)
     }
 }
 
-pub(super) fn decompose(out: Output, input: View) {
-    let shares = Shares::new(&out, input);
-    out.for_each_row(|at, words| shares.expand(at, at.poly, words));
+pub(super) fn decompose(job: &Job, input: View, out: &mut [u64]) -> Result<()> {
+    let (digits, basis) =
+        (Digits::new(job, input, false)?, job.ring.key_basis(input.shape.basis.rows()));
+    job.each_row(basis, out, |at, words| digits.coefficients(at.poly, at, words))
 }
 
-/// Holds one expanded digit at a time: all of them would take gigabytes at the largest sizes.
-pub(super) fn digit_product(out: Output, input: View, key: View) {
-    let (n, secrecy, shares) = (out.ring.n(), out.secrecy, Shares::new(&out, input));
-    out.for_each_row_set(|at, polys| {
-        let mut digit = Scratch::<u64>::new(n, secrecy);
-        let mut sums = Scratch::<u128>::new(polys.len() * n, secrecy);
-        for j in 0..key.shape().batch {
-            shares.expand(at, j, &mut digit);
-            at.table().forward(&mut digit);
-            for (poly, sums) in sums.chunks_exact_mut(n).enumerate() {
-                for ((sum, &a), &b) in sums.iter_mut().zip(&*digit).zip(key.row(j, poly, at.row)) {
-                    *sum += u128::from(a) * u128::from(b);
-                }
-            }
-        }
-        for (words, sums) in polys.iter_mut().zip(sums.chunks_exact(n)) {
-            words.iter_mut().zip(sums).for_each(|(word, &sum)| *word = at.modulus.reduce_wide(sum));
-        }
-    });
+pub(super) fn transformed(job: &Job, input: View, out: &mut [u64]) -> Result<()> {
+    let digits = Digits::new(job, input, job.ring.keeps_values())?;
+    let basis = job.ring.key_basis(input.shape.basis.rows());
+    job.try_each_row(basis, out, |at, words| digits.values(at.poly, at, words))
 }
 
-pub(super) fn gadget(out: Output, x: View) {
-    let (weights, digit_size) = (out.ring.gadget().collect::<Vec<u64>>(), out.ring.digit_size());
-    out.for_each_row(|at, words| {
-        if let Some(&weight) = weights.get(at.row).filter(|_| at.row / digit_size == at.item) {
-            for (word, &value) in words.iter_mut().zip(x.row(0, 0, at.row)) {
-                *word = at.modulus.mul(value, weight);
+pub(super) fn gadget(job: &Job, x: View, digit: usize, out: &mut [u64]) -> Result<()> {
+    let weights: Vec<u64> = job.ring.gadget().collect();
+    job.each_row(x.shape.basis, out, |at, words| {
+        match weights.get(at.row).filter(|_| at.row / job.ring.digit_size() == digit) {
+            Some(&weight) => {
+                let form = Form::zero(at.modulus).plus_row(0, at.modulus.value(), weight);
+                job.path.linear(&form, &[x.row(0, at.row)], words);
             }
+            None => words.fill(0),
         }
-    });
+    })
 }

@@ -1,53 +1,99 @@
-//! The reference backend.
+//! The CPU backend. It fuses operations row by row, on the kernels of [`crate::simd`].
 
-mod buffer;
 mod convert;
 mod digits;
+mod galois;
+mod job;
+mod key_product;
+mod key_switch;
+mod multiply;
 mod noise;
+mod plan;
 mod pointwise;
-mod rows;
+mod pool;
+mod run;
 mod sample;
+mod view;
 
+use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::ThreadPool;
 
-use self::buffer::HostBuffer;
-use self::rows::{Output, View};
-use super::{Backend, Buffer, Memory, Op, Polys, Secrecy, Stream, Task, lower};
+use self::job::Job;
+use self::plan::Plans;
+use self::pool::{Block, Pool, Tenancy};
+use self::view::View;
+use super::{Backend, Buffer, Memory, Secrecy, Stream, Task};
 use crate::rns::Ring;
+use crate::simd::Path;
 use crate::{Error, Result};
 
-/// A fused operation runs on about this many output words at a time, which bounds its scratch.
-const CHUNK_WORDS: usize = 1 << 18;
-
 /// The pure-Rust backend. Operations finish before they return.
-#[derive(Debug, Clone, Default)]
+#[derive(Clone)]
 pub struct Cpu {
-    pool: Option<Arc<ThreadPool>>,
-    bytes_in_use: Arc<AtomicUsize>,
+    /// A bad setting is reported when a stream opens.
+    path: Result<Path>,
+    threads: Threads,
+    pool: Arc<Pool>,
+}
+
+#[derive(Clone)]
+enum Threads {
+    Caller,
+    CallersPool,
+    Own(Arc<ThreadPool>),
+}
+
+impl Threads {
+    fn count(&self) -> usize {
+        match self {
+            Self::Caller => 1,
+            Self::CallersPool => rayon::current_num_threads(),
+            Self::Own(pool) => pool.current_num_threads(),
+        }
+    }
 }
 
 impl Cpu {
     /// Computes on the caller's rayon pool.
     pub fn new() -> Self {
-        Self::default()
+        Self { path: Path::chosen(), threads: Threads::CallersPool, pool: Arc::default() }
     }
 
-    /// Computes on a pool of its own, with one thread per core if `threads` is 0.
+    /// Computes on a pool of its own, with one thread per core if `threads` is 0. A single thread
+    /// is the caller's.
     pub fn with_threads(threads: usize) -> Result<Self> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(|e| {
-            Error::DeviceFailure { call: "starting threads", reason: e.to_string() }
-        })?;
-        Ok(Self { pool: Some(Arc::new(pool)), ..Self::default() })
+        let failure = |error: rayon::ThreadPoolBuildError| Error::DeviceFailure {
+            call: "starting threads",
+            reason: error.to_string(),
+        };
+        let builder = rayon::ThreadPoolBuilder::new().num_threads(threads);
+        let threads = match threads {
+            1 => Threads::Caller,
+            _ => Threads::Own(Arc::new(builder.build().map_err(failure)?)),
+        };
+        Ok(Self { threads, ..Self::new() })
     }
 
-    fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        match &self.pool {
-            Some(pool) => pool.install(work),
-            None => work(),
-        }
+    /// A backend on the same threads for each vector path of this processor, and last the portable
+    /// one.
+    pub fn on_each_path(&self) -> Vec<Self> {
+        let on =
+            |path| Self { path: Ok(path), threads: self.threads.clone(), pool: Arc::default() };
+        Path::available().map(on).collect()
+    }
+}
+
+impl Default for Cpu {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Cpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cpu").field("path", &self.path).finish_non_exhaustive()
     }
 }
 
@@ -57,29 +103,39 @@ impl Backend for Cpu {
     }
 
     fn description(&self) -> String {
-        match self.install(rayon::current_num_threads) {
-            1 => "CPU, 1 thread".into(),
-            threads => format!("CPU, {threads} threads"),
+        let path = self.path.as_ref().map_or_else(Error::to_string, |path| path.name().into());
+        match self.threads.count() {
+            1 => format!("CPU, 1 thread, {path}"),
+            threads => format!("CPU, {threads} threads, {path}"),
         }
     }
 
     fn stream(&self, ring: &Arc<Ring>) -> Result<Box<dyn Stream>> {
-        Ok(Box::new(CpuStream { cpu: self.clone(), ring: ring.clone() }))
+        Ok(Box::new(CpuStream {
+            ring: ring.clone(),
+            path: self.path.clone()?,
+            threads: self.threads.clone(),
+            tenancy: Arc::new(Tenancy::new(&self.pool)),
+            plans: Arc::default(),
+        }))
     }
 
     fn owns(&self, buffer: &dyn Buffer) -> bool {
-        buffer.downcast::<HostBuffer>().is_some()
+        buffer.downcast::<Block>().is_some()
     }
 
     fn memory(&self) -> Memory {
-        Memory { in_use: self.bytes_in_use.load(Ordering::Relaxed), cached: 0 }
+        self.pool.memory()
     }
 }
 
 #[derive(Clone)]
 struct CpuStream {
-    cpu: Cpu,
     ring: Arc<Ring>,
+    path: Path,
+    threads: Threads,
+    tenancy: Arc<Tenancy>,
+    plans: Arc<Plans>,
 }
 
 impl Stream for CpuStream {
@@ -88,67 +144,24 @@ impl Stream for CpuStream {
     }
 
     fn upload(&self, words: &[u64], secrecy: Secrecy) -> Result<Arc<dyn Buffer>> {
-        let mut buffer = HostBuffer::zeroed(words.len(), secrecy, &self.cpu.bytes_in_use)?;
-        buffer.words.copy_from_slice(words);
-        Ok(Arc::new(buffer))
+        let mut block = self.tenancy.pool().take(words.len(), secrecy)?;
+        block.copy_from_slice(words);
+        Ok(Arc::new(block))
     }
 
     fn run(&self, task: &Task) -> Result<Arc<dyn Buffer>> {
-        self.cpu.install(|| self.compute(task))
-    }
-}
-
-impl CpuStream {
-    fn compute(&self, task: &Task) -> Result<Arc<dyn Buffer>> {
-        let (ring, shape) = (&*self.ring, task.output());
+        let (ring, pool, shape) = (&*self.ring, self.tenancy.pool(), task.output());
         let op = task.op().try_map(|operand, _| View::new(operand, ring.n()))?;
-        let len = shape.rows() * ring.n();
-        let mut buffer = HostBuffer::zeroed(len, task.secrecy(), &self.cpu.bytes_in_use)?;
-        let out = Output { ring, shape, words: &mut buffer.words, secrecy: task.scratch_secrecy() };
-        match op {
-            Op::Forward(x) => pointwise::transform(out, x, crate::ntt::NttTable::forward),
-            Op::Inverse(x) => pointwise::transform(out, x, crate::ntt::NttTable::inverse),
-            Op::Negate(x) => pointwise::combine(out, x, x, |q, a, _| q.neg(a)),
-            Op::Add(x, y) => pointwise::combine(out, x, y, |q, a, b| q.add(a, b)),
-            Op::Subtract(x, y) => pointwise::combine(out, x, y, |q, a, b| q.sub(a, b)),
-            Op::Tensor(x, y) => pointwise::tensor(out, x, y),
-            Op::Automorphism { input, element } => pointwise::automorphism(out, input, element),
-            Op::Permute { input, element } => pointwise::permute(out, input, element),
-            Op::Affine { input, maps } => pointwise::affine(out, input, &maps),
-            Op::Convert { input, conversion, primes } => {
-                convert::convert(out, input, conversion, primes);
-            }
-            Op::Decompose(x) => digits::decompose(out, x),
-            Op::KeyProduct { digits, key } => pointwise::key_product(out, digits, key),
-            Op::DigitProduct { input, key } => digits::digit_product(out, input, key),
-            Op::Gadget(x) => digits::gadget(out, x),
-            Op::NoiseBits(x) => noise::noise_bits(out, x),
-            Op::Sample { distribution, seed, .. } => sample::sample(out, distribution, &seed),
-            Op::Join { parts, axis } => pointwise::join(out, &parts, axis),
-            Op::Divide { .. }
-            | Op::Digits(_)
-            | Op::SwitchDigits { .. }
-            | Op::TensorRelin { .. }
-            | Op::SwitchKey { .. }
-            | Op::KeyedSum { .. }
-            | Op::BfvMultiply { .. }
-            | Op::MultiplyPlain { .. } => self.compute_lowered(task, out.words)?,
-        }
-        Ok(Arc::new(buffer))
-    }
-
-    fn compute_lowered(&self, task: &Task, words: &mut [u64]) -> Result<()> {
+        let mut out = pool.take(shape.rows().saturating_mul(ring.n()), task.secrecy())?;
+        let spreads = run::is_worth_spreading(&op, shape, ring.n()) && self.threads.count() > 1;
         let secrecy = task.scratch_secrecy();
-        let run = |op| {
-            let step = Task::new(&self.ring, op, secrecy)?;
-            Ok(Polys::new(self.compute(&step)?, step.output(), secrecy))
-        };
-        let item_words = words.len() / task.output().batch;
-        let items = CHUNK_WORDS.div_ceil(item_words);
-        for (index, chunk) in words.chunks_mut(items * item_words).enumerate() {
-            let part = task.items(index * items..index * items + chunk.len() / item_words);
-            lower(&self.ring, part.op(), &run)?.buffer().read(0, chunk)?;
+        let job = Job { ring, path: self.path, pool, plans: &self.plans, secrecy, spreads };
+        match &self.threads {
+            Threads::Own(threads) if spreads => {
+                threads.install(|| run::run(&job, &op, shape, &mut out))?
+            }
+            _ => run::run(&job, &op, shape, &mut out)?,
         }
-        Ok(())
+        Ok(Arc::new(out))
     }
 }

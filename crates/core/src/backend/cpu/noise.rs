@@ -1,30 +1,39 @@
 //! The size of the noise in each coefficient.
 
-use super::rows::{Output, Scratch, View};
+use super::job::Job;
+use super::plan::recipe;
+use super::view::View;
+use crate::Result;
 use crate::rns::Conversion;
 
-pub(super) fn noise_bits(out: Output, input: View) {
-    let (ring, secrecy, primes) = (out.ring, out.secrecy, input.shape().basis.rows());
-    let recipe = ring.recipe(Conversion::NoiseWeights, primes).expect("it exists at every level");
-    out.for_each_row(|at, words| {
+/// Coefficients that are worth handing to another thread.
+const SPAN: usize = 512;
+
+pub(super) fn noise_bits(job: &Job, input: View, out: &mut [u64]) -> Result<()> {
+    let (n, moduli, primes) = (job.n(), job.ring.moduli(), input.shape.basis.rows());
+    let (weights, span) =
+        (&recipe(job.ring, Conversion::NoiseWeights, primes).prepare, SPAN.min(n));
+    job.each(out.chunks_exact_mut(span), |index, words| {
+        let rows: Vec<_> = input.rows(index * span / n).collect();
         // Both stay below 64 Q < 2^(60 primes + 6), least significant word first.
-        let mut sum = Scratch::<u64>::new(primes + 1, secrecy);
-        let mut product = Scratch::<u64>::new(primes + 1, secrecy);
-        for (i, bits) in words.iter_mut().enumerate() {
+        let mut scratch = job.pool.take(2 * (primes + 1), job.secrecy)?;
+        let (sum, product) = scratch.split_at_mut(primes + 1);
+        for (i, bits) in (index * span % n..).zip(words) {
             sum.fill(0);
             product.fill(0);
             product[0] = 1;
-            for (row, (q, weight)) in ring.moduli().iter().zip(&recipe.prepare).enumerate() {
-                let residue = q.mul_shoup(input.row(at.item, at.poly, row)[i], weight.factor);
+            for (row, (q, weight)) in moduli.iter().zip(weights).enumerate() {
+                let residue = q.mul_shoup(rows[row][i], weight.factor);
                 append_prime(&mut sum[..row + 2], &mut product[..row + 2], q.value(), residue);
             }
             while sum.iter().rev().ge(product.iter().rev()) {
-                subtract(&mut sum, &product);
+                subtract(sum, product);
             }
-            subtract(&mut product, &sum);
-            *bits = bit_length(&sum).min(bit_length(&product));
+            subtract(product, sum);
+            *bits = bit_length(sum).min(bit_length(product));
         }
-    });
+        Ok(())
+    })
 }
 
 /// sum = sum * prime + residue * product; product *= prime.

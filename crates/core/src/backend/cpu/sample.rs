@@ -1,27 +1,73 @@
+//! Random polynomials, as [`Distribution`] specifies them.
+
 use chacha20::ChaCha20Rng;
 use chacha20::rand_core::{Rng, SeedableRng};
 
-use super::rows::Output;
-use crate::backend::{Distribution, Seed};
+use super::job::Job;
+use super::pool::Block;
+use crate::Result;
+use crate::backend::{Distribution, Seed, Shape};
 
-const BINOMIAL_MASK: u64 = (1 << 21) - 1;
+/// The bits in each half of a binomial sample, and so the largest size of any small one.
+const BINOMIAL_BITS: u64 = 21;
 
-pub(super) fn sample(out: Output, distribution: Distribution, seed: &Seed) {
-    let polys = out.shape.polys;
-    out.for_each_row(|at, words| {
+pub(super) fn sample(
+    job: &Job,
+    (distribution, seed): (Distribution, &Seed),
+    shape: Shape,
+    item: usize,
+    out: &mut [u64],
+) -> Result<()> {
+    let random_rows = |rows, poly, modulus_index| -> Result<Block> {
         let mut generator = ChaCha20Rng::from_seed(*seed.expose_bytes());
-        generator.set_stream(distribution.stream(at.item * polys + at.poly, at.modulus_index));
-        let q = at.modulus;
-        let ones = |bits: u64| i64::from((bits & BINOMIAL_MASK).count_ones());
-        for word in words {
-            let bits = generator.next_u64();
-            *word = match distribution {
-                Distribution::Uniform => {
-                    q.reduce_wide(u128::from(generator.next_u64()) << 64 | u128::from(bits))
-                }
-                Distribution::Ternary => q.reduce_signed(((u128::from(bits) * 3) >> 64) as i64 - 1),
-                Distribution::Error => q.reduce_signed(ones(bits) - ones(bits >> 32)),
-            };
-        }
-    });
+        generator.set_stream(distribution.stream(item * shape.polys + poly, modulus_index));
+        let mut words = job.scratch(rows)?;
+        generator.fill_bytes(bytemuck::cast_slice_mut(&mut words));
+        words.iter_mut().for_each(|word| *word = u64::from_le(*word));
+        Ok(words)
+    };
+    if distribution == Distribution::Uniform {
+        return job.try_each_row(shape.basis, out, |at, words| {
+            let bits = random_rows(2, at.poly, at.modulus_index)?;
+            for (word, &[low, high]) in words.iter_mut().zip(bits.as_chunks().0) {
+                *word = at.modulus.reduce_wide(u128::from(high) << 64 | u128::from(low));
+            }
+            Ok(())
+        });
+    }
+    job.each(out.chunks_exact_mut(shape.basis.rows() * job.n()), |poly, out| {
+        let mut small = random_rows(1, poly, 0)?;
+        make_small(job, distribution, &mut small);
+        job.each_row(shape.basis, out, |at, words| {
+            let (q, pairs) = (at.modulus, words.iter_mut().zip(&*small));
+            if q.value() <= BINOMIAL_BITS {
+                return pairs.for_each(|(word, &x)| *word = q.reduce_signed(x as i64));
+            }
+            job.path.vectorize(
+                #[inline(always)]
+                move || {
+                    for (word, x) in pairs {
+                        *word = q.fold(x.wrapping_add(q.value()));
+                    }
+                },
+            );
+        })
+    })
+}
+
+/// From random words to signed coefficients.
+fn make_small(job: &Job, distribution: Distribution, words: &mut [u64]) {
+    if distribution == Distribution::Ternary {
+        let ternary = |bits: u64| (((u128::from(bits) * 3) >> 64) as u64).wrapping_sub(1);
+        return words.iter_mut().for_each(|word| *word = ternary(*word));
+    }
+    let ones = |bits: u64| u64::from((bits & ((1 << BINOMIAL_BITS) - 1)).count_ones());
+    job.path.vectorize(
+        #[inline(always)]
+        move || {
+            for word in words {
+                *word = ones(*word).wrapping_sub(ones(*word >> 32));
+            }
+        },
+    );
 }

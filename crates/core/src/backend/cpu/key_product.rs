@@ -1,0 +1,88 @@
+//! Products with a key, one prime at a time, so that the other factors never leave the cache.
+
+use super::convert::convert;
+use super::digits::Digits;
+use super::job::{Job, Place};
+use super::pointwise::add_to;
+use super::view::View;
+use crate::Result;
+use crate::rns::Conversion;
+
+/// Factors that are held at once. More would save reductions, and miss the second-level cache.
+const GROUP: usize = 4;
+
+/// Coefficients of the factors that meet every polynomial of the key before the next ones do.
+const STRETCH: usize = 512;
+
+/// The `KeyProduct` of the factors that `factor` writes, given their number. The rows from
+/// `first_inverted` on are transformed back.
+pub(super) fn with_factors(
+    job: &Job,
+    key: View,
+    first_inverted: usize,
+    out: &mut [u64],
+    factor: impl Fn(usize, &Place, &mut [u64]) -> Result<()> + Sync,
+) -> Result<()> {
+    let (n, count, stretch) = (job.n(), key.shape.batch, STRETCH.min(job.n()));
+    let sum = |at: &Place, sums: &mut [&mut [u64]]| {
+        let mut factors = job.scratch(count.min(GROUP))?;
+        for first in (0..count).step_by(GROUP) {
+            let group = first..count.min(first + GROUP);
+            for (index, words) in group.clone().zip(factors.chunks_exact_mut(n)) {
+                factor(index, at, words)?;
+            }
+            let mut pairs = Vec::with_capacity(GROUP);
+            for part in (0..n).step_by(stretch).map(|start| start..start + stretch) {
+                for (poly, sum) in sums.iter_mut().enumerate() {
+                    pairs.clear();
+                    for (index, factor) in group.clone().zip(factors.chunks_exact(n)) {
+                        let rows = [factor, key.item(index).row(poly, at.row)];
+                        pairs.push(rows.map(|row| &row[part.clone()]));
+                    }
+                    job.path.products(at.modulus, &pairs, first > 0, &mut sum[part.clone()]);
+                }
+            }
+        }
+        Ok(())
+    };
+    job.each_row_set(key.shape.basis, out, |at, outputs| {
+        if at.row < first_inverted {
+            return sum(at, outputs);
+        }
+        let mut values = job.scratch(outputs.len())?;
+        sum(at, &mut values.chunks_exact_mut(n).collect::<Vec<_>>())?;
+        values.chunks_exact(n).zip(outputs).for_each(|(values, out)| at.inverse(values, out));
+        Ok(())
+    })
+}
+
+pub(super) fn key_product(job: &Job, digits: View, key: View, out: &mut [u64]) -> Result<()> {
+    job.each_row(key.shape.basis, out, |at, words| {
+        let pair = |j| [digits.row(j, at.row), key.item(j).row(at.poly, at.row)];
+        let pairs: Vec<_> = (0..key.shape.batch).map(pair).collect();
+        job.path.products(at.modulus, &pairs, false, words);
+    })
+}
+
+pub(super) fn digit_product(job: &Job, input: View, key: View, out: &mut [u64]) -> Result<()> {
+    let (digits, rows) = (Digits::new(job, input, false)?, key.shape.basis.rows());
+    with_factors(job, key, rows, out, |index, at, words| digits.values(index, at, words))
+}
+
+pub(super) fn keyed_sum(
+    job: &Job,
+    [input, key, addend]: [View; 3],
+    conversion: Option<Conversion>,
+    out: &mut [u64],
+) -> Result<()> {
+    let basis = key.shape.basis;
+    let sum = |out: &mut [u64]| {
+        with_factors(job, key, 0, out, |poly, at, words| {
+            at.forward(input.row(poly, at.row), words);
+            Ok(())
+        })?;
+        add_to(job, addend, out)
+    };
+    let Some(conversion) = conversion else { return sum(out) };
+    convert(job, job.temporary(key.shape.polys, basis, sum)?.view(), conversion, basis.head(), out)
+}

@@ -1,0 +1,182 @@
+//! Host memory that is kept for reuse. Fresh pages cost more than most operations do.
+
+use std::collections::HashMap;
+use std::ops::{Deref, DerefMut};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::backend::{Buffer, Memory, Secrecy};
+use crate::{Error, Result};
+
+/// Words in a cache line. A vector that straddles two lines loads at half speed.
+const LINE: usize = 8;
+
+/// The cache holds at most so many bytes, and so many times the most that was ever in use.
+const MOST_CACHED: usize = 1 << 30;
+const PEAKS_CACHED: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Pool(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    by_len: HashMap<usize, Vec<Vec<u64>>>,
+    memory: Memory,
+    peak: usize,
+    tenants: usize,
+}
+
+impl Pool {
+    /// The words are whatever their last user left, or zeros if that was secret.
+    pub fn take(self: &Arc<Self>, len: usize, secrecy: Secrecy) -> Result<Block> {
+        let bytes = len.saturating_mul(8);
+        let mut state = self.state();
+        let storage = match state.by_len.get_mut(&len).and_then(Vec::pop) {
+            Some(storage) => {
+                state.memory.cached -= bytes;
+                storage
+            }
+            None => {
+                let allocate = || bytemuck::try_zeroed_vec(len.saturating_add(LINE - 1));
+                let retry = |()| {
+                    state.empty();
+                    allocate()
+                };
+                allocate().or_else(retry).map_err(|()| Error::OutOfMemory { bytes })?
+            }
+        };
+        state.memory.in_use += bytes;
+        state.peak = state.peak.max(state.memory.in_use);
+        let start = storage.as_ptr().addr().wrapping_neg() / 8 % LINE;
+        Ok(Block { storage, start, len, secrecy, pool: self.clone() })
+    }
+
+    pub fn memory(&self) -> Memory {
+        self.state().memory
+    }
+
+    fn give_back(&self, storage: Vec<u64>, len: usize) {
+        let (mut state, bytes) = (self.state(), 8 * len);
+        state.memory.in_use -= bytes;
+        let limit = MOST_CACHED.min(state.peak.saturating_mul(PEAKS_CACHED));
+        if state.tenants == 0 || bytes == 0 || bytes > limit {
+            return;
+        }
+        // Starting afresh also sheds the sizes that are no longer asked for.
+        if state.memory.cached + bytes > limit {
+            state.empty();
+        }
+        state.memory.cached += bytes;
+        state.by_len.entry(len).or_default().push(storage);
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    fn empty(&mut self) {
+        self.by_len.clear();
+        self.memory.cached = 0;
+    }
+}
+
+/// A pool caches only while it has one of these.
+pub(super) struct Tenancy(Arc<Pool>);
+
+impl Tenancy {
+    pub fn new(pool: &Arc<Pool>) -> Self {
+        pool.state().tenants += 1;
+        Self(pool.clone())
+    }
+
+    pub fn pool(&self) -> &Arc<Pool> {
+        &self.0
+    }
+}
+
+impl Drop for Tenancy {
+    fn drop(&mut self) {
+        let mut state = self.0.state();
+        state.tenants -= 1;
+        if state.tenants == 0 {
+            state.empty();
+        }
+    }
+}
+
+/// Words from a pool, for a result or for scratch. They are wiped afterwards if they are secret.
+pub(super) struct Block {
+    storage: Vec<u64>,
+    start: usize,
+    len: usize,
+    secrecy: Secrecy,
+    pool: Arc<Pool>,
+}
+
+impl Deref for Block {
+    type Target = [u64];
+
+    fn deref(&self) -> &[u64] {
+        &self.storage[self.start..self.start + self.len]
+    }
+}
+
+impl DerefMut for Block {
+    fn deref_mut(&mut self) -> &mut [u64] {
+        &mut self.storage[self.start..self.start + self.len]
+    }
+}
+
+impl Buffer for Block {
+    fn wait(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn read(&self, offset: usize, words: &mut [u64]) -> Result<()> {
+        let source = self.get(offset..).and_then(|rest| rest.get(..words.len()));
+        let past_end = Error::InvalidOperation { operation: "read", reason: "it passes the end" };
+        words.copy_from_slice(source.ok_or(past_end)?);
+        Ok(())
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        if self.secrecy == Secrecy::Secret {
+            self.storage.fill(0);
+            zeroize::optimization_barrier(self.storage.as_slice());
+        }
+        self.pool.give_back(std::mem::take(&mut self.storage), self.len);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_block_is_reused_and_wiped_only_if_secret() {
+        let tenancy = Tenancy::new(&Arc::default());
+        for (secrecy, left) in [(Secrecy::Public, 7), (Secrecy::Secret, 0)] {
+            tenancy.pool().take(100, secrecy).unwrap().fill(7);
+            assert_eq!(tenancy.pool().memory(), Memory { in_use: 0, cached: 800 });
+            let block = tenancy.pool().take(100, Secrecy::Public).unwrap();
+            assert_eq!((&*block, block.as_ptr().addr() % 64), (&[left; 100][..], 0));
+        }
+    }
+
+    #[test]
+    fn the_cache_is_bounded_and_ends_with_its_last_tenant() {
+        let pool = Arc::default();
+        let tenancy = Tenancy::new(&pool);
+        for len in 1..1000 {
+            pool.take(len, Secrecy::Public).unwrap();
+            assert!((8 * len..=PEAKS_CACHED * 8 * len).contains(&pool.memory().cached));
+        }
+        let survivor = pool.take(5, Secrecy::Public).unwrap();
+        drop(tenancy);
+        drop(survivor);
+        assert_eq!(pool.memory(), Memory::default());
+    }
+}

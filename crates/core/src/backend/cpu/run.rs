@@ -1,0 +1,97 @@
+//! From an operation to the routine that computes one item of it.
+
+use super::galois::{self, Permutation};
+use super::job::Job;
+use super::view::View;
+use super::{convert, digits, key_product, key_switch, multiply, noise, pointwise, sample};
+use crate::Result;
+use crate::arith::Modulus;
+use crate::backend::{Axis, Op, Shape};
+
+/// With so many items for each thread, an item stays on one thread and in its cache.
+const ITEMS_PER_THREAD: usize = 4;
+
+pub(super) fn run(job: &Job, op: &Op<View>, shape: Shape, out: &mut [u64]) -> Result<()> {
+    let items = out.chunks_exact_mut(shape.polys * shape.basis.rows() * job.n());
+    let spreads = job.spreads && shape.batch < ITEMS_PER_THREAD * rayon::current_num_threads();
+    let (batch, job) = (job, &Job { spreads, ..*job });
+    // The item at which each part of a join ends.
+    let mut ends = Vec::new();
+    if let Op::Join { parts, axis: Axis::Items } = op {
+        parts.iter().for_each(|part| ends.push(ends.last().unwrap_or(&0) + part.shape.batch));
+    }
+    batch.each(items, |i, out| match *op {
+        Op::Forward(x) => pointwise::forward(job, x.item(i), out),
+        Op::Inverse(x) => pointwise::inverse(job, x.item(i), out),
+        Op::Negate(x) => pointwise::combine(job, None, x.item(i), out, Modulus::sub),
+        Op::Add(x, y) => pointwise::combine(job, Some(x.item(i)), y.item(i), out, Modulus::add),
+        Op::Subtract(x, y) => {
+            pointwise::combine(job, Some(x.item(i)), y.item(i), out, Modulus::sub)
+        }
+        Op::Tensor(x, y) => multiply::tensor(job, x.item(i), y.item(i), out),
+        Op::Automorphism { input, element } => {
+            galois::automorphism(job, input.item(i), element, out)
+        }
+        Op::Permute { input, element } => {
+            Permutation::new(job.n(), element).apply_to_item(job, input.item(i), out)
+        }
+        Op::Affine { input, ref maps } => pointwise::affine(job, input.item(i), maps, out),
+        Op::Convert { input, conversion, primes } => {
+            convert::convert(job, input.item(i), conversion, primes, out)
+        }
+        Op::Decompose(x) => digits::decompose(job, x.item(i), out),
+        Op::KeyProduct { digits, key } => key_product::key_product(job, digits.item(i), key, out),
+        Op::Gadget(x) => digits::gadget(job, x, i, out),
+        Op::NoiseBits(x) => noise::noise_bits(job, x.item(i), out),
+        Op::Sample { distribution, ref seed, .. } => {
+            sample::sample(job, (distribution, seed), shape, i, out)
+        }
+        Op::Join { ref parts, axis: Axis::Polys } => {
+            pointwise::concatenate(job, parts.iter().map(|part| part.item(i)), out)
+        }
+        Op::Join { ref parts, axis: Axis::Items } => {
+            let part = ends.partition_point(|&end| end <= i);
+            pointwise::copy(job, parts[part].item(i + parts[part].shape.batch - ends[part]), out)
+        }
+        Op::Divide { input, conversion } => convert::divide(job, input.item(i), conversion, out),
+        Op::DigitProduct { input, key } => key_product::digit_product(job, input.item(i), key, out),
+        Op::Digits(x) => digits::transformed(job, x.item(i), out),
+        Op::SwitchDigits { digits, addend, key, element } => {
+            key_switch::switch_digits(job, [digits.item(i), addend.item(i), key], element, out)
+        }
+        Op::SwitchKey { input, key, element } => {
+            key_switch::switch_key(job, input.item(i), key, element, out)
+        }
+        Op::KeyedSum { input, key, addend, conversion } => {
+            key_product::keyed_sum(job, [input.item(i), key, addend.item(i)], conversion, out)
+        }
+        Op::BfvMultiply { left, right, key } => {
+            multiply::bfv(job, left.item(i), right.map(|right| right.item(i)), key, out)
+        }
+        Op::TensorRelin { left, right, key, rescales } => {
+            multiply::tensor_relin(job, [left.item(i), right.item(i), key], rescales, out)
+        }
+        Op::MultiplyPlain { input, plain } => {
+            multiply::plain(job, input.item(i), plain.item(i), out)
+        }
+    })
+}
+
+/// Whether `op` takes long enough to pay for waking other threads.
+pub(super) fn is_worth_spreading(op: &Op<View>, output: Shape, n: usize) -> bool {
+    let (rows, least_words) = match op {
+        Op::Negate(_) | Op::Add(..) | Op::Subtract(..) | Op::Join { .. } => {
+            (output.rows(), 1 << 18)
+        }
+        Op::Convert { input, .. } => (output.rows().max(input.shape.rows()), 1 << 17),
+        Op::Tensor(..) | Op::Affine { .. } | Op::Automorphism { .. } | Op::Permute { .. } => {
+            (output.rows(), 1 << 17)
+        }
+        Op::KeyedSum { input, .. } | Op::NoiseBits(input) => {
+            (output.rows().max(input.shape.rows()), 1 << 15)
+        }
+        Op::BfvMultiply { .. } => (output.rows(), 1 << 13),
+        _ => (output.rows(), 1 << 15),
+    };
+    rows.saturating_mul(n) >= least_words
+}

@@ -1,0 +1,138 @@
+//! Eight lanes, with AVX-512 F and DQ.
+
+use std::arch::x86_64::__m512i as V;
+
+use bytemuck::cast;
+use pulp::x86::V4;
+
+use super::lanes::{Lanes, WordLanes};
+
+impl Lanes for V4 {
+    const WIDTH: usize = 8;
+    type Vector = V;
+    type Words = [u64; 8];
+
+    #[inline(always)]
+    fn run(self, work: impl FnOnce()) {
+        self.vectorize(work);
+    }
+
+    #[inline(always)]
+    fn repeat(self, words: &[u64]) -> V {
+        match *words {
+            [a] => self.avx512f._mm512_set1_epi64(a as i64),
+            [a, b] => self.avx512f._mm512_broadcast_i32x4(cast([a, b])),
+            [a, b, c, d] => self.avx512f._mm512_broadcast_i64x4(cast([a, b, c, d])),
+            _ => bytemuck::pod_read_unaligned(bytemuck::cast_slice(words)),
+        }
+    }
+
+    #[inline(always)]
+    fn reverse(self, a: V) -> V {
+        self.avx512f._mm512_permutexvar_epi64(cast([7u64, 6, 5, 4, 3, 2, 1, 0]), a)
+    }
+
+    #[inline(always)]
+    fn zip(self, a: V, b: V) -> (V, V) {
+        (
+            pick(self, a, b, [0, 8, 1, 9, 2, 10, 3, 11]),
+            pick(self, a, b, [4, 12, 5, 13, 6, 14, 7, 15]),
+        )
+    }
+
+    #[inline(always)]
+    fn unzip(self, a: V, b: V) -> (V, V) {
+        (
+            pick(self, a, b, [0, 2, 4, 6, 8, 10, 12, 14]),
+            pick(self, a, b, [1, 3, 5, 7, 9, 11, 13, 15]),
+        )
+    }
+
+    #[inline(always)]
+    fn xor(self, a: V, b: V) -> V {
+        self.avx512f._mm512_xor_si512(a, b)
+    }
+
+    #[inline(always)]
+    fn fold(self, a: V, bound: V) -> V {
+        self.avx512f._mm512_min_epu64(a, self.sub(a, bound))
+    }
+
+    #[inline(always)]
+    fn float_add(self, a: V, b: V) -> V {
+        cast(self.avx512f._mm512_add_pd(cast(a), cast(b)))
+    }
+
+    #[inline(always)]
+    fn float_sub(self, a: V, b: V) -> V {
+        cast(self.avx512f._mm512_sub_pd(cast(a), cast(b)))
+    }
+
+    #[inline(always)]
+    fn float_mul(self, a: V, b: V) -> V {
+        cast(self.avx512f._mm512_mul_pd(cast(a), cast(b)))
+    }
+
+    #[inline(always)]
+    fn mul_add(self, a: V, b: V, c: V) -> V {
+        cast(self.avx512f._mm512_fmadd_pd(cast(a), cast(b), cast(c)))
+    }
+
+    #[inline(always)]
+    fn negated_mul_add(self, a: V, b: V, c: V) -> V {
+        cast(self.avx512f._mm512_fnmadd_pd(cast(a), cast(b), cast(c)))
+    }
+
+    #[inline(always)]
+    fn to_float(self, word: V) -> V {
+        cast(self.avx512dq._mm512_cvtepu64_pd(word))
+    }
+}
+
+impl WordLanes for V4 {
+    #[inline(always)]
+    fn add(self, a: V, b: V) -> V {
+        self.avx512f._mm512_add_epi64(a, b)
+    }
+
+    #[inline(always)]
+    fn sub(self, a: V, b: V) -> V {
+        self.avx512f._mm512_sub_epi64(a, b)
+    }
+
+    #[inline(always)]
+    fn and(self, a: V, b: V) -> V {
+        self.avx512f._mm512_and_si512(a, b)
+    }
+
+    #[inline(always)]
+    fn shift_left(self, a: V, bits: V) -> V {
+        self.avx512f._mm512_sllv_epi64(a, bits)
+    }
+
+    #[inline(always)]
+    fn shift_right(self, a: V, bits: V) -> V {
+        self.avx512f._mm512_srlv_epi64(a, bits)
+    }
+
+    #[inline(always)]
+    fn swap_halves(self, a: V) -> V {
+        self.avx512f._mm512_shuffle_epi32::<0b1011_0001>(a)
+    }
+
+    #[inline(always)]
+    fn mul_halves(self, a: V, b: V) -> V {
+        self.avx512f._mm512_mul_epu32(a, b)
+    }
+
+    #[inline(always)]
+    fn two_products(self, [a, b]: [V; 2], [c, d]: [V; 2]) -> V {
+        self.add(self.avx512dq._mm512_mullo_epi64(a, b), self.avx512dq._mm512_mullo_epi64(c, d))
+    }
+}
+
+/// Lanes 8 to 15 are those of `b`.
+#[inline(always)]
+fn pick(lanes: V4, a: V, b: V, indices: [u64; 8]) -> V {
+    lanes.avx512f._mm512_permutex2var_epi64(a, cast(indices), b)
+}

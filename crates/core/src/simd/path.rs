@@ -1,0 +1,71 @@
+//! The choice of an instruction set.
+
+use crate::{Error, Result};
+
+const VARIABLE: &str = "CYCLOTOME_SIMD";
+
+/// An instruction set that this processor has.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Path {
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2(pulp::x86::V3),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(pulp::x86::V4),
+    #[cfg(target_arch = "aarch64")]
+    Neon(pulp::aarch64::Neon),
+}
+
+impl Path {
+    /// The fastest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        let paths = [
+            #[cfg(target_arch = "x86_64")]
+            pulp::x86::V4::try_new().map(Self::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            pulp::x86::V3::try_new().map(Self::Avx2),
+            #[cfg(target_arch = "aarch64")]
+            pulp::aarch64::Neon::try_new().map(Self::Neon),
+            Some(Self::Portable),
+        ];
+        paths.into_iter().flatten()
+    }
+
+    /// The one that the environment names, or else the fastest.
+    pub fn chosen() -> Result<Self> {
+        Self::named(&std::env::var_os(VARIABLE).unwrap_or_default().to_string_lossy())
+    }
+
+    pub(super) fn named(name: &str) -> Result<Self> {
+        let path = Self::available().find(|path| ["", "auto", path.name()].contains(&name));
+        path.ok_or_else(|| Error::InvalidSetting {
+            variable: VARIABLE,
+            value: name.into(),
+            expected: "auto, portable, or one of avx2, avx512 and neon that this processor has",
+        })
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Portable => "portable",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(_) => "avx2",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(_) => "avx512",
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon(_) => "neon",
+        }
+    }
+
+    /// Lets the compiler vectorise a plain loop for this path. `work` must be `inline(always)`.
+    #[inline(always)]
+    pub fn vectorize(self, work: impl FnOnce()) {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(lanes) => lanes.vectorize(work),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(lanes) => lanes.vectorize(work),
+            _ => work(),
+        }
+    }
+}
