@@ -14,7 +14,8 @@ pub struct NttTable {
     twiddles: Vec<Shoup>,
     degree_inverse: Shoup,
     doubles: OnceLock<Vec<u64>>,
-    planes: OnceLock<Vec<u64>>,
+    #[cfg(target_arch = "x86_64")]
+    planes: [OnceLock<Vec<u64>>; 2],
     slot_positions: OnceLock<Vec<u32>>,
 }
 
@@ -29,8 +30,15 @@ impl NttTable {
             power = modulus.mul_shoup(power, root);
         }
         let degree_inverse = modulus.shoup(modulus.inverse(n as u64)?);
-        let (doubles, planes, slot_positions) = Default::default();
-        Some(Self { modulus, twiddles, degree_inverse, doubles, planes, slot_positions })
+        Some(Self {
+            modulus,
+            twiddles,
+            degree_inverse,
+            doubles: OnceLock::new(),
+            #[cfg(target_arch = "x86_64")]
+            planes: Default::default(),
+            slot_positions: OnceLock::new(),
+        })
     }
 
     pub(crate) fn modulus(&self) -> Modulus {
@@ -52,10 +60,21 @@ impl NttTable {
     }
 
     /// The n values of the twiddles, then their n quotients.
+    #[cfg(target_arch = "x86_64")]
     pub(crate) fn planes(&self) -> &[u64] {
+        self.planes[0].get_or_init(|| self.planes_with_quotients_of(64))
+    }
+
+    /// The same with the high 52 bits of each quotient.
+    #[cfg(target_arch = "x86_64")]
+    pub(crate) fn narrow_planes(&self) -> &[u64] {
+        self.planes[1].get_or_init(|| self.planes_with_quotients_of(52))
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    fn planes_with_quotients_of(&self, bits: u32) -> Vec<u64> {
         let values = self.twiddles.iter().map(|twiddle| twiddle.value);
-        let quotients = self.twiddles.iter().map(|twiddle| twiddle.quotient);
-        self.planes.get_or_init(|| values.chain(quotients).collect())
+        values.chain(self.twiddles.iter().map(|twiddle| twiddle.quotient >> (64 - bits))).collect()
     }
 
     /// Where the transform puts each slot. Slot i is m(psi^(3^i)), and slot n/2 + i is

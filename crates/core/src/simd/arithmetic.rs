@@ -1,6 +1,9 @@
 //! What the kernels need of a way to compute under one modulus.
 
+use std::ops::Range;
+
 use super::Term;
+use super::growth::Sizes;
 use super::lanes::Lanes;
 use crate::arith::Shoup;
 use crate::ntt::NttTable;
@@ -8,15 +11,25 @@ use crate::ntt::NttTable;
 pub(super) type Vector<A> = <<A as Arithmetic>::Lanes as Lanes>::Vector;
 pub(super) type Words<A> = <<A as Arithmetic>::Lanes as Lanes>::Words;
 
-/// Exact arithmetic on vectors of residues. Between a kernel's loads and stores they are *lazy*:
-/// in a form of the arithmetic's own, and not fully reduced.
+/// Exact arithmetic on vectors of residues.
 pub(super) trait Arithmetic: Copy {
     type Lanes: Lanes;
-    type Twiddle: Copy;
-    type Factor: Copy;
-    type Sum: Copy;
 
     fn lanes(self) -> Self::Lanes;
+
+    /// [`Lanes::run`], with any further instructions that the arithmetic uses.
+    #[inline(always)]
+    fn run(self, work: impl FnOnce()) {
+        self.lanes().run(work);
+    }
+}
+
+/// Between a transform's loads and stores, values are *lazy*: in a form of the arithmetic's own,
+/// and not fully reduced.
+pub(super) trait Butterflies: Arithmetic {
+    type Twiddle: Copy;
+
+    fn sizes(self) -> Sizes;
 
     fn lazy(self, words: Vector<Self>) -> Vector<Self>;
     /// In `[0, q)`.
@@ -25,9 +38,10 @@ pub(super) trait Arithmetic: Copy {
     fn settle(self, x: Vector<Self>) -> Vector<Self>;
 
     fn table(table: &NttTable) -> &[u64];
-    /// `count` entries of [`Self::table`], repeated to fill the lanes.
-    fn twiddles(self, table: &[u64], first: usize, count: usize) -> Self::Twiddle;
-    fn reversed(self, twiddles: Self::Twiddle) -> Self::Twiddle;
+    /// An entry of [`Self::table`] in every lane.
+    fn twiddle(self, table: &[u64], index: usize) -> Self::Twiddle;
+    /// Entries of [`Self::table`], as [`Lanes::spread`] places them.
+    fn twiddles(self, table: &[u64], entries: Range<usize>, reversed: bool) -> Self::Twiddle;
     fn constant(self, factor: Shoup) -> Self::Twiddle;
 
     /// x + w y and x - w y.
@@ -41,6 +55,12 @@ pub(super) trait Arithmetic: Copy {
         y: Vector<Self>,
         v_and_w: [Self::Twiddle; 2],
     ) -> [Vector<Self>; 2];
+}
+
+/// Sums of products.
+pub(super) trait Sums: Arithmetic {
+    type Factor: Copy;
+    type Sum: Copy;
 
     /// How many products a sum takes between [`Self::start`] and [`Self::finish`].
     fn capacity(self) -> usize;
@@ -53,4 +73,10 @@ pub(super) trait Arithmetic: Copy {
     fn accumulate(self, sum: Self::Sum, words: Vector<Self>, factor: Self::Factor) -> Self::Sum;
     /// In `[0, q)`.
     fn finish(self, sum: Self::Sum) -> Vector<Self>;
+
+    /// A sum of one product, in `[0, q)`.
+    #[inline(always)]
+    fn multiply(self, words: Vector<Self>, factor: Self::Factor) -> Vector<Self> {
+        self.finish(self.accumulate(self.start(self.lanes().splat(0)), words, factor))
+    }
 }

@@ -5,7 +5,7 @@ use std::arch::x86_64::__m256i as V;
 use bytemuck::cast;
 use pulp::x86::V3;
 
-use super::lanes::{Lanes, WordLanes};
+use super::lanes::{Lanes, WordLanes, read};
 
 impl Lanes for V3 {
     const WIDTH: usize = 4;
@@ -18,34 +18,42 @@ impl Lanes for V3 {
     }
 
     #[inline(always)]
-    fn repeat(self, words: &[u64]) -> V {
-        match *words {
-            [a] => self.avx._mm256_set1_epi64x(a as i64),
-            [a, b] => self.avx2._mm256_broadcastsi128_si256(cast([a, b])),
-            _ => bytemuck::pod_read_unaligned(bytemuck::cast_slice(words)),
+    fn splat(self, word: u64) -> V {
+        self.avx._mm256_set1_epi64x(word as i64)
+    }
+
+    #[inline(always)]
+    fn spread(self, words: &[u64], reversed: bool) -> V {
+        match (words, reversed) {
+            (&[a, b], false) => cast([a, a, b, b]),
+            (&[a, b], true) => cast([b, b, a, a]),
+            (_, false) => read(words),
+            (_, true) => self.avx2._mm256_permute4x64_epi64::<0b0001_1011>(read(words)),
         }
     }
 
     #[inline(always)]
-    fn reverse(self, a: V) -> V {
-        self.avx2._mm256_permute4x64_epi64::<0b0001_1011>(a)
+    fn exchange(self, runs: usize, a: V, b: V) -> [V; 2] {
+        let avx2 = self.avx2;
+        match runs {
+            2 => [
+                avx2._mm256_permute2x128_si256::<0x20>(a, b),
+                avx2._mm256_permute2x128_si256::<0x31>(a, b),
+            ],
+            _ => [avx2._mm256_unpacklo_epi64(a, b), avx2._mm256_unpackhi_epi64(a, b)],
+        }
     }
 
     #[inline(always)]
-    fn zip(self, a: V, b: V) -> (V, V) {
-        let (even, odd) =
-            (self.avx2._mm256_unpacklo_epi64(a, b), self.avx2._mm256_unpackhi_epi64(a, b));
-        (
-            self.avx2._mm256_permute2x128_si256::<0x20>(even, odd),
-            self.avx2._mm256_permute2x128_si256::<0x31>(even, odd),
-        )
+    fn zip(self, a: V, b: V) -> [V; 2] {
+        let [a, b] = self.exchange(4, a, b);
+        self.exchange(2, a, b)
     }
 
     #[inline(always)]
-    fn unzip(self, a: V, b: V) -> (V, V) {
-        let even = self.avx2._mm256_permute2x128_si256::<0x20>(a, b);
-        let odd = self.avx2._mm256_permute2x128_si256::<0x31>(a, b);
-        (self.avx2._mm256_unpacklo_epi64(even, odd), self.avx2._mm256_unpackhi_epi64(even, odd))
+    fn unzip(self, a: V, b: V) -> [V; 2] {
+        let [a, b] = self.exchange(2, a, b);
+        self.exchange(4, a, b)
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@ use std::arch::x86_64::__m512i as V;
 use bytemuck::cast;
 use pulp::x86::V4;
 
-use super::lanes::{Lanes, WordLanes};
+use super::lanes::{Lanes, WordLanes, read};
 
 impl Lanes for V4 {
     const WIDTH: usize = 8;
@@ -18,34 +18,38 @@ impl Lanes for V4 {
     }
 
     #[inline(always)]
-    fn repeat(self, words: &[u64]) -> V {
-        match *words {
-            [a] => self.avx512f._mm512_set1_epi64(a as i64),
-            [a, b] => self.avx512f._mm512_broadcast_i32x4(cast([a, b])),
-            [a, b, c, d] => self.avx512f._mm512_broadcast_i64x4(cast([a, b, c, d])),
-            _ => bytemuck::pod_read_unaligned(bytemuck::cast_slice(words)),
+    fn splat(self, word: u64) -> V {
+        self.avx512f._mm512_set1_epi64(word as i64)
+    }
+
+    #[inline(always)]
+    fn spread(self, words: &[u64], reversed: bool) -> V {
+        let (vector, indices): (V, [u64; 8]) = match words.len() {
+            2 => (self.avx512f._mm512_broadcast_i32x4(read(words)), [0, 0, 0, 0, 1, 1, 1, 1]),
+            4 => (self.avx512f._mm512_broadcast_i64x4(read(words)), [0, 0, 1, 1, 2, 2, 3, 3]),
+            _ => (read(words), [0, 1, 2, 3, 4, 5, 6, 7]),
+        };
+        let flip = self.splat(if reversed { words.len() as u64 - 1 } else { 0 });
+        self.avx512f._mm512_permutexvar_epi64(self.xor(cast(indices), flip), vector)
+    }
+
+    #[inline(always)]
+    fn exchange(self, runs: usize, a: V, b: V) -> [V; 2] {
+        match runs {
+            2 => pick(self, a, b, [[0, 1, 2, 3, 8, 9, 10, 11], [4, 5, 6, 7, 12, 13, 14, 15]]),
+            4 => pick(self, a, b, [[0, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15]]),
+            _ => pick(self, a, b, [[0, 8, 2, 10, 4, 12, 6, 14], [1, 9, 3, 11, 5, 13, 7, 15]]),
         }
     }
 
     #[inline(always)]
-    fn reverse(self, a: V) -> V {
-        self.avx512f._mm512_permutexvar_epi64(cast([7u64, 6, 5, 4, 3, 2, 1, 0]), a)
+    fn zip(self, a: V, b: V) -> [V; 2] {
+        pick(self, a, b, [[0, 8, 1, 9, 2, 10, 3, 11], [4, 12, 5, 13, 6, 14, 7, 15]])
     }
 
     #[inline(always)]
-    fn zip(self, a: V, b: V) -> (V, V) {
-        (
-            pick(self, a, b, [0, 8, 1, 9, 2, 10, 3, 11]),
-            pick(self, a, b, [4, 12, 5, 13, 6, 14, 7, 15]),
-        )
-    }
-
-    #[inline(always)]
-    fn unzip(self, a: V, b: V) -> (V, V) {
-        (
-            pick(self, a, b, [0, 2, 4, 6, 8, 10, 12, 14]),
-            pick(self, a, b, [1, 3, 5, 7, 9, 11, 13, 15]),
-        )
+    fn unzip(self, a: V, b: V) -> [V; 2] {
+        pick(self, a, b, [[0, 2, 4, 6, 8, 10, 12, 14], [1, 3, 5, 7, 9, 11, 13, 15]])
     }
 
     #[inline(always)]
@@ -133,6 +137,9 @@ impl WordLanes for V4 {
 
 /// Lanes 8 to 15 are those of `b`.
 #[inline(always)]
-fn pick(lanes: V4, a: V, b: V, indices: [u64; 8]) -> V {
-    lanes.avx512f._mm512_permutex2var_epi64(a, cast(indices), b)
+fn pick(lanes: V4, a: V, b: V, [first, second]: [[u64; 8]; 2]) -> [V; 2] {
+    [
+        lanes.avx512f._mm512_permutex2var_epi64(a, cast(first), b),
+        lanes.avx512f._mm512_permutex2var_epi64(a, cast(second), b),
+    ]
 }

@@ -1,7 +1,10 @@
 //! Exact arithmetic on signed integers held in doubles, for moduli and words below 2^50.
 
+use std::ops::Range;
+
 use super::Term;
-use super::arithmetic::Arithmetic;
+use super::arithmetic::{Arithmetic, Butterflies, Sums};
+use super::growth::Sizes;
 use super::lanes::{Lanes, TWO_TO_52};
 use crate::arith::{Modulus, Shoup};
 use crate::ntt::NttTable;
@@ -11,7 +14,7 @@ pub(super) const LIMIT: u64 = 1 << 50;
 
 /// No lazy value is larger in size. It is short of 2^52 by enough to keep a product strictly
 /// between -q and q.
-pub(super) const WIDEST: u64 = (1 << 52) - 256;
+const WIDEST: u64 = (1 << 52) - 256;
 
 /// Adding it rounds a number of size up to 2^51 to an integer.
 const ROUNDER: f64 = 1.5 * TWO_TO_52;
@@ -57,14 +60,21 @@ impl<L: Lanes> Doubles<L> {
 
 impl<L: Lanes> Arithmetic for Doubles<L> {
     type Lanes = L;
-    /// At most q / 2 in size.
-    type Twiddle = L::Vector;
-    type Factor = L::Vector;
-    type Sum = L::Vector;
 
     #[inline(always)]
     fn lanes(self) -> L {
         self.lanes
+    }
+}
+
+impl<L: Lanes> Butterflies for Doubles<L> {
+    /// At most q / 2 in size.
+    type Twiddle = L::Vector;
+
+    /// A prime here is 1 mod 256, and so 8 (q / 2 + 1) is at most `WIDEST`.
+    fn sizes(self) -> Sizes {
+        let q = self.modulus.value();
+        Sizes { coefficient: LIMIT.min(4 * q), product: q, settled: q / 2 + 1, widest: WIDEST }
     }
 
     #[inline(always)]
@@ -91,13 +101,13 @@ impl<L: Lanes> Arithmetic for Doubles<L> {
     }
 
     #[inline(always)]
-    fn twiddles(self, table: &[u64], first: usize, count: usize) -> L::Vector {
-        self.lanes.repeat(&table[first..first + count])
+    fn twiddle(self, table: &[u64], index: usize) -> L::Vector {
+        self.lanes.splat(table[index])
     }
 
     #[inline(always)]
-    fn reversed(self, twiddles: L::Vector) -> L::Vector {
-        self.lanes.reverse(twiddles)
+    fn twiddles(self, table: &[u64], entries: Range<usize>, reversed: bool) -> L::Vector {
+        self.lanes.spread(&table[entries], reversed)
     }
 
     #[inline(always)]
@@ -121,6 +131,11 @@ impl<L: Lanes> Arithmetic for Doubles<L> {
         let [sum, difference] = self.inverse(x, y, w);
         [self.words(self.product(sum, v)), self.words(difference)]
     }
+}
+
+impl<L: Lanes> Sums for Doubles<L> {
+    type Factor = L::Vector;
+    type Sum = L::Vector;
 
     /// A product is at most about 3 q / 4 in size, so the sum stays below 8 q < 2^53.
     #[inline(always)]
@@ -151,5 +166,10 @@ impl<L: Lanes> Arithmetic for Doubles<L> {
     #[inline(always)]
     fn finish(self, sum: L::Vector) -> L::Vector {
         self.canonical(sum)
+    }
+
+    #[inline(always)]
+    fn multiply(self, words: L::Vector, factor: L::Vector) -> L::Vector {
+        self.words(self.product(self.lazy(words), factor))
     }
 }

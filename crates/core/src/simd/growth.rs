@@ -1,43 +1,44 @@
-//! When the lazy values of a transform in doubles have to settle.
+//! When the lazy values of a transform have to settle.
 
-use super::doubles::{LIMIT, WIDEST};
+/// Bounds on the size of an arithmetic's lazy values, under one prime.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Sizes {
+    /// An input of the forward transform. It has room for three layers.
+    pub coefficient: u64,
+    /// The product with a twiddle: at most twice a settled value, and at most 2 q.
+    pub product: u64,
+    /// A settled value. It has room for three layers in either direction.
+    pub settled: u64,
+    /// What no value may exceed.
+    pub widest: u64,
+}
 
 /// A bound on the size of every value between two passes. It follows from the prime alone, so no
 /// branch depends on the data.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Growth {
-    prime: u64,
-    bound: u64,
+    pub sizes: Sizes,
+    pub bound: u64,
 }
 
 impl Growth {
-    /// The input of a forward transform. Three layers need no settling from here.
-    pub fn of_coefficients(prime: u64) -> Self {
-        Self { prime, bound: LIMIT.min(4 * prime) }
-    }
-
-    pub fn of_values(prime: u64) -> Self {
-        Self { prime, bound: prime }
-    }
-
     /// Steps over up to three forward layers, and says whether the values that the first of them
-    /// does not multiply have to settle. Each layer adds a product, which is below q.
+    /// does not multiply have to settle. Each layer adds a product.
     pub fn forward(&mut self, layers: u32) -> bool {
-        let added = u64::from(layers) * self.prime;
+        let added = u64::from(layers) * self.sizes.product;
         self.step(|bound| bound + added)
     }
 
     /// Steps over up to three inverse layers, and says whether all values have to settle first.
-    /// Each layer doubles the bound, which is above q / 2 and so then covers the products too.
+    /// Each layer doubles the bound, which then covers its products too.
     pub fn inverse(&mut self, layers: u32) -> bool {
         self.step(|bound| bound.saturating_mul(1 << layers))
     }
 
-    /// Settled values always fit: q is 1 mod 256 and below 2^50, so 8 (q / 2 + 1) <= `WIDEST`.
     fn step(&mut self, grown: impl Fn(u64) -> u64) -> bool {
-        let settles = grown(self.bound) > WIDEST;
-        self.bound = grown(if settles { self.prime / 2 + 1 } else { self.bound });
-        debug_assert!(self.bound <= WIDEST || self.prime >= LIMIT);
+        let settles = grown(self.bound) > self.sizes.widest;
+        self.bound = grown(if settles { self.sizes.settled } else { self.bound });
+        debug_assert!(self.bound <= self.sizes.widest);
         settles
     }
 }

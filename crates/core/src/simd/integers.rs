@@ -1,7 +1,10 @@
 //! Arithmetic on words from products of their halves, for moduli and words below 2^61.
 
+use std::ops::Range;
+
 use super::Term;
-use super::arithmetic::Arithmetic;
+use super::arithmetic::{Arithmetic, Butterflies, Sums};
+use super::growth::Sizes;
 use super::lanes::WordLanes;
 use crate::arith::{Modulus, Shoup};
 use crate::ntt::NttTable;
@@ -67,16 +70,20 @@ impl<L: WordLanes> Integers<L> {
 
 impl<L: WordLanes> Arithmetic for Integers<L> {
     type Lanes = L;
-    /// The value and the quotient of a [`Shoup`].
-    type Twiddle = [L::Vector; 2];
-    /// Its limbs.
-    type Factor = [L::Vector; 2];
-    /// The columns of a long multiplication, lowest first.
-    type Sum = [L::Vector; 3];
 
     #[inline(always)]
     fn lanes(self) -> L {
         self.lanes
+    }
+}
+
+impl<L: WordLanes> Butterflies for Integers<L> {
+    /// The value and the quotient of a [`Shoup`].
+    type Twiddle = [L::Vector; 2];
+
+    /// These butterflies keep their own bounds, and never settle.
+    fn sizes(self) -> Sizes {
+        Sizes { coefficient: 0, product: 0, settled: 0, widest: u64::MAX }
     }
 
     #[inline(always)]
@@ -89,7 +96,6 @@ impl<L: WordLanes> Arithmetic for Integers<L> {
         self.words(self.lanes.fold(x, self.multiple(4)))
     }
 
-    /// These butterflies keep their own bounds.
     #[inline(always)]
     fn settle(self, x: L::Vector) -> L::Vector {
         x
@@ -100,15 +106,13 @@ impl<L: WordLanes> Arithmetic for Integers<L> {
     }
 
     #[inline(always)]
-    fn twiddles(self, table: &[u64], first: usize, count: usize) -> [L::Vector; 2] {
-        let (values, quotients) = table.split_at(table.len() / 2);
-        let range = first..first + count;
-        [self.lanes.repeat(&values[range.clone()]), self.lanes.repeat(&quotients[range])]
+    fn twiddle(self, table: &[u64], index: usize) -> [L::Vector; 2] {
+        self.lanes.splat_planes(table, index)
     }
 
     #[inline(always)]
-    fn reversed(self, [value, quotient]: [L::Vector; 2]) -> [L::Vector; 2] {
-        [self.lanes.reverse(value), self.lanes.reverse(quotient)]
+    fn twiddles(self, table: &[u64], entries: Range<usize>, reversed: bool) -> [L::Vector; 2] {
+        self.lanes.spread_planes(table, entries, reversed)
     }
 
     #[inline(always)]
@@ -138,6 +142,13 @@ impl<L: WordLanes> Arithmetic for Integers<L> {
         let (sum, difference) = (self.lanes.add(x, y), self.difference(y, x));
         [self.words(self.product(sum, v)), self.words(self.product(difference, w))]
     }
+}
+
+impl<L: WordLanes> Sums for Integers<L> {
+    /// Its limbs.
+    type Factor = [L::Vector; 2];
+    /// The columns of a long multiplication, lowest first.
+    type Sum = [L::Vector; 3];
 
     /// With limbs of s bits, the middle column reaches 2^(64 - 2s) (2^s - 1)^2 at most. That leaves
     /// room for the carry of the lowest, which is below 2^(64 - s).

@@ -15,13 +15,16 @@ pub(super) trait Lanes: Copy {
 
     fn run(self, work: impl FnOnce());
 
-    /// Fills the lanes with `words`, over and over. Their number divides the width.
-    fn repeat(self, words: &[u64]) -> Self::Vector;
-    fn reverse(self, a: Self::Vector) -> Self::Vector;
+    fn splat(self, word: u64) -> Self::Vector;
+    /// Gives each of 2 or more `words`, in order or in reverse, an equal run of the lanes.
+    fn spread(self, words: &[u64], reversed: bool) -> Self::Vector;
+    /// Cuts both vectors into so many `runs`, and swaps the odd ones of `a` with the even ones of
+    /// `b`.
+    fn exchange(self, runs: usize, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];
     /// a0 b0 a1 b1 and so on.
-    fn zip(self, a: Self::Vector, b: Self::Vector) -> (Self::Vector, Self::Vector);
+    fn zip(self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];
     /// Undoes [`Self::zip`].
-    fn unzip(self, a: Self::Vector, b: Self::Vector) -> (Self::Vector, Self::Vector);
+    fn unzip(self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];
 
     fn xor(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     /// From `[0, 2 bound)` to `[0, bound)`, for a bound up to 2^63.
@@ -34,11 +37,6 @@ pub(super) trait Lanes: Copy {
     fn mul_add(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
     /// c - a b, rounded once.
     fn negated_mul_add(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
-
-    #[inline(always)]
-    fn splat(self, word: u64) -> Self::Vector {
-        self.repeat(&[word])
-    }
 
     #[inline(always)]
     fn load(self, words: &Self::Words) -> Self::Vector {
@@ -75,4 +73,28 @@ pub(super) trait WordLanes: Lanes {
     fn mul_halves(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     /// a b + c d.
     fn two_products(self, first: [Self::Vector; 2], second: [Self::Vector; 2]) -> Self::Vector;
+
+    /// An entry from each half of `table`.
+    #[inline(always)]
+    fn splat_planes(self, table: &[u64], index: usize) -> [Self::Vector; 2] {
+        [self.splat(table[index]), self.splat(table[table.len() / 2 + index])]
+    }
+
+    #[inline(always)]
+    fn spread_planes(
+        self,
+        table: &[u64],
+        entries: std::ops::Range<usize>,
+        reversed: bool,
+    ) -> [Self::Vector; 2] {
+        let (first, second) = table.split_at(table.len() / 2);
+        [self.spread(&first[entries.clone()], reversed), self.spread(&second[entries], reversed)]
+    }
+}
+
+/// The vector of exactly these words.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(super) fn read<V: Pod>(words: &[u64]) -> V {
+    bytemuck::pod_read_unaligned(bytemuck::cast_slice(words))
 }

@@ -4,40 +4,35 @@
 //! 2i + 1, and the forward twiddle of a node is the table's entry of that number. Its inverse
 //! twiddle is minus that of its *mirror*, the node as far from the other end of the layer.
 
-use super::arithmetic::{Arithmetic, Vector};
+use super::arithmetic::{Butterflies, Vector};
 use super::lanes::Lanes;
 
-/// The twiddles of a node and of the two layers below it, numbered like a tree of their own.
-pub(super) type Twiddles<A> = [<A as Arithmetic>::Twiddle; 8];
+/// Columns in flight. One has too few butterflies in a layer to hide their latency.
+pub(super) const TWINS: usize = 2;
 
-/// Repeats `$body` for constant values of `$name`. Vectors stay in registers only if every loop
-/// over them is unrolled, which the compiler does not promise.
-macro_rules! unrolled {
-    ($name:ident in [$($value:literal),*] $body:block) => {$({
-        let $name: usize = $value;
-        $body
-    })*};
+/// Columns of `N` vectors, from 2 to 8, each of which spans a node.
+pub(super) type Columns<A, const N: usize> = [[Vector<A>; N]; TWINS];
+
+/// Runs `$body` for each `$i` below a constant up to 8, and for each twin `$t` if one is named. It
+/// makes no loop: vectors stay in registers only under constant indices.
+macro_rules! each {
+    ($t:ident, $i:ident < $count:expr => $body:expr) => {
+        each!($t in [0, 1] < TWINS => each!($i < $count => $body))
+    };
+    ($i:ident < $count:expr => $body:expr) => {
+        each!($i in [0, 1, 2, 3, 4, 5, 6, 7] < $count => $body)
+    };
+    ($i:ident in [$($value:literal),*] < $count:expr => $body:expr) => {{$(
+        if const { $value < $count } {
+            let $i: usize = $value;
+            $body;
+        }
+    )*}};
 }
-pub(super) use unrolled;
+pub(super) use each;
 
 pub(super) fn mirror(node: usize) -> usize {
     node ^ ((1 << node.ilog2()) - 1)
-}
-
-/// The twiddles for `N` vectors, from 2 to 8, that span `node`.
-#[inline(always)]
-pub(super) fn twiddles<A: Arithmetic, const N: usize>(
-    a: A,
-    table: &[u64],
-    node: usize,
-) -> Twiddles<A> {
-    let mut twiddles = [a.twiddles(table, node, 1); 8];
-    unrolled!(i in [2, 3, 4, 5, 6, 7] {
-        if i < N {
-            twiddles[i] = a.twiddles(table, ((node - 1) << i.ilog2()) + i, 1);
-        }
-    });
-    twiddles
 }
 
 /// The block, and the two vectors, of a butterfly in a layer of `blocks` blocks.
@@ -49,91 +44,92 @@ fn locate<const N: usize>(blocks: usize, butterfly: usize) -> (usize, usize, usi
 }
 
 #[inline(always)]
-pub(super) fn forward<A: Arithmetic, const N: usize>(
+pub(super) fn forward<A: Butterflies, const N: usize>(
     a: A,
-    v: &mut [Vector<A>; N],
-    twiddles: &Twiddles<A>,
-) {
-    unrolled!(blocks in [1, 2, 4] {
-        unrolled!(butterfly in [0, 1, 2, 3] {
-            if blocks < N && butterfly < N / 2 {
-                let (block, x, y) = locate::<N>(blocks, butterfly);
-                [v[x], v[y]] = a.forward(v[x], v[y], twiddles[blocks + block]);
-            }
-        });
-    });
-}
-
-/// Takes the twiddles of the node's mirror, and stops after the layer of `fewest_blocks`.
-#[inline(always)]
-pub(super) fn inverse<A: Arithmetic, const N: usize>(
-    a: A,
-    v: &mut [Vector<A>; N],
-    twiddles: &Twiddles<A>,
-    fewest_blocks: usize,
-) {
-    unrolled!(blocks in [4, 2, 1] {
-        unrolled!(butterfly in [0, 1, 2, 3] {
-            if fewest_blocks <= blocks && blocks < N && butterfly < N / 2 {
-                let (block, x, y) = locate::<N>(blocks, butterfly);
-                [v[x], v[y]] = a.inverse(v[x], v[y], twiddles[2 * blocks - 1 - block]);
-            }
-        });
-    });
-}
-
-/// The layers within each of eight consecutive vectors, which make up `node`.
-///
-/// Zipping two vectors rotates the bits of each word's index. That brings the next layer's partners
-/// into the same lane, and the number of their block into the low bits of the lane's.
-#[inline(always)]
-pub(super) fn forward_in_lanes<A: Arithmetic>(
-    a: A,
-    v: &mut [Vector<A>; 8],
+    v: &mut Columns<A, N>,
     table: &[u64],
-    node: usize,
+    nodes: [usize; TWINS],
+) {
+    each!(layer in [0, 1, 2] < N.ilog2() => {
+        let blocks = 1 << layer;
+        each!(t, butterfly < N / 2 => {
+            let (block, x, y) = locate::<N>(blocks, butterfly);
+            let w = a.twiddle(table, nodes[t] * blocks + block);
+            [v[t][x], v[t][y]] = a.forward(v[t][x], v[t][y], w);
+        });
+    });
+}
+
+/// Leaves out the last `SPARED` layers.
+#[inline(always)]
+pub(super) fn inverse<A: Butterflies, const N: usize, const SPARED: u32>(
+    a: A,
+    v: &mut Columns<A, N>,
+    table: &[u64],
+    mirrors: [usize; TWINS],
+) {
+    each!(layer in [0, 1, 2] < N.ilog2() - SPARED => {
+        let blocks = N >> (layer + 1);
+        each!(t, butterfly < N / 2 => {
+            let (block, x, y) = locate::<N>(blocks, butterfly);
+            let w = a.twiddle(table, mirrors[t] * blocks + (blocks - 1 - block));
+            [v[t][x], v[t][y]] = a.inverse(v[t][x], v[t][y], w);
+        });
+    });
+}
+
+/// Runs `$body` for vectors `$i` and `$i + 1` of each twin `$t`.
+macro_rules! each_pair {
+    ($t:ident, $i:ident => $body:expr) => {
+        each!($t in [0, 1] < TWINS => each!($i in [0, 2, 4, 6] < 8 => $body))
+    };
+}
+
+/// The layers within each vector, for columns of consecutive ones. Each exchange between two
+/// neighbours brings the partners of the next layer into the same lane.
+#[inline(always)]
+pub(super) fn forward_in_lanes<A: Butterflies>(
+    a: A,
+    v: &mut Columns<A, 8>,
+    table: &[u64],
+    nodes: [usize; TWINS],
     settles: bool,
 ) {
-    zip(a, v);
-    if settles {
-        unrolled!(x in [0, 2, 4, 6] { v[x] = a.settle(v[x]); });
-    }
-    unrolled!(blocks in [2, 4, 8] {
-        if blocks <= A::Lanes::WIDTH {
-            unrolled!(pair in [0, 1, 2, 3] {
-                let w = a.twiddles(table, (4 * node + pair) * blocks, blocks);
-                [v[2 * pair], v[2 * pair + 1]] = a.forward(v[2 * pair], v[2 * pair + 1], w);
-            });
-            zip(a, v);
+    let lanes = a.lanes();
+    each!(layer in [0, 1, 2] < A::Lanes::WIDTH.ilog2() => {
+        let blocks = 2 << layer;
+        each_pair!(t, i => {
+            let [x, y] = [v[t][i], v[t][i + 1]];
+            [v[t][i], v[t][i + 1]] = lanes.exchange(blocks, x, y);
+        });
+        if settles && layer == 0 {
+            each_pair!(t, i => v[t][i] = a.settle(v[t][i]));
         }
+        each_pair!(t, i => {
+            let first = (4 * nodes[t] + i / 2) * blocks;
+            let w = a.twiddles(table, first..first + blocks, false);
+            [v[t][i], v[t][i + 1]] = a.forward(v[t][i], v[t][i + 1], w);
+        });
     });
+    each_pair!(t, i => [v[t][i], v[t][i + 1]] = lanes.zip(v[t][i], v[t][i + 1]));
 }
 
 #[inline(always)]
-pub(super) fn inverse_in_lanes<A: Arithmetic>(
+pub(super) fn inverse_in_lanes<A: Butterflies>(
     a: A,
-    v: &mut [Vector<A>; 8],
+    v: &mut Columns<A, 8>,
     table: &[u64],
-    mirror: usize,
+    mirrors: [usize; TWINS],
 ) {
-    unrolled!(blocks in [8, 4, 2] {
-        if blocks <= A::Lanes::WIDTH {
-            unzip(a, v);
-            unrolled!(pair in [0, 1, 2, 3] {
-                let w = a.reversed(a.twiddles(table, (4 * mirror + 3 - pair) * blocks, blocks));
-                [v[2 * pair], v[2 * pair + 1]] = a.inverse(v[2 * pair], v[2 * pair + 1], w);
-            });
-        }
+    let lanes = a.lanes();
+    each_pair!(t, i => [v[t][i], v[t][i + 1]] = lanes.unzip(v[t][i], v[t][i + 1]));
+    each!(layer in [0, 1, 2] < A::Lanes::WIDTH.ilog2() => {
+        let blocks = A::Lanes::WIDTH >> layer;
+        each_pair!(t, i => {
+            let first = (4 * mirrors[t] + 3 - i / 2) * blocks;
+            let w = a.twiddles(table, first..first + blocks, true);
+            let [x, y] = a.inverse(v[t][i], v[t][i + 1], w);
+            [v[t][i], v[t][i + 1]] = lanes.exchange(blocks, x, y);
+        });
     });
-    unzip(a, v);
-}
-
-#[inline(always)]
-fn zip<A: Arithmetic>(a: A, v: &mut [Vector<A>; 8]) {
-    unrolled!(x in [0, 2, 4, 6] { (v[x], v[x + 1]) = a.lanes().zip(v[x], v[x + 1]); });
-}
-
-#[inline(always)]
-fn unzip<A: Arithmetic>(a: A, v: &mut [Vector<A>; 8]) {
-    unrolled!(x in [0, 2, 4, 6] { (v[x], v[x + 1]) = a.lanes().unzip(v[x], v[x + 1]); });
 }

@@ -16,6 +16,8 @@ mod doubles;
 mod form;
 mod growth;
 #[cfg(target_arch = "x86_64")]
+mod ifma;
+#[cfg(target_arch = "x86_64")]
 mod integers;
 mod lanes;
 mod layers;
@@ -48,9 +50,9 @@ macro_rules! dispatch {
             #[cfg(target_arch = "x86_64")]
             (Path::Avx2(lanes), false) => dispatch!($a = Integers::new(lanes, $q, $limit), $vector),
             #[cfg(target_arch = "x86_64")]
-            (Path::Avx512(lanes), true) => dispatch!($a = Doubles::new(lanes, $q), $vector),
+            (Path::Avx512(lanes, _), true) => dispatch!($a = Doubles::new(lanes, $q), $vector),
             #[cfg(target_arch = "x86_64")]
-            (Path::Avx512(lanes), false) => {
+            (Path::Avx512(lanes, _), false) => {
                 dispatch!($a = Integers::new(lanes, $q, $limit), $vector)
             }
             #[cfg(target_arch = "aarch64")]
@@ -74,6 +76,10 @@ impl Path {
     /// [`NttTable::forward`] of `source`.
     pub fn forward(self, table: &NttTable, source: &[u64], out: &mut [u64]) {
         let (q, long) = (table.modulus(), out.len() >= transform::SHORTEST);
+        #[cfg(target_arch = "x86_64")]
+        if let Some(a) = self.ifma(q).filter(|_| long) {
+            return Transform::new(a, table).forward(source, out);
+        }
         dispatch!(self, q, q.value(), long, |a| Transform::new(a, table).forward(source, out), {
             out.copy_from_slice(source);
             table.forward(out);
@@ -83,10 +89,20 @@ impl Path {
     /// [`NttTable::inverse`] of `source`.
     pub fn inverse(self, table: &NttTable, source: &[u64], out: &mut [u64]) {
         let (q, long) = (table.modulus(), out.len() >= transform::SHORTEST);
+        #[cfg(target_arch = "x86_64")]
+        if let Some(a) = self.ifma(q).filter(|_| long) {
+            return Transform::new(a, table).inverse(source, out);
+        }
         dispatch!(self, q, q.value(), long, |a| Transform::new(a, table).inverse(source, out), {
             out.copy_from_slice(source);
             table.inverse(out);
         });
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    fn ifma(self, q: Modulus) -> Option<ifma::Ifma> {
+        let Self::Avx512(lanes, Some(multiplier)) = self else { return None };
+        (q.value() < ifma::LIMIT).then(|| ifma::Ifma::new(lanes, multiplier, q))
     }
 
     /// The value of `form` on `rows`.

@@ -18,22 +18,27 @@ impl Lanes for Neon {
     }
 
     #[inline(always)]
-    fn repeat(self, words: &[u64]) -> V {
-        cast([words[0], words[words.len() - 1]])
+    fn splat(self, word: u64) -> V {
+        cast([word; 2])
     }
 
     #[inline(always)]
-    fn reverse(self, a: V) -> V {
-        self.neon.vextq_u64::<1>(a, a)
+    fn spread(self, words: &[u64], reversed: bool) -> V {
+        cast(if reversed { [words[1], words[0]] } else { [words[0], words[1]] })
     }
 
     #[inline(always)]
-    fn zip(self, a: V, b: V) -> (V, V) {
-        (self.neon.vzip1q_u64(a, b), self.neon.vzip2q_u64(a, b))
+    fn exchange(self, _: usize, a: V, b: V) -> [V; 2] {
+        self.zip(a, b)
     }
 
     #[inline(always)]
-    fn unzip(self, a: V, b: V) -> (V, V) {
+    fn zip(self, a: V, b: V) -> [V; 2] {
+        [self.neon.vzip1q_u64(a, b), self.neon.vzip2q_u64(a, b)]
+    }
+
+    #[inline(always)]
+    fn unzip(self, a: V, b: V) -> [V; 2] {
         self.zip(a, b)
     }
 

@@ -1,5 +1,7 @@
 //! The choice of an instruction set.
 
+#[cfg(target_arch = "x86_64")]
+use super::ifma::Multiplier;
 use crate::{Error, Result};
 
 const VARIABLE: &str = "CYCLOTOME_SIMD";
@@ -11,7 +13,7 @@ pub(crate) enum Path {
     #[cfg(target_arch = "x86_64")]
     Avx2(pulp::x86::V3),
     #[cfg(target_arch = "x86_64")]
-    Avx512(pulp::x86::V4),
+    Avx512(pulp::x86::V4, Option<Multiplier>),
     #[cfg(target_arch = "aarch64")]
     Neon(pulp::aarch64::Neon),
 }
@@ -21,7 +23,11 @@ impl Path {
     pub fn available() -> impl Iterator<Item = Self> {
         let paths = [
             #[cfg(target_arch = "x86_64")]
-            pulp::x86::V4::try_new().map(Self::Avx512),
+            pulp::x86::V4::try_new()
+                .zip(Multiplier::try_new())
+                .map(|(lanes, ifma)| Self::Avx512(lanes, Some(ifma))),
+            #[cfg(target_arch = "x86_64")]
+            pulp::x86::V4::try_new().map(|lanes| Self::Avx512(lanes, None)),
             #[cfg(target_arch = "x86_64")]
             pulp::x86::V3::try_new().map(Self::Avx2),
             #[cfg(target_arch = "aarch64")]
@@ -41,7 +47,7 @@ impl Path {
         path.ok_or_else(|| Error::InvalidSetting {
             variable: VARIABLE,
             value: name.into(),
-            expected: "auto, portable, or one of avx2, avx512 and neon that this processor has",
+            expected: "auto, portable, or what this processor has of avx2, avx512, avx512ifma, neon",
         })
     }
 
@@ -51,7 +57,9 @@ impl Path {
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(_) => "avx2",
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512(_) => "avx512",
+            Self::Avx512(_, None) => "avx512",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(_, Some(_)) => "avx512ifma",
             #[cfg(target_arch = "aarch64")]
             Self::Neon(_) => "neon",
         }
@@ -64,7 +72,7 @@ impl Path {
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(lanes) => lanes.vectorize(work),
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512(lanes) => lanes.vectorize(work),
+            Self::Avx512(lanes, _) => lanes.vectorize(work),
             _ => work(),
         }
     }

@@ -3,7 +3,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::Form;
-use super::arithmetic::{Arithmetic, Words};
+use super::arithmetic::{Sums, Words};
 use super::lanes::Lanes;
 
 /// Vectors in flight, to hide the latency of a product.
@@ -13,19 +13,19 @@ const RUN: usize = 4;
 pub(super) const SHORTEST: usize = 8 * RUN;
 
 #[inline(always)]
-fn run_at<A: Arithmetic>(row: &[u64], index: usize) -> &[Words<A>] {
+fn run_at<A: Sums>(row: &[u64], index: usize) -> &[Words<A>] {
     let len = RUN * A::Lanes::WIDTH;
     cast_slice(&row[index * len..(index + 1) * len])
 }
 
 #[inline(always)]
-fn runs<A: Arithmetic>(row: &mut [u64]) -> &mut [[Words<A>; RUN]] {
+fn runs<A: Sums>(row: &mut [u64]) -> &mut [[Words<A>; RUN]] {
     cast_slice_mut(row).as_chunks_mut().0
 }
 
-pub(super) fn linear<A: Arithmetic>(a: A, form: &Form, rows: &[&[u64]], out: &mut [u64]) {
+pub(super) fn linear<A: Sums>(a: A, form: &Form, rows: &[&[u64]], out: &mut [u64]) {
     let lanes = a.lanes();
-    lanes.run(
+    a.run(
         #[inline(always)]
         move || {
             let constant = a.start(lanes.splat(form.constant));
@@ -46,14 +46,12 @@ pub(super) fn linear<A: Arithmetic>(a: A, form: &Form, rows: &[&[u64]], out: &mu
     );
 }
 
-pub(super) fn products<A: Arithmetic>(
-    a: A,
-    pairs: &[[&[u64]; 2]],
-    accumulates: bool,
-    out: &mut [u64],
-) {
+pub(super) fn products<A: Sums>(a: A, pairs: &[[&[u64]; 2]], accumulates: bool, out: &mut [u64]) {
+    if let (&[[x, y]], false) = (pairs, accumulates) {
+        return multiply(a, cast_slice(x), cast_slice(y), cast_slice_mut(out));
+    }
     let lanes = a.lanes();
-    lanes.run(
+    a.run(
         #[inline(always)]
         move || {
             for (index, out) in runs::<A>(out).iter_mut().enumerate() {
@@ -79,9 +77,21 @@ pub(super) fn products<A: Arithmetic>(
     );
 }
 
+fn multiply<A: Sums>(a: A, x: &[Words<A>], y: &[Words<A>], out: &mut [Words<A>]) {
+    let lanes = a.lanes();
+    a.run(
+        #[inline(always)]
+        move || {
+            for ((out, x), y) in out.iter_mut().zip(x).zip(y) {
+                *out = lanes.store(a.multiply(lanes.load(x), a.factor(lanes.load(y))));
+            }
+        },
+    );
+}
+
 /// Books the place of one more product.
 #[inline(always)]
-fn make_room<A: Arithmetic>(a: A, sums: &mut [A::Sum; RUN], room: &mut usize) {
+fn make_room<A: Sums>(a: A, sums: &mut [A::Sum; RUN], room: &mut usize) {
     if *room == 0 {
         for sum in sums {
             *sum = a.start(a.finish(*sum));

@@ -101,7 +101,8 @@ fn check_prime(random: &mut Random, prime: u64, n: usize) {
 fn transforms_at_every_degree() {
     let mut random = Random(1);
     for n in (1..=17).map(|log| 1 << log) {
-        let largest = [44, 49, 50, 60].map(|bits| descending_ntt_primes(bits, n).next().unwrap());
+        let largest =
+            [36, 46, 49, 50, 60].map(|bits| descending_ntt_primes(bits, n).next().unwrap());
         for prime in largest.into_iter().chain([prime_above(2, n), prime_above(1 << 50, n)]) {
             check_prime(&mut random, prime, n);
         }
@@ -124,7 +125,7 @@ fn transforms_with_primes_of_every_size() {
 fn transforms_of_rows_built_to_grow() {
     let mut random = Random(3);
     for n in (7..=17).map(|log| 1 << log) {
-        for bits in [47, 48, 49, 50] {
+        for bits in [44, 46, 47, 48, 49, 50] {
             let q = Modulus::new(descending_ntt_primes(bits, n).next().unwrap());
             let table = NttTable::new(q, n).unwrap();
             let mut near_half = || q.value() / 2 - random.below(q.value() >> 12);
@@ -229,43 +230,5 @@ fn a_path_is_chosen_by_its_name() {
     for name in ["AVX2", "sse", " portable", foreign] {
         let error = Path::named(name).unwrap_err();
         assert!(matches!(error, Error::InvalidSetting { value, .. } if value == name));
-    }
-}
-
-#[test]
-#[ignore]
-fn tmp_time() {
-    for n in [4096, 8192, 16384, 32768] {
-        for bits in [40, 50, 55] {
-            let q = Modulus::new(descending_ntt_primes(bits, n).next().unwrap());
-            let table = NttTable::new(q, n).unwrap();
-            let x = Random(1).row(Fill::Uniform, n + 8, q.value());
-            let mut y = x.clone();
-            let x = &x[x.as_ptr().align_offset(64)..][..n];
-            let o = y.as_ptr().align_offset(64);
-            let y = &mut y[o..][..n];
-            print!("{n} {bits}:");
-            for path in Path::available() {
-                let mut t = |f: &dyn Fn(&mut [u64])| {
-                    (0..200)
-                        .map(|_| {
-                            let s = std::time::Instant::now();
-                            f(y);
-                            s.elapsed()
-                        })
-                        .min()
-                        .unwrap()
-                        .as_secs_f64()
-                        * 1e6
-                };
-                print!(
-                    "  {} {:.1} {:.1}",
-                    path.name(),
-                    t(&|y| path.forward(&table, x, y)),
-                    t(&|y| path.inverse(&table, x, y))
-                );
-            }
-            println!();
-        }
     }
 }

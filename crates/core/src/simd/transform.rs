@@ -5,10 +5,10 @@
 
 use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 
-use super::arithmetic::{Arithmetic, Vector, Words};
+use super::arithmetic::{Butterflies, Words};
 use super::growth::Growth;
 use super::lanes::Lanes;
-use super::layers::{self, mirror, unrolled};
+use super::layers::{self, Columns, TWINS, each, mirror};
 use crate::ntt::NttTable;
 
 /// Two leaves of the widest vectors.
@@ -19,17 +19,6 @@ const CACHED_WORDS: usize = 1024;
 
 const LEAF: usize = 8;
 
-/// An unrolled loop over up to eight vectors.
-macro_rules! each {
-    ($i:ident < $n:expr => $body:expr) => {
-        unrolled!($i in [0, 1, 2, 3, 4, 5, 6, 7] {
-            if $i < $n {
-                $body;
-            }
-        })
-    };
-}
-
 #[derive(Clone, Copy)]
 pub(super) struct Transform<'a, A> {
     a: A,
@@ -37,7 +26,7 @@ pub(super) struct Transform<'a, A> {
     table: &'a [u64],
 }
 
-impl<'a, A: Arithmetic> Transform<'a, A> {
+impl<'a, A: Butterflies> Transform<'a, A> {
     const LANE_LAYERS: u32 = A::Lanes::WIDTH.ilog2();
 
     pub fn new(a: A, ntt: &'a NttTable) -> Self {
@@ -48,8 +37,9 @@ impl<'a, A: Arithmetic> Transform<'a, A> {
         let (source, out): (&[Words<A>], &mut [Words<A>]) =
             (cast_slice(source), cast_slice_mut(out));
         let layers = outermost_layers(out.len());
-        let mut growth = Growth::of_coefficients(self.ntt.modulus().value());
-        growth.forward(layers);
+        let mut growth = Growth { sizes: self.a.sizes(), bound: self.a.sizes().coefficient };
+        let settles = growth.forward(layers);
+        debug_assert!(!settles);
         match layers {
             1 => self.forward_outermost::<2>(source, out),
             2 => self.forward_outermost::<4>(source, out),
@@ -92,7 +82,7 @@ impl<'a, A: Arithmetic> Transform<'a, A> {
         len: usize,
         first: usize,
     ) -> Growth {
-        let mut growth = Growth::of_values(self.ntt.modulus().value());
+        let mut growth = Growth { sizes: self.a.sizes(), bound: self.ntt.modulus().value() };
         if len == LEAF {
             let settles = [growth.inverse(Self::LANE_LAYERS), growth.inverse(3)];
             self.inverse_leaves(source, nodes, first, settles);
@@ -108,36 +98,36 @@ impl<'a, A: Arithmetic> Transform<'a, A> {
     }
 
     fn forward_outermost<const N: usize>(self, source: &[Words<A>], out: &mut [Words<A>]) {
-        let (a, lanes, line) = (self.a, self.a.lanes(), out.len() / N);
-        lanes.run(
+        let (a, lanes, line) = (self.a, self.a.lanes(), out.len() / N / TWINS);
+        let (source, out) = (source.as_chunks::<TWINS>().0, out.as_chunks_mut::<TWINS>().0);
+        a.run(
             #[inline(always)]
             move || {
-                let twiddles = layers::twiddles::<A, N>(a, self.table, 1);
-                let mut v = [Vector::<A>::zeroed(); N];
-                for column in 0..line {
-                    each!(i < N => v[i] = a.lazy(lanes.load(&source[i * line + column])));
-                    layers::forward(a, &mut v, &twiddles);
-                    each!(i < N => out[i * line + column] = lanes.store(v[i]));
+                let mut v = Columns::<A, N>::zeroed();
+                for at in 0..line {
+                    each!(t, i < N => v[t][i] = a.lazy(lanes.load(&source[i * line + at][t])));
+                    layers::forward(a, &mut v, self.table, [1; TWINS]);
+                    each!(t, i < N => out[i * line + at][t] = lanes.store(v[t][i]));
                 }
             },
         );
     }
 
     fn forward_nodes(self, nodes: &mut [Words<A>], len: usize, first: usize, settles: bool) {
-        let (a, lanes, line) = (self.a, self.a.lanes(), len / 8);
-        lanes.run(
+        let (a, lanes, line) = (self.a, self.a.lanes(), len / 8 / TWINS);
+        a.run(
             #[inline(always)]
             move || {
-                let mut v = [Vector::<A>::zeroed(); 8];
+                let mut v = Columns::<A, 8>::zeroed();
                 for (node, words) in (first..).zip(nodes.chunks_exact_mut(len)) {
-                    let twiddles = layers::twiddles::<A, 8>(a, self.table, node);
-                    for column in 0..line {
-                        each!(i < 8 => v[i] = lanes.load(&words[i * line + column]));
+                    let words = words.as_chunks_mut::<TWINS>().0;
+                    for at in 0..line {
+                        each!(t, i < 8 => v[t][i] = lanes.load(&words[i * line + at][t]));
                         if settles {
-                            each!(i < 4 => v[i] = a.settle(v[i]));
+                            each!(t, i < 4 => v[t][i] = a.settle(v[t][i]));
                         }
-                        layers::forward(a, &mut v, &twiddles);
-                        each!(i < 8 => words[i * line + column] = lanes.store(v[i]));
+                        layers::forward(a, &mut v, self.table, [node; TWINS]);
+                        each!(t, i < 8 => words[i * line + at][t] = lanes.store(v[t][i]));
                     }
                 }
             },
@@ -146,18 +136,20 @@ impl<'a, A: Arithmetic> Transform<'a, A> {
 
     fn forward_leaves(self, leaves: &mut [Words<A>], first: usize, settles: [bool; 2]) {
         let (a, lanes) = (self.a, self.a.lanes());
-        lanes.run(
+        let twins = leaves.as_chunks_mut::<LEAF>().0.as_chunks_mut::<TWINS>().0;
+        a.run(
             #[inline(always)]
             move || {
-                let mut v = [Vector::<A>::zeroed(); LEAF];
-                for (node, words) in (first..).zip(leaves.as_chunks_mut::<LEAF>().0) {
-                    each!(i < LEAF => v[i] = lanes.load(&words[i]));
+                let mut v = Columns::<A, LEAF>::zeroed();
+                for (index, words) in twins.iter_mut().enumerate() {
+                    let nodes = [first + TWINS * index, first + TWINS * index + 1];
+                    each!(t, i < LEAF => v[t][i] = lanes.load(&words[t][i]));
                     if settles[0] {
-                        each!(i < 4 => v[i] = a.settle(v[i]));
+                        each!(t, i < 4 => v[t][i] = a.settle(v[t][i]));
                     }
-                    layers::forward(a, &mut v, &layers::twiddles::<A, LEAF>(a, self.table, node));
-                    layers::forward_in_lanes(a, &mut v, self.table, node, settles[1]);
-                    each!(i < LEAF => words[i] = lanes.store(a.canonical(v[i])));
+                    layers::forward(a, &mut v, self.table, nodes);
+                    layers::forward_in_lanes(a, &mut v, self.table, nodes, settles[1]);
+                    each!(t, i < LEAF => words[t][i] = lanes.store(a.canonical(v[t][i])));
                 }
             },
         );
@@ -170,45 +162,45 @@ impl<'a, A: Arithmetic> Transform<'a, A> {
         first: usize,
         settles: [bool; 2],
     ) {
-        let (a, lanes, first_mirror) = (self.a, self.a.lanes(), mirror(first));
-        lanes.run(
+        let (a, lanes, first) = (self.a, self.a.lanes(), mirror(first));
+        let sources = source.as_chunks::<LEAF>().0.as_chunks::<TWINS>().0;
+        let twins = leaves.as_chunks_mut::<LEAF>().0.as_chunks_mut::<TWINS>().0;
+        a.run(
             #[inline(always)]
             move || {
-                let mut v = [Vector::<A>::zeroed(); LEAF];
-                let sources = source.as_chunks::<LEAF>().0;
-                for (index, words) in leaves.as_chunks_mut::<LEAF>().0.iter_mut().enumerate() {
-                    let mirror = first_mirror - index;
-                    each!(i < LEAF => v[i] = a.lazy(lanes.load(&sources[index][i])));
+                let mut v = Columns::<A, LEAF>::zeroed();
+                for (index, words) in twins.iter_mut().enumerate() {
+                    let mirrors = [first - TWINS * index, first - TWINS * index - 1];
+                    each!(t, i < LEAF => v[t][i] = a.lazy(lanes.load(&sources[index][t][i])));
                     if settles[0] {
-                        each!(i < LEAF => v[i] = a.settle(v[i]));
+                        each!(t, i < LEAF => v[t][i] = a.settle(v[t][i]));
                     }
-                    layers::inverse_in_lanes(a, &mut v, self.table, mirror);
+                    layers::inverse_in_lanes(a, &mut v, self.table, mirrors);
                     if settles[1] {
-                        each!(i < LEAF => v[i] = a.settle(v[i]));
+                        each!(t, i < LEAF => v[t][i] = a.settle(v[t][i]));
                     }
-                    let twiddles = layers::twiddles::<A, LEAF>(a, self.table, mirror);
-                    layers::inverse(a, &mut v, &twiddles, 1);
-                    each!(i < LEAF => words[i] = lanes.store(v[i]));
+                    layers::inverse::<A, LEAF, 0>(a, &mut v, self.table, mirrors);
+                    each!(t, i < LEAF => words[t][i] = lanes.store(v[t][i]));
                 }
             },
         );
     }
 
     fn inverse_nodes(self, nodes: &mut [Words<A>], len: usize, first: usize, settles: bool) {
-        let (a, lanes, line) = (self.a, self.a.lanes(), len / 8);
-        lanes.run(
+        let (a, lanes, line) = (self.a, self.a.lanes(), len / 8 / TWINS);
+        a.run(
             #[inline(always)]
             move || {
-                let mut v = [Vector::<A>::zeroed(); 8];
+                let mut v = Columns::<A, 8>::zeroed();
                 for (node, words) in (first..).zip(nodes.chunks_exact_mut(len)) {
-                    let twiddles = layers::twiddles::<A, 8>(a, self.table, mirror(node));
-                    for column in 0..line {
-                        each!(i < 8 => v[i] = lanes.load(&words[i * line + column]));
+                    let (words, mirror) = (words.as_chunks_mut::<TWINS>().0, mirror(node));
+                    for at in 0..line {
+                        each!(t, i < 8 => v[t][i] = lanes.load(&words[i * line + at][t]));
                         if settles {
-                            each!(i < 8 => v[i] = a.settle(v[i]));
+                            each!(t, i < 8 => v[t][i] = a.settle(v[t][i]));
                         }
-                        layers::inverse(a, &mut v, &twiddles, 1);
-                        each!(i < 8 => words[i * line + column] = lanes.store(v[i]));
+                        layers::inverse::<A, 8, 0>(a, &mut v, self.table, [mirror; TWINS]);
+                        each!(t, i < 8 => words[i * line + at][t] = lanes.store(v[t][i]));
                     }
                 }
             },
@@ -217,23 +209,26 @@ impl<'a, A: Arithmetic> Transform<'a, A> {
 
     /// Its last layer also divides by n.
     fn inverse_outermost<const N: usize>(self, row: &mut [Words<A>], settles: bool) {
-        let (a, lanes, line) = (self.a, self.a.lanes(), row.len() / N);
+        let (a, lanes, line) = (self.a, self.a.lanes(), row.len() / N / TWINS);
         let (q, over_n) = (self.ntt.modulus(), self.ntt.degree_inverse());
         let root_over_n = q.shoup(q.mul_shoup(self.ntt.twiddles()[1].value, over_n));
-        lanes.run(
+        let words = row.as_chunks_mut::<TWINS>().0;
+        a.run(
             #[inline(always)]
             move || {
-                let twiddles = layers::twiddles::<A, N>(a, self.table, 1);
                 let last = [a.constant(over_n), a.constant(root_over_n)];
-                let mut v = [Vector::<A>::zeroed(); N];
-                for column in 0..line {
-                    each!(i < N => v[i] = lanes.load(&row[i * line + column]));
+                let mut v = Columns::<A, N>::zeroed();
+                for at in 0..line {
+                    each!(t, i < N => v[t][i] = lanes.load(&words[i * line + at][t]));
                     if settles {
-                        each!(i < N => v[i] = a.settle(v[i]));
+                        each!(t, i < N => v[t][i] = a.settle(v[t][i]));
                     }
-                    layers::inverse(a, &mut v, &twiddles, 2);
-                    each!(i < N / 2 => [v[i], v[i + N / 2]] = a.last_inverse(v[i], v[i + N / 2], last));
-                    each!(i < N => row[i * line + column] = lanes.store(v[i]));
+                    layers::inverse::<A, N, 1>(a, &mut v, self.table, [1; TWINS]);
+                    each!(t, i < N / 2 => {
+                        let j = i + N / 2;
+                        [v[t][i], v[t][j]] = a.last_inverse(v[t][i], v[t][j], last);
+                    });
+                    each!(t, i < N => words[i * line + at][t] = lanes.store(v[t][i]));
                 }
             },
         );

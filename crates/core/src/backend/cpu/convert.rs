@@ -23,12 +23,25 @@ pub(super) fn convert(
     let recipe = recipe(job.ring, conversion, primes);
     job.each(out.chunks_exact_mut(recipe.output.rows() * job.n()), |poly, out| {
         let rows: Vec<_> = input.rows(poly).collect();
-        let spared = recipe.spares_monomials && rows[0].iter().filter(|&&x| x != 0).count() == 1;
+        let spared = recipe.spares_monomials && count_nonzero(job.path, rows[0]) == 1;
         let variant = if spared { Variant::WithoutOffsets } else { Variant::Whole };
         let (kept, results) = out.split_at_mut(recipe.kept * job.n());
         kept.chunks_exact_mut(job.n()).zip(&rows).for_each(|(out, row)| out.copy_from_slice(row));
         follow(job, &job.plans.get(job.ring, conversion, primes, variant), &rows, results)
     })
+}
+
+fn count_nonzero(path: Path, row: &[u64]) -> usize {
+    let mut count = 0;
+    path.vectorize(
+        #[inline(always)]
+        || {
+            for &word in row {
+                count += usize::from(word != 0);
+            }
+        },
+    );
+    count
 }
 
 /// Writes the results of `plan` for one polynomial.

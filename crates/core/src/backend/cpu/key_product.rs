@@ -11,9 +11,6 @@ use crate::rns::Conversion;
 /// Factors that are held at once. More would save reductions, and miss the second-level cache.
 const GROUP: usize = 4;
 
-/// Coefficients of the factors that meet every polynomial of the key before the next ones do.
-const STRETCH: usize = 512;
-
 /// The `KeyProduct` of the factors that `factor` writes, given their number. The rows from
 /// `first_inverted` on are transformed back.
 pub(super) fn with_factors(
@@ -23,7 +20,7 @@ pub(super) fn with_factors(
     out: &mut [u64],
     factor: impl Fn(usize, &Place, &mut [u64]) -> Result<()> + Sync,
 ) -> Result<()> {
-    let (n, count, stretch) = (job.n(), key.shape.batch, STRETCH.min(job.n()));
+    let (n, count) = (job.n(), key.shape.batch);
     let sum = |at: &Place, sums: &mut [&mut [u64]]| {
         let mut factors = job.scratch(count.min(GROUP))?;
         for first in (0..count).step_by(GROUP) {
@@ -31,16 +28,10 @@ pub(super) fn with_factors(
             for (index, words) in group.clone().zip(factors.chunks_exact_mut(n)) {
                 factor(index, at, words)?;
             }
-            let mut pairs = Vec::with_capacity(GROUP);
-            for part in (0..n).step_by(stretch).map(|start| start..start + stretch) {
-                for (poly, sum) in sums.iter_mut().enumerate() {
-                    pairs.clear();
-                    for (index, factor) in group.clone().zip(factors.chunks_exact(n)) {
-                        let rows = [factor, key.item(index).row(poly, at.row)];
-                        pairs.push(rows.map(|row| &row[part.clone()]));
-                    }
-                    job.path.products(at.modulus, &pairs, first > 0, &mut sum[part.clone()]);
-                }
+            for (poly, sum) in sums.iter_mut().enumerate() {
+                let pair = |(index, factor)| [factor, key.item(index).row(poly, at.row)];
+                let pairs: Vec<_> = group.clone().zip(factors.chunks_exact(n)).map(pair).collect();
+                job.path.products(at.modulus, &pairs, first > 0, sum);
             }
         }
         Ok(())

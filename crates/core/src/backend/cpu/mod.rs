@@ -152,9 +152,10 @@ impl Stream for CpuStream {
     fn run(&self, task: &Task) -> Result<Arc<dyn Buffer>> {
         let (ring, pool, shape) = (&*self.ring, self.tenancy.pool(), task.output());
         let op = task.op().try_map(|operand, _| View::new(operand, ring.n()))?;
-        let mut out = pool.take(shape.rows().saturating_mul(ring.n()), task.secrecy())?;
-        let spreads = run::is_worth_spreading(&op, shape, ring.n()) && self.threads.count() > 1;
         let secrecy = task.scratch_secrecy();
+        // Until it is finished, the output holds intermediate values.
+        let mut out = pool.take(shape.rows().saturating_mul(ring.n()), secrecy)?;
+        let spreads = run::is_worth_spreading(&op, shape, ring.n()) && self.threads.count() > 1;
         let job = Job { ring, path: self.path, pool, plans: &self.plans, secrecy, spreads };
         match &self.threads {
             Threads::Own(threads) if spreads => {
@@ -162,6 +163,7 @@ impl Stream for CpuStream {
             }
             _ => run::run(&job, &op, shape, &mut out)?,
         }
+        out.secrecy = task.secrecy();
         Ok(Arc::new(out))
     }
 }

@@ -110,7 +110,7 @@ pub(super) struct Block {
     storage: Vec<u64>,
     start: usize,
     len: usize,
-    secrecy: Secrecy,
+    pub secrecy: Secrecy,
     pool: Arc<Pool>,
 }
 
