@@ -10,8 +10,10 @@ use crate::{Error, Result};
 /// Words in a cache line. A vector that straddles two lines loads at half speed.
 const LINE: usize = 8;
 
-/// The cache holds at most so many bytes, and so many times the most that was ever in use.
-const MOST_CACHED: usize = 1 << 30;
+/// The cache exceeds what is in use by at most so many bytes.
+const MOST_EXCESS: usize = 1 << 30;
+
+/// It is also at most so many times the most that was ever in use.
 const PEAKS_CACHED: usize = 4;
 
 #[derive(Default)]
@@ -57,16 +59,16 @@ impl Pool {
     fn give_back(&self, storage: Vec<u64>, len: usize) {
         let (mut state, bytes) = (self.state(), 8 * len);
         state.memory.in_use -= bytes;
-        let limit = MOST_CACHED.min(state.peak.saturating_mul(PEAKS_CACHED));
-        if state.tenants == 0 || bytes == 0 || bytes > limit {
-            return;
-        }
+        let beside_live = state.memory.in_use.saturating_add(MOST_EXCESS);
+        let limit = beside_live.min(state.peak.saturating_mul(PEAKS_CACHED));
         // Starting afresh also sheds the sizes that are no longer asked for.
         if state.memory.cached + bytes > limit {
             state.empty();
         }
-        state.memory.cached += bytes;
-        state.by_len.entry(len).or_default().push(storage);
+        if state.tenants > 0 && (1..=limit).contains(&bytes) {
+            state.memory.cached += bytes;
+            state.by_len.entry(len).or_default().push(storage);
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
