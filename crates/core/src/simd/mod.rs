@@ -1,7 +1,8 @@
 //! Kernels on whole rows, in the widest vectors that the processor has.
 //!
 //! Rows go in and come out as words in `[0, q)`, so every path gives the same bits. Moduli below
-//! 2^50 compute in doubles, and wider ones in integers. No branch or address depends on a word.
+//! 2^50 compute in doubles, and wider ones in integers; with IFMA, so do transforms under narrow
+//! primes. No branch or address depends on a word.
 #![cfg_attr(
     not(any(target_arch = "x86_64", target_arch = "aarch64")),
     allow(dead_code, unused_imports, unused_variables, reason = "only the portable path exists")
