@@ -173,7 +173,7 @@ fn compare(pairs: &mut Pairs) -> Result {
         || eval.rotate_rows(&x.0, 1),
         || rotation.1.rotates_columns_by(&x.1, 1),
     )?;
-    check(result, &|i| a[i & (n / 2) | (i + 1) % (n / 2)])?;
+    check(result, &|i| a[(i & (n / 2)) + (i + 1) % (n / 2)])?;
     let result =
         pairs.time("swap_rows", || eval.rotate_columns(&x.0), || swap.rotates_rows(&x.1))?;
     check(result, &|i| a[i ^ (n / 2)])?;
