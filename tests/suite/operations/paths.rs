@@ -13,6 +13,11 @@ use crate::support::{Case, Fill, Rig, Target, degrees_from};
 fn on_each_vector_path(test: impl Fn(&Target)) {
     let portable = Arc::new(Cpu::with_threads(1).unwrap().on_each_path().pop().unwrap());
     let paths = Cpu::with_threads(3).unwrap().on_each_path();
+    #[cfg(target_arch = "x86_64")]
+    assert_eq!(
+        paths.len() > 1,
+        is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")
+    );
     for cpu in &paths[..paths.len() - 1] {
         let _case = Case::new(cpu.description());
         let checked = Checked::new(Arc::new(cpu.clone()), portable.clone());

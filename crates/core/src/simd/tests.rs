@@ -148,13 +148,15 @@ fn transforms_of_rows_built_to_grow() {
 }
 
 /// Around the capacity of each arithmetic's sums.
-const TERM_COUNTS: [usize; 13] = [0, 1, 2, 3, 8, 9, 10, 16, 18, 19, 32, 33, 63];
+const TERM_COUNTS: [usize; 14] = [0, 1, 2, 3, 8, 9, 10, 16, 18, 19, 32, 33, 63, 64];
 
 #[test]
 fn linear_forms_between_all_sizes_of_modulus() {
     let mut random = Random(4);
     for (q, limit) in MODULI.into_iter().flat_map(|q| MODULI.map(|limit| (q, limit))) {
-        for (count, fill) in TERM_COUNTS.into_iter().flat_map(|count| FILLS.map(|it| (count, it))) {
+        // The auxiliary primes of 64 wide ones are about 80.
+        let counts = TERM_COUNTS.into_iter().chain((limit <= 1 << 50).then_some(81));
+        for (count, fill) in counts.flat_map(|count| FILLS.map(|it| (count, it))) {
             let len = [2, 16, 32, 64, 64, 128][random.below(6) as usize];
             let rows: Vec<_> = (0..count).map(|_| random.row(fill, len, limit)).collect();
             let rows: Vec<&[u64]> = rows.iter().map(Vec::as_slice).collect();

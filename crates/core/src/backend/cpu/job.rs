@@ -58,7 +58,7 @@ impl Job<'_> {
 
     /// Stale words for so many rows.
     pub fn scratch(&self, rows: usize) -> Result<Block> {
-        self.pool.take(rows * self.n(), self.secrecy)
+        self.pool.take(rows * self.n(), self.secrecy).map(Block::poisoned)
     }
 
     /// Scratch for one item, as `fill` leaves it.

@@ -154,7 +154,7 @@ impl Stream for CpuStream {
         let op = task.op().try_map(|operand, _| View::new(operand, ring.n()))?;
         let secrecy = task.scratch_secrecy();
         // Until it is finished, the output holds intermediate values.
-        let mut out = pool.take(shape.rows().saturating_mul(ring.n()), secrecy)?;
+        let mut out = pool.take(shape.rows().saturating_mul(ring.n()), secrecy)?.poisoned();
         let spreads = run::is_worth_spreading(&op, shape, ring.n()) && self.threads.count() > 1;
         let job = Job { ring, path: self.path, pool, plans: &self.plans, secrecy, spreads };
         match &self.threads {

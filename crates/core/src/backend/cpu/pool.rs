@@ -31,25 +31,36 @@ impl Pool {
     /// The words are whatever their last user left, or zeros if that was secret.
     pub fn take(self: &Arc<Self>, len: usize, secrecy: Secrecy) -> Result<Block> {
         let bytes = len.saturating_mul(8);
-        let mut state = self.state();
-        let storage = match state.by_len.get_mut(&len).and_then(Vec::pop) {
-            Some(storage) => {
-                state.memory.cached -= bytes;
-                storage
-            }
+        let storage = match self.take_cached(len) {
+            Some(storage) => storage,
             None => {
                 let allocate = || bytemuck::try_zeroed_vec(len.saturating_add(LINE - 1));
                 let retry = |()| {
-                    state.empty();
+                    let evicted = self.state().evict();
+                    drop(evicted);
                     allocate()
                 };
                 allocate().or_else(retry).map_err(|()| Error::OutOfMemory { bytes })?
             }
         };
+        let mut state = self.state();
         state.memory.in_use += bytes;
         state.peak = state.peak.max(state.memory.in_use);
         let start = storage.as_ptr().addr().wrapping_neg() / 8 % LINE;
         Ok(Block { storage, start, len, secrecy, pool: self.clone() })
+    }
+
+    /// On a miss it makes room, so that the pool never holds much more than was once in use.
+    fn take_cached(&self, len: usize) -> Option<Vec<u64>> {
+        let (mut state, bytes) = (self.state(), len.saturating_mul(8));
+        if let Some(storage) = state.by_len.get_mut(&len).and_then(Vec::pop) {
+            state.memory.cached -= bytes;
+            return Some(storage);
+        }
+        let spare = state.peak.saturating_sub(state.memory.in_use.saturating_add(bytes));
+        let _evicted = (state.memory.cached > spare + MOST_EXCESS).then(|| state.evict());
+        drop(state);
+        None
     }
 
     pub fn memory(&self) -> Memory {
@@ -62,13 +73,12 @@ impl Pool {
         let beside_live = state.memory.in_use.saturating_add(MOST_EXCESS);
         let limit = beside_live.min(state.peak.saturating_mul(PEAKS_CACHED));
         // Starting afresh also sheds the sizes that are no longer asked for.
-        if state.memory.cached + bytes > limit {
-            state.empty();
-        }
+        let _evicted = (state.memory.cached + bytes > limit).then(|| state.evict());
         if state.tenants > 0 && (1..=limit).contains(&bytes) {
             state.memory.cached += bytes;
             state.by_len.entry(len).or_default().push(storage);
         }
+        drop(state);
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -77,9 +87,10 @@ impl Pool {
 }
 
 impl State {
-    fn empty(&mut self) {
-        self.by_len.clear();
+    /// Unmapping is slow, so the blocks are dropped after the lock.
+    fn evict(&mut self) -> HashMap<usize, Vec<Vec<u64>>> {
         self.memory.cached = 0;
+        std::mem::take(&mut self.by_len)
     }
 }
 
@@ -101,9 +112,8 @@ impl Drop for Tenancy {
     fn drop(&mut self) {
         let mut state = self.0.state();
         state.tenants -= 1;
-        if state.tenants == 0 {
-            state.empty();
-        }
+        let _evicted = (state.tenants == 0).then(|| state.evict());
+        drop(state);
     }
 }
 
@@ -114,6 +124,16 @@ pub(super) struct Block {
     len: usize,
     pub secrecy: Secrecy,
     pool: Arc<Pool>,
+}
+
+impl Block {
+    /// So that tests catch a word that an operation leaves unwritten.
+    pub fn poisoned(mut self) -> Self {
+        if cfg!(debug_assertions) {
+            self.fill(u64::MAX);
+        }
+        self
+    }
 }
 
 impl Deref for Block {
@@ -156,6 +176,8 @@ impl Drop for Block {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::backend::{Conversion, Cpu, Distribution, Engine, Op, Seed, Shape};
+    use crate::rns::{Kind, Ring};
 
     #[test]
     fn a_block_is_reused_and_wiped_only_if_secret() {
@@ -166,6 +188,35 @@ mod tests {
             let block = tenancy.pool().take(100, Secrecy::Public).unwrap();
             assert_eq!((&*block, block.as_ptr().addr() % 64), (&[left; 100][..], 0));
         }
+    }
+
+    #[test]
+    fn a_decryption_wipes_all_its_scratch() {
+        let (cpu, ring) =
+            (Cpu::new(), Arc::new(Ring::new(Kind::Bfv, 256, &[7681, 12289], &[], 1, 2)));
+        let engine = Engine::new(&cpu, &ring).unwrap();
+        let shape = Shape { batch: 1, polys: 1, basis: ring.data_basis(2) };
+        let (distribution, seed) = (Distribution::Uniform, Seed::fresh().unwrap());
+        let key = engine.run_secret(Op::Sample { distribution, seed, shape }).unwrap();
+        let (input, addend, conversion) =
+            (key.clone(), key.clone(), Some(Conversion::RoundToPlain));
+        engine.run_secret(Op::KeyedSum { input, key, addend, conversion }).unwrap();
+        let cached: Vec<_> = cpu.pool.state().evict().into_values().flatten().collect();
+        assert!(cached.len() > 2, "there is scratch beside the key and the result");
+        assert!(cached.iter().flatten().all(|&word| word == 0));
+    }
+
+    /// The pages are never touched.
+    #[test]
+    fn a_large_block_of_a_new_size_replaces_a_cached_one() {
+        let (tenancy, words) = (Tenancy::new(&Arc::default()), MOST_EXCESS / 8 + 1);
+        let take = |len| tenancy.pool().take(len, Secrecy::Public).unwrap();
+        let _live = take(words);
+        drop(take(words));
+        drop(take(1));
+        assert_eq!(tenancy.pool().memory().cached, 8 * (words + 1));
+        let _other = take(words + 1);
+        assert_eq!(tenancy.pool().memory().cached, 0);
     }
 
     #[test]
