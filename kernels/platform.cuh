@@ -88,7 +88,7 @@ DEVICE WordPair look_up_pair(const u64* address) {
   return __ldg(reinterpret_cast<const WordPair*>(address));
 }
 
-// For data in global memory. A streamed word leaves the first-level cache to the tables.
+// For data in global memory. A streamed word leaves the caches to tables and to fresh results.
 DEVICE u64 load(const u64* address) {
   u64 x;
   asm volatile("ld.global.L1::no_allocate.u64 %0, [%1];" : "=l"(x) : "l"(address));

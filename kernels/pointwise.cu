@@ -1,4 +1,5 @@
-// Operations in which a thread makes two adjacent words of the output.
+// Operations in which a thread makes two adjacent words of the output. They read through the
+// caches: an operand often serves several polynomials.
 #include "rows.cuh"
 
 // An operand with too few polynomials counts as zero, so this also copies and negates.
@@ -6,8 +7,8 @@ KERNEL(combine, CombineArgs, kBlockThreads, 1) {
   Place at(args.extent, 1);
   if (!at.inside) return;
   WordPair x = {0, 0}, y = {0, 0};
-  if (at.poly < args.left_polys) x = load_pair(at.in(args.left));
-  if (at.poly < args.right_polys) y = load_pair(at.in(args.right));
+  if (at.poly < args.left_polys) x = read_pair(at.in(args.left));
+  if (at.poly < args.right_polys) y = read_pair(at.in(args.right));
   u64 p = prime_of(args.extent, at.row).value;
   if (args.subtracts) {
     write_pair(at.in(args.output), sub_mod(x.x, y.x, p), sub_mod(x.y, y.y, p));
@@ -22,7 +23,7 @@ struct PairSum {
   DEVICE void add(WordPair x, WordPair y) { first += u128(x.x) * y.x, second += u128(x.y) * y.y; }
 
   DEVICE void add(const Place& at, const u64* left_row, const u64* right_row) {
-    add(load_pair(left_row + at.coefficient), load_pair(right_row + at.coefficient));
+    add(read_pair(left_row + at.coefficient), read_pair(right_row + at.coefficient));
   }
 
   DEVICE void store(const Place& at, const Extent& extent, const Rows& output) const {
@@ -60,7 +61,7 @@ KERNEL(tensor_pairs, TensorArgs, kBlockThreads, 1) {
   if (!at.inside) return;
   WordPair left[2], right[2];
   UNROLL for (at.poly = 0; at.poly < 2; at.poly++) {
-    left[at.poly] = load_pair(at.in(args.left)), right[at.poly] = load_pair(at.in(args.right));
+    left[at.poly] = read_pair(at.in(args.left)), right[at.poly] = read_pair(at.in(args.right));
   }
   UNROLL for (at.poly = 0; at.poly < 3; at.poly++) {
     PairSum sum;
@@ -94,7 +95,7 @@ KERNEL(affine, AffineArgs, kBlockThreads, 1) {
   if (!at.inside) return;
   const u64 p = prime_of(args.extent, at.row).value, offset = at.poly ? 0 : args.offsets[at.row];
   auto mapped = [&](u64 x) { return add_mod(mul_shoup(x, args.factors[at.row], p), offset, p); };
-  WordPair x = load_pair(at.in(args.input));
+  WordPair x = read_pair(at.in(args.input));
   write_pair(at.in(args.output), mapped(x.x), mapped(x.y));
 }
 
@@ -104,7 +105,7 @@ KERNEL(gadget, MapArgs, kBlockThreads, 1) {
   const Prime& prime = prime_of(args.extent, at.row);
   WordPair x = {0, 0};
   if (at.row / args.setting == at.item)
-    x = load_pair(row_of(args.input, 0, 0, at.row) + at.coefficient);
+    x = read_pair(row_of(args.input, 0, 0, at.row) + at.coefficient);
   write_pair(at.in(args.output), mul_shoup(x.x, prime.gadget, prime.value),
              mul_shoup(x.y, prime.gadget, prime.value));
 }
