@@ -1,0 +1,132 @@
+"""Draws the chart and fills the tables of the docs from the CSV files beside it.
+
+With --check it writes nothing, and fails if a table is out of date.
+"""
+
+import argparse
+import csv
+import re
+import sys
+from pathlib import Path
+
+from floors import floor
+
+FOLDER = Path(__file__).parent
+DEGREES = [4096, 8192, 16384, 32768]
+MODES = {"latency": "One call", "throughput": "Per ciphertext in a batch"}
+Times = dict[str, float]
+
+
+def read(name: str) -> list[dict[str, str]]:
+    with (FOLDER / name).open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def times(name: str) -> Times:
+    return {row["case"]: float(row["microseconds"]) for row in read(name)}
+
+
+def figure(value: float) -> str:
+    return f"{value:.0f}" if value >= 100 else f"{value:.1f}" if value >= 1 else f"{value:.2f}"
+
+
+def table(header: list[str], rows: list[list[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
+
+
+def headline(ours: Times, peers: Times) -> str:
+    def row(n: int) -> list[str]:
+        cases = [f"bfv/{n}/multiply_relin/{mode}" for mode in MODES]
+        return [str(n)] + [figure(source[case]) for case in cases for source in (ours, peers)]
+
+    header = ["n"] + [cell for title in MODES.values() for cell in (title, "Best peer")]
+    return table(header, [row(n) for n in DEGREES])
+
+
+def comparison(ours: Times, peers: Times) -> str:
+    names = {row["case"]: row["peer"] for row in read("peers.csv")}
+
+    def cells(case: str, least: float | None) -> list[str]:
+        peer = f"{figure(peers[case])} {names[case][0]}" if case in peers else ""
+        return [figure(ours[case]), peer, f"{ours[case] / least:.1f}" if least else ""]
+
+    def row(subject: str) -> list[str]:
+        least = floor(subject)
+        by_mode = [cell for mode in MODES for cell in cells(f"{subject}/{mode}", least)]
+        return [f"`{subject}`", figure(least) if least else "", *by_mode]
+
+    subjects = dict.fromkeys(case.rsplit("/", 1)[0] for case in peers)
+    by_mode = [cell for title in ("One call", "In a batch") for cell in (title, "Peer", "÷ floor")]
+    return table(["Case", "Floor", *by_mode], [row(subject) for subject in subjects])
+
+
+def integers(ours: Times, _: Times) -> str:
+    rows = times("h100-integer.csv").items()
+    return table(
+        ["Case", "Integers", "Default"],
+        [[f"`{case}`", figure(time), figure(ours[case])] for case, time in rows],
+    )
+
+
+def cases(ours: Times, pattern: str) -> str:
+    chosen = [
+        [f"`{case}`", figure(time)] for case, time in ours.items() if re.search(pattern, case)
+    ]
+    if not chosen:
+        sys.exit(f"no case matches {pattern}")
+    return table(["Case", "µs"], chosen)
+
+
+def filled(page: str, ours: Times, peers: Times) -> str:
+    """Fills each `<!-- table: NAME -->`. A name is a function above, or a pattern of cases."""
+
+    def replacement(match: re.Match[str]) -> str:
+        special = {it.__name__: it for it in (headline, comparison, integers)}.get(match[2])
+        return match[1] + (special(ours, peers) if special else cases(ours, match[2]))
+
+    return re.sub(r"(<!-- table: (\S+) -->\n)(?:\|.*\n)*", replacement, page)
+
+
+def draw(ours: Times, peers: Times) -> None:
+    import matplotlib
+
+    matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "cyclotome"})
+    from matplotlib.figure import Figure
+
+    chart = Figure(figsize=(10, 3.8), layout="constrained")
+    chart.suptitle("BFV multiplication with relinearization on an H100 (lower is better)")
+    for axes, (mode, title) in zip(chart.subplots(1, 2, sharey=True), MODES.items(), strict=True):
+        subjects = [f"bfv/{n}/multiply_relin" for n in DEGREES]
+        series = {
+            "Best GPU peer": ("#b0b0b0", [peers[f"{it}/{mode}"] for it in subjects]),
+            "Cyclotome": ("#1f6fb2", [ours[f"{it}/{mode}"] for it in subjects]),
+            "Arithmetic floor": ("#e8a33d", [floor(it) or 0 for it in subjects]),
+        }
+        for index, (label, (colour, values)) in enumerate(series.items()):
+            places = [place + 0.29 * (index - 1) for place in range(len(DEGREES))]
+            bars = axes.bar(places, values, 0.27, color=colour, label=label)
+            axes.bar_label(bars, [figure(value) for value in values], fontsize=8)
+        axes.set(title=title, yscale="log", ylim=(0.5, 2500), xlabel="n", ylabel="µs")
+        axes.set_xticks(range(len(DEGREES)), [str(n) for n in DEGREES])
+        axes.label_outer()
+    chart.axes[1].legend(loc="upper left", frameon=False)
+    chart.savefig(FOLDER / "h100.svg", metadata={"Date": None, "Creator": None})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true")
+    checks = parser.parse_args().check
+    ours, peers = times("h100.csv"), times("peers.csv")
+    for path in [FOLDER.parent / "benchmarks.md", FOLDER.parent.parent / "README.md"]:
+        page = filled(path.read_text(), ours, peers)
+        if not checks:
+            path.write_text(page)
+        elif page != path.read_text():
+            sys.exit(f"{path.name} differs from h100.csv: run docs/benchmarks/report.py")
+    if not checks:
+        draw(ours, peers)
+
+
+if __name__ == "__main__":
+    main()
