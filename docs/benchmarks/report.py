@@ -23,7 +23,13 @@ def read(name: str) -> list[dict[str, str]]:
 
 
 def times(name: str) -> Times:
-    return {row["case"]: float(row["microseconds"]) for row in read(name)}
+    found = {}
+    for number, row in enumerate(read(name), start=1):
+        case, time = row.get("case"), row.get("microseconds") or ""
+        if not case or not re.fullmatch(r"[0-9]+(\.[0-9]+)?", time):
+            sys.exit(f"{name}, row {number}: expected `case` and `microseconds`, found {row}")
+        found[case] = float(time)
+    return found
 
 
 def figure(value: float) -> str:
