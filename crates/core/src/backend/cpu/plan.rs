@@ -1,9 +1,10 @@
 //! A [`Recipe`] as linear forms. A work row is reduced and stored only if a step reads it.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use crate::arith::Modulus;
+use crate::lock;
 use crate::rns::{Conversion, Recipe, Ring, Step};
 use crate::simd::Form;
 
@@ -48,7 +49,7 @@ impl Plans {
         variant: Variant,
     ) -> Arc<Plan> {
         let build = || Arc::new(Plan::new(ring, recipe(ring, conversion, primes), variant));
-        let mut plans = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut plans = lock(&self.0);
         plans.entry((conversion, primes, variant)).or_insert_with(build).clone()
     }
 }

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 use std::ops::{Deref, DerefMut};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use crate::backend::{Buffer, Memory, Secrecy};
-use crate::{Error, Result};
+use crate::{Error, Result, lock};
 
 /// Words in a cache line. A vector that straddles two lines loads at half speed.
 const LINE: usize = 8;
@@ -82,7 +82,7 @@ impl Pool {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 
