@@ -18,12 +18,13 @@
 //! ```
 
 mod cuda;
+pub mod ntt;
 mod open;
 
 pub use cyclotome_core::backend::Memory;
 pub use cyclotome_core::{
     Bfv, Bgv, Ciphertext, Ckks, Complex, Context, Device, Error, EvaluationKeys,
-    EvaluationKeysBuilder, Evaluator, Integer, IntegerScheme, KeyHolder, Number, Params,
+    EvaluationKeysBuilder, Evaluator, Integer, IntegerScheme, KeyHolder, NttError, Number, Params,
     ParamsBuilder, ParamsError, Plaintext, Program, PublicKey, Result, Scheme, SecretKey, Security,
 };
 pub use open::{cuda_device_count, open};

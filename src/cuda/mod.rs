@@ -87,6 +87,13 @@ impl Backend for Cuda {
         Ok(Box::new(CudaStream::new(&self.0, ring)?))
     }
 
+    fn transforms(
+        &self,
+        _: &cyclotome_core::transform::Spec,
+    ) -> Result<Box<dyn cyclotome_core::backend::Transforms>> {
+        Err(Error::InvalidOperation { operation: "ntt", reason: "this backend has no plans" })
+    }
+
     fn owns(&self, buffer: &dyn Buffer) -> bool {
         buffer.downcast::<DeviceBuffer>().is_some_and(|buffer| buffer.is_on(&self.0))
     }

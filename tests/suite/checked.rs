@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use cyclotome::{Bfv, Device, Error, Memory, Result};
+use cyclotome_core::backend::Transforms;
 use cyclotome_core::backend::{
     Backend, Buffer, Graph, Polys, Room, Secrecy, Shape, Stream, Tape, Task,
 };
 use cyclotome_core::rns::Ring;
+use cyclotome_core::transform::Spec;
 
 use crate::support::{Client, on_every_device};
 
@@ -34,6 +36,10 @@ impl Backend for Faulty {
             n: ring.n(),
             fault: self.1,
         }))
+    }
+
+    fn transforms(&self, spec: &Spec) -> Result<Box<dyn Transforms>> {
+        self.0.transforms(spec)
     }
 
     fn owns(&self, buffer: &dyn Buffer) -> bool {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use cyclotome::{Bfv, Bgv, Ciphertext, Context, Plaintext, PublicKey, Scheme, SecretKey};
 use cyclotome_core::arith::Modulus;
-use cyclotome_core::ntt::NttTable;
+use cyclotome_core::transform::NttTable;
 
 use crate::model::{Batch, Rns, mul_mod, substitute};
 use crate::support::{

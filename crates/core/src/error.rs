@@ -1,5 +1,7 @@
 //! Every way an operation can fail. No error holds a secret or a plaintext value.
 
+use crate::transform::{Algorithm, Reduction};
+
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -10,9 +12,11 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("invalid parameters: {0}")]
     Params(#[from] ParamsError),
+    #[error(transparent)]
+    Ntt(#[from] NttError),
     #[error("the operands belong to different parameters")]
     ParamsMismatch,
-    #[error("an operand lives on another device; move it with `to_context`")]
+    #[error("an operand lives on another device; move it with `to_context`, or upload it there")]
     DeviceMismatch,
     #[error("batches of {left} and {right} do not match: they must be equal, or one must be 1")]
     BatchMismatch { left: usize, right: usize },
@@ -198,4 +202,63 @@ pub enum ParamsError {
          {modulus_bits}; use a larger degree or fewer primes, or opt out with `allow_insecure`"
     )]
     Insecure { security: u32, degree: usize, modulus_bits: u32, limit: u32 },
+}
+
+/// Why an [`ntt::Plan`](crate::ntt::Plan), or a call to one, was refused. `row` counts the primes
+/// of the field.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant and fields")]
+pub enum NttError {
+    #[error("a transform's length is a power of two from 2 to 2^28, not {n}")]
+    Size { n: usize },
+    #[error("the field has no primes")]
+    NoPrimes,
+    #[error("{value} is not prime")]
+    NotPrime { value: u64 },
+    #[error("{value} is too large: words of this size take primes below 2^{bits}")]
+    PrimeTooLarge { value: u64, bits: u32 },
+    #[error(
+        "the prime of row {row} has no root of unity of order {order}: the largest power of two \
+         that divides p - 1 is {largest}"
+    )]
+    NoRoot { row: usize, order: usize, largest: u64 },
+    #[error("the root of row {row} is not a reduced, primitive root of unity of order {order}")]
+    WrongRoot { row: usize, order: usize },
+    #[error("the shift of row {row} must lie strictly between 0 and its prime")]
+    InvalidShift { row: usize },
+    #[error("{expected} primes need as many {setting}, not {given}")]
+    OnePerPrime { setting: &'static str, expected: usize, given: usize },
+
+    #[error("the {reduction} reduction does not take a {bits}-bit prime in {word_bits}-bit words")]
+    UnsupportedReduction { reduction: Reduction, bits: u64, word_bits: usize },
+    #[error("a tile's size is a power of two from 2, not {points}")]
+    InvalidTile { points: usize },
+    #[error("each pass needs a layer, and this length has {layers} in all")]
+    InvalidPasses { layers: u32 },
+    #[error("the {algorithm} algorithm takes {expected} passes, not {given}")]
+    PassCount { algorithm: Algorithm, expected: usize, given: usize },
+    #[error(
+        "this {algorithm} plan needs tiles of {needed} points, and the device or the strategy \
+         allows {limit}"
+    )]
+    TileTooLarge { algorithm: Algorithm, needed: usize, limit: usize },
+    #[error(
+        "cannot read `{word}` in a saved strategy, which is `ntt1` and then at most one each of \
+         algorithm=, reduction=, tables=, tile=, passes= and fusion="
+    )]
+    StrategyText { word: String },
+
+    #[error("{given} words are not a whole number of items of {item}")]
+    Length { given: usize, item: usize },
+    #[error("the data have {data} words, and the factor has {factor}")]
+    LengthMismatch { data: usize, factor: usize },
+    #[error("a buffer of {buffer} words does not fit a slice of {slice}")]
+    DownloadLength { buffer: usize, slice: usize },
+    #[error("word {index} of the {operand} is not below its prime")]
+    Unreduced { operand: &'static str, index: usize },
+    #[error("the buffer belongs to another field, or has the primes in other rows")]
+    FieldMismatch,
+    #[error("a timing takes 1 to {most} repeats, not {given}")]
+    Repeats { given: u32, most: u32 },
 }

@@ -26,7 +26,6 @@ mod ckks;
 mod device;
 mod error;
 mod integers;
-#[doc(hidden)]
 pub mod ntt;
 mod params;
 mod program;
@@ -35,12 +34,14 @@ mod rlwe;
 pub mod rns;
 mod scheme;
 mod simd;
+#[doc(hidden)]
+pub mod transform;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use ckks::{Complex, Number};
 pub use device::Device;
-pub use error::{Error, ParamsError, Result};
+pub use error::{Error, NttError, ParamsError, Result};
 pub use integers::Integer;
 pub use params::{Params, ParamsBuilder, Security};
 pub use program::Program;

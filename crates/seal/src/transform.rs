@@ -1,7 +1,7 @@
 //! Between the coefficients in which SEAL 4.0 stores a BGV ciphertext and the NTT form.
 
 use cyclotome_core::arith::Modulus;
-use cyclotome_core::ntt::NttTable;
+use cyclotome_core::transform::NttTable;
 
 use crate::Result;
 

@@ -4,4 +4,6 @@ mod modulus;
 mod primes;
 
 pub use modulus::{Modulus, Shoup};
-pub use primes::{descending_ntt_primes, is_prime, smallest_primitive_root};
+pub use primes::{
+    descending_ntt_primes, is_prime, smallest_primitive_root, smallest_root_of_order,
+};

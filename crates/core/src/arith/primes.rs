@@ -31,13 +31,25 @@ pub fn descending_ntt_primes(bits: u32, n: usize) -> impl Iterator<Item = u64> {
 /// The smallest primitive 2n-th root of unity, which is the one SEAL uses. `None` unless the
 /// modulus is a prime that is 1 mod 2n.
 pub fn smallest_primitive_root(modulus: &Modulus, n: usize) -> Option<u64> {
-    let (q, order) = (modulus.value(), 2 * n as u64);
-    if q % order != 1 || !is_prime(q) {
-        return None;
+    let q = modulus.value();
+    (q % (2 * n as u64) == 1 && is_prime(q)).then(|| smallest_root_of_order(modulus, 2 * n))
+}
+
+/// The smallest primitive root of unity of an order that is a power of two from 2, mod a prime that
+/// has one. It looks at order / 4 of them, each of which also stands for its negative.
+pub fn smallest_root_of_order(modulus: &Modulus, order: usize) -> u64 {
+    /// Independent products, to keep the multiplier busy.
+    const CHAINS: usize = 4;
+    let (q, order) = (modulus.value(), order as u64);
+    let mut roots = (2..q).map(|candidate| modulus.pow(candidate, (q - 1) / order));
+    let primitive = roots.find(|&root| modulus.pow(root, order / 2) == q - 1);
+    let Some(root) = primitive.filter(|_| order > 2) else { return q - 1 };
+    let step = modulus.shoup(modulus.pow(root, 2 * CHAINS as u64));
+    let mut chains: [u64; CHAINS] = std::array::from_fn(|i| modulus.pow(root, 2 * i as u64 + 1));
+    let mut smallest = root;
+    for _ in 0..order.div_ceil(4 * CHAINS as u64) {
+        smallest = chains.iter().fold(smallest, |smallest, &x| smallest.min(x.min(q - x)));
+        chains = chains.map(|x| modulus.mul_shoup(x, step));
     }
-    let root = (2..q)
-        .map(|candidate| modulus.pow(candidate, (q - 1) / order))
-        .find(|&root| modulus.pow(root, n as u64) == q - 1)?;
-    let step = modulus.shoup(modulus.mul(root, root));
-    std::iter::successors(Some(root), |&x| Some(modulus.mul_shoup(x, step))).take(n).min()
+    smallest
 }

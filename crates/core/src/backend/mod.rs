@@ -15,6 +15,7 @@ mod polys;
 mod random;
 mod tape;
 mod task;
+mod transforms;
 pub(crate) mod validate;
 
 use std::any::Any;
@@ -32,10 +33,12 @@ pub use random::{Distribution, Seed};
 pub(crate) use tape::Scope;
 pub use tape::Tape;
 pub use task::Task;
+pub use transforms::{Resident, Transforms};
 
 use crate::Result;
 pub use crate::rns::Conversion;
 use crate::rns::Ring;
+use crate::transform::Spec;
 
 /// A device that computes on polynomials.
 pub trait Backend: Send + Sync {
@@ -47,6 +50,9 @@ pub trait Backend: Send + Sync {
 
     /// Loads the tables of `ring` and opens a first stream on them.
     fn stream(&self, ring: &Arc<Ring>) -> Result<Box<dyn Stream>>;
+
+    /// Loads the tables of a standalone transform.
+    fn transforms(&self, spec: &Spec) -> Result<Box<dyn Transforms>>;
 
     /// Whether its streams can read `buffer`.
     fn owns(&self, buffer: &dyn Buffer) -> bool;

@@ -4,7 +4,7 @@ use num_bigint::BigUint;
 
 use super::{Basis, Conversion, Digit, Recipe};
 use crate::arith::{Modulus, descending_ntt_primes, is_prime};
-use crate::ntt::NttTable;
+use crate::transform::NttTable;
 
 /// The widest primes that the double-precision kernels take.
 pub(super) const AUXILIARY_BITS: u32 = 50;

@@ -6,7 +6,7 @@ use super::Term;
 use super::growth::Sizes;
 use super::lanes::Lanes;
 use crate::arith::Shoup;
-use crate::ntt::NttTable;
+use crate::transform::NttTable;
 
 pub(super) type Vector<A> = <<A as Arithmetic>::Lanes as Lanes>::Vector;
 pub(super) type Words<A> = <<A as Arithmetic>::Lanes as Lanes>::Words;

@@ -7,7 +7,7 @@ use super::arithmetic::{Arithmetic, Butterflies, Sums};
 use super::growth::Sizes;
 use super::lanes::{Lanes, TWO_TO_52};
 use crate::arith::{Modulus, Shoup};
-use crate::ntt::NttTable;
+use crate::transform::NttTable;
 
 /// Moduli and words stay below this.
 pub(super) const LIMIT: u64 = 1 << 50;

@@ -10,7 +10,7 @@ use super::arithmetic::{Arithmetic, Butterflies};
 use super::growth::Sizes;
 use super::lanes::{Lanes, WordLanes};
 use crate::arith::{Modulus, Shoup};
-use crate::ntt::NttTable;
+use crate::transform::NttTable;
 
 /// Primes stay below this.
 pub(super) const LIMIT: u64 = 1 << 46;

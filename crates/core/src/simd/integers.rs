@@ -7,7 +7,7 @@ use super::arithmetic::{Arithmetic, Butterflies, Sums};
 use super::growth::Sizes;
 use super::lanes::WordLanes;
 use crate::arith::{Modulus, Shoup};
-use crate::ntt::NttTable;
+use crate::transform::NttTable;
 
 /// Lazy values are below 8 q in a forward transform, and 4 q in an inverse one.
 #[derive(Clone, Copy)]

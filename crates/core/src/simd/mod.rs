@@ -39,7 +39,7 @@ use self::integers::Integers;
 pub(crate) use self::path::Path;
 use self::transform::Transform;
 use crate::arith::Modulus;
-use crate::ntt::NttTable;
+use crate::transform::NttTable;
 
 /// Evaluates `$vector` with `$a` as the arithmetic for modulus `$q` and words below `$limit`, or
 /// `$scalar` where there is none or the row is not `$long` enough.

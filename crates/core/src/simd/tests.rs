@@ -3,7 +3,7 @@
 use super::{Form, Path};
 use crate::Error;
 use crate::arith::{Modulus, descending_ntt_primes, is_prime};
-use crate::ntt::NttTable;
+use crate::transform::NttTable;
 
 /// Powers of two, and the ends of each arithmetic's range and of each size of limb.
 const MODULI: [u64; 16] = [

@@ -9,7 +9,7 @@ use super::arithmetic::{Butterflies, Words};
 use super::growth::Growth;
 use super::lanes::Lanes;
 use super::layers::{self, Columns, TWINS, each, mirror};
-use crate::ntt::NttTable;
+use crate::transform::NttTable;
 
 /// Two leaves of the widest vectors.
 pub(super) const SHORTEST: usize = 128;

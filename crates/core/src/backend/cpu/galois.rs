@@ -3,7 +3,7 @@
 use super::job::Job;
 use super::view::View;
 use crate::Result;
-use crate::ntt::bit_reverse;
+use crate::transform::bit_reverse;
 
 pub(super) fn automorphism(job: &Job, x: View, element: u32, out: &mut [u64]) -> Result<()> {
     let n = job.n();

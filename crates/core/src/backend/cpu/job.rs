@@ -10,9 +10,9 @@ use super::view::View;
 use crate::Result;
 use crate::arith::Modulus;
 use crate::backend::Secrecy;
-use crate::ntt::NttTable;
 use crate::rns::{Basis, Ring};
 use crate::simd::Path;
+use crate::transform::NttTable;
 
 /// The setting of one operation on one item. An operation writes every word of its output, which
 /// starts with stale ones.

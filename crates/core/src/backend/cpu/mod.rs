@@ -120,6 +120,10 @@ impl Backend for Cpu {
         }))
     }
 
+    fn transforms(&self, _: &crate::transform::Spec) -> Result<Box<dyn super::Transforms>> {
+        Err(Error::InvalidOperation { operation: "ntt", reason: "this backend has no plans" })
+    }
+
     fn owns(&self, buffer: &dyn Buffer) -> bool {
         buffer.downcast::<Block>().is_some()
     }

@@ -1,9 +1,15 @@
+mod transforms;
+
 use std::sync::Arc;
 
 use zeroize::Zeroizing;
 
-use super::{Backend, Buffer, Graph, Memory, Polys, Room, Secrecy, Shape, Stream, Tape, Task};
+use self::transforms::CheckedTransforms;
+use super::{
+    Backend, Buffer, Graph, Memory, Polys, Room, Secrecy, Shape, Stream, Tape, Task, Transforms,
+};
 use crate::rns::Ring;
+use crate::transform::Spec;
 use crate::{Error, Result};
 
 /// A backend that runs every operation on two others, and fails with
@@ -35,6 +41,10 @@ impl Backend for Checked {
             names: [self.tested.name(), self.reference.name()],
             streams: [self.tested.stream(ring)?.into(), self.reference.stream(ring)?.into()],
         }))
+    }
+
+    fn transforms(&self, spec: &Spec) -> Result<Box<dyn Transforms>> {
+        Ok(Box::new(CheckedTransforms::new(self, spec)?))
     }
 
     fn owns(&self, buffer: &dyn Buffer) -> bool {
