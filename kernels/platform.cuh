@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 using u32 = uint32_t;
 using u64 = uint64_t;
@@ -10,6 +11,7 @@ using u128 = unsigned __int128;
 constexpr u32 kWarpSize = 32;
 
 #ifndef __CUDACC__
+#include "emulator/limbs.h"
 #include "emulator/platform.h"
 #else
 
@@ -65,6 +67,7 @@ DEVICE u64* shared_words() {
 }
 
 DEVICE u64 mul_high(u64 a, u64 b) { return __umul64hi(a, b); }
+DEVICE u32 mul_high(u32 a, u32 b) { return __umulhi(a, b); }
 DEVICE u32 count_ones(u32 x) { return __popc(x); }
 DEVICE u32 reverse_bits(u32 x) { return __brev(x); }
 DEVICE u32 leading_zeros(u64 x) { return __clzll(x); }
@@ -80,7 +83,8 @@ DEVICE int64_t to_integer(double x) { return __double2ll_rn(x); }
 // Two words, moved as one.
 using WordPair = ulonglong2;
 
-// For a ring's tables, which no kernel writes.
+// For tables, which no kernel writes.
+DEVICE u32 look_up(const u32* address) { return __ldg(address); }
 DEVICE u64 look_up(const u64* address) {
   return __ldg(reinterpret_cast<const unsigned long long*>(address));
 }
@@ -93,6 +97,14 @@ DEVICE u64 load(const u64* address) {
   u64 x;
   asm volatile("ld.global.L1::no_allocate.u64 %0, [%1];" : "=l"(x) : "l"(address));
   return x;
+}
+DEVICE u32 load(const u32* address) {
+  u32 x;
+  asm volatile("ld.global.L1::no_allocate.u32 %0, [%1];" : "=r"(x) : "l"(address));
+  return x;
+}
+DEVICE void prefetch(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 DEVICE WordPair load_pair(const u64* address) {
   WordPair pair;
@@ -112,6 +124,7 @@ DEVICE void write_pair(u64* address, u64 x, u64 y) {
   *reinterpret_cast<WordPair*>(address) = {x, y};
 }
 
+#include "ptx/limbs.cuh"
 #include "ptx/matrices.cuh"
 #include "ptx/words.cuh"
 

@@ -12,6 +12,7 @@ struct Doubles {
   // Lets two inverse layers pass before a sum has to settle.
   static constexpr int kRested = kUnit * 19 / 20;
 
+  using Word = u64;
   // At most p / 2 in size.
   using Twiddle = double;
   // Settled.
@@ -24,16 +25,12 @@ struct Doubles {
 
   double p, reciprocal;
 
-  DEVICE explicit Doubles(const Prime& prime) : p(prime.real), reciprocal(prime.reciprocal) {}
+  template <class AnyPrime>
+  DEVICE explicit Doubles(const AnyPrime& prime) : p(prime.real), reciprocal(prime.reciprocal) {}
 
   DEVICE static Twiddle twiddle(const Factor& native) { return as_double(native.value); }
-  DEVICE static Twiddle load_twiddle(const u64* table, u32 index) {
-    return as_double(look_up(table + index));
-  }
-  DEVICE static void load_twiddles(const u64* table, u32 even_index, Twiddle (&w)[2]) {
-    WordPair pair = look_up_pair(table + even_index);
-    w[0] = as_double(pair.x), w[1] = as_double(pair.y);
-  }
+  // x / p is at least 1 / 2p from a half, and its estimate is off by |x| / (2^53 p), which is less.
+  DEVICE Twiddle as_twiddle(Lazy x) const { return remainder(trim(x, kWidest).value); }
 
   DEVICE Twiddle negated(Twiddle w) const { return -w; }
 
@@ -71,15 +68,17 @@ struct Doubles {
     return bounded(plus(x.value, y.value), x.bound + y.bound);
   }
 
+  DEVICE Lazy subtract(Lazy x, Lazy y) const { return add(x, {-y.value, y.bound}); }
+
   DEVICE void forward(Lazy& x, Lazy& y, Twiddle w) const {
     Lazy v = scale(y, w), u = trim(x, kWidest - v.bound);
-    x = add(u, v), y = add(u, {-v.value, v.bound});
+    x = add(u, v), y = subtract(u, v);
   }
 
   DEVICE void inverse(Lazy& x, Lazy& y, Twiddle w) const {
     const int limit = x.bound + y.bound > kWidest ? kWidest / 2 : kWidest;
     Lazy u = trim(x, limit), v = trim(y, limit);
-    x = add(u, v), y = scale(add(v, {-u.value, u.bound}), w);
+    x = add(u, v), y = scale(subtract(v, u), w);
   }
 
   // Sums of one or two products. They carry no factor in this arithmetic, so `as_product` and

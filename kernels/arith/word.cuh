@@ -9,6 +9,10 @@ DEVICE u64 fold(u64 x, u64 bound) {
   return is_negative(less) ? x : less;
 }
 
+DEVICE u32 fold(u32 x, u32 bound) { return x - bound < x ? x - bound : x; }
+
+DEVICE u32 mul_add(u32 a, u32 b, u32 c) { return a * b + c; }
+
 DEVICE u64 add_mod(u64 a, u64 b, u64 p) { return fold(a + b, p); }
 
 DEVICE u64 sub_mod(u64 a, u64 b, u64 p) {

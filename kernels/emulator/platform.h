@@ -61,6 +61,7 @@ void sync_team(u32 team) {
 inline u64* shared_words() { return emulator::position.shared; }
 
 inline u64 mul_high(u64 a, u64 b) { return u64(u128(a) * b >> 64); }
+inline u32 mul_high(u32 a, u32 b) { return u32(u64(a) * b >> 32); }
 inline u64 rough_mul_high(u64 a, u64 b) { return u64((u128(a) * b - u64(u32(a)) * u32(b)) >> 64); }
 inline u64 mul_add(u64 a, u64 b, u64 c) { return a * b + c; }
 inline void add_product(u128& sum, u64 a, u64 b) {
@@ -71,6 +72,12 @@ inline void add_product(u128& sum, u64 a, u64 b) {
 inline u64 mul_wide(u32 a, u32 b, u64 addend) { return u64(a) * b + addend; }
 inline u64 join(u32 low, u32 high) { return u64(high) << 32 | low; }
 inline bool is_negative(u64 x) { return x >> 63; }
+inline u64 add_with_carry(u64 a, u64 b, u32& carry) { return carry = a + b < a, a + b; }
+inline u64 subtract_with_borrow(u64 a, u64 b, u32& mask) { return mask = 0 - u32(a < b), a - b; }
+inline u32 add_halves(u64 x, u32& with_carry) {
+  const u64 sum = (x >> 32) + u32(x);
+  return with_carry = u32(sum + (sum >> 32)), u32(sum);
+}
 inline u32 count_ones(u32 x) { return __builtin_popcount(x); }
 inline u32 reverse_bits(u32 x) {
   x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);
@@ -99,6 +106,9 @@ struct WordPair {
 };
 
 inline u64 look_up(const u64* address) { return *address; }
+inline u32 look_up(const u32* address) { return *address; }
+inline u32 load(const u32* address) { return *address; }
+inline void prefetch(const void*) {}
 inline u64 load(const u64* address) { return *address; }
 inline void store(u64* address, u64 x) { *address = x; }
 inline WordPair read_pair(const u64* address) {

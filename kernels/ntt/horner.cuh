@@ -10,7 +10,7 @@ template <class A, class Access>
 DEVICE void stage_directly(const A& arith, const Prime& prime, u32 log_n, u32 tile, const u64* row,
                            u64 modulus, TileWords& words) {
   const u32 height = (1u << log_n) / (Access::kThreads * kTilePoints);
-  auto root = A::load_twiddle(prime.twiddles, (height + tile) / 2);
+  auto root = look_up_entry<typename A::Twiddle>(prime.twiddles, (height + tile) / 2);
   if (tile % 2) root = arith.negated(root);
   TileWords next, x;
   Access(log_n, height - 1).load_coefficients(row, next);

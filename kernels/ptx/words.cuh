@@ -65,3 +65,24 @@ DEVICE bool is_negative(u64 x) {
   asm("{ .reg .u32 low; mov.b64 {low, %0}, %1; }" : "=r"(high) : "l"(x));
   return high < 0;
 }
+
+DEVICE u64 add_with_carry(u64 a, u64 b, u32& carry) {
+  asm("add.cc.u64 %0, %0, %2; addc.u32 %1, 0, 0;" : "+l"(a), "=r"(carry) : "l"(b));
+  return a;
+}
+
+// `mask` has all its bits set if a is below b, and otherwise none.
+DEVICE u64 subtract_with_borrow(u64 a, u64 b, u32& mask) {
+  asm("sub.cc.u64 %0, %0, %2; subc.u32 %1, 0, 0;" : "+l"(a), "=r"(mask) : "l"(b));
+  return a;
+}
+
+// The sum of the halves of x mod 2^32, without its carry and with it.
+DEVICE u32 add_halves(u64 x, u32& with_carry) {
+  u32 sum;
+  asm("{ .reg .u32 low, high; mov.b64 {low, high}, %2;"
+      "add.cc.u32 %0, low, high; addc.u32 %1, %0, 0; }"
+      : "=r"(sum), "=r"(with_carry)
+      : "l"(x));
+  return sum;
+}

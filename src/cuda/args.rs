@@ -265,4 +265,115 @@ kernel_structs! {
         distribution: u32,
         unused: u32,
     }
+
+    /// A prime of a standalone plan, below 2^64.
+    struct WordPrime {
+        value: u64,
+        /// The two words of its inverse mod 2^128.
+        word_inverse: u64,
+        high_inverse: u64,
+        /// floor(2^(2 bits + 1) / p), for a prime of up to 62 bits.
+        ratio: u64,
+        bits: u64,
+        real: f64,
+        reciprocal: f64,
+    }
+
+    /// A prime below 2^255.
+    struct WidePrime {
+        limbs: [u32; 8],
+        /// -1 / p mod 2^32.
+        negated_inverse: u32,
+        unused: u32,
+    }
+
+    /// The data of a standalone plan: items with a row for each prime. `input` may be `output`.
+    struct PlanRows {
+        input: Pointer<u64>,
+        output: Pointer<u64>,
+        /// The second operand of a product.
+        factor: Pointer<u64>,
+        items: u64,
+        primes: Pointer<WordPrime>,
+        wide_prime: WidePrime,
+        /// The tables of each prime, to which all offsets refer.
+        tables: Pointer<u64>,
+        table_words: u64,
+        prime_count: u32,
+        log_n: u32,
+        /// The offset of the plan's scales, and the one that ends this launch's work.
+        scales: u32,
+        scale: u32,
+    }
+
+    /// See `Tree` in the core crate.
+    struct TwiddleTree {
+        log_n: u32,
+        stored: u32,
+        stored_layers: u32,
+        high: u32,
+        low: u32,
+        low_bits: u32,
+    }
+
+    /// See `Twist` in the core crate. No shifts are at offset 0.
+    struct TwistTables {
+        high: u32,
+        low: u32,
+        low_bits: u32,
+        shifts: u32,
+    }
+
+    /// The tables of one direction. The second tree follows the twist.
+    struct PassTables {
+        trees: [TwiddleTree; 2],
+        twist: TwistTables,
+    }
+
+    /// Each thread takes points 2^`gap` apart in the tile, and runs their `layers` widest layers.
+    struct Round {
+        gap: u32,
+        layers: u32,
+        tree: u32,
+        /// Whether the twist comes just before it.
+        twists: u32,
+    }
+
+    /// One pass of a standalone transform, described in the forward direction.
+    struct PassArgs {
+        rows: PlanRows,
+        forward: PassTables,
+        inverse: PassTables,
+        /// A tile is lines of 2^`log_columns` points, 2^(`log_columns` + `line_shift`) apart in
+        /// the row. A tile longer than a row takes that row of several items.
+        log_tile: u32,
+        log_columns: u32,
+        line_shift: u32,
+        /// The blocks that the items need for one tile.
+        item_groups: u32,
+        /// Whether the pass has the first layer, and the last. Its other sides are staged.
+        opens: u32,
+        closes: u32,
+        /// The tree of the last layers, which have no round of their own.
+        closing_tree: u32,
+        round_count: u32,
+        /// The cache is asked for the tile so many blocks on, unless that is 0.
+        look_ahead: u32,
+        blocks: u32,
+        rounds: [Round; 16],
+    }
+
+    struct PlanPointwiseArgs {
+        rows: PlanRows,
+        /// Whether the products are scaled; otherwise the inverse transform does it.
+        scales: u64,
+    }
+
+    /// A bit reversal of each row.
+    struct ReversalArgs {
+        input: Pointer<u64>,
+        output: Pointer<u64>,
+        points: u64,
+        log_n: u64,
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use bytemuck::Pod;
 use cyclotome_core::backend::{Buffer, Check, Secrecy};
 
 use super::lane::{Lane, Ticket};
@@ -41,7 +42,8 @@ impl Allocation {
         self.fill_checked(words, &|_| Ok(()))
     }
 
-    pub fn fill_checked(self, words: &[u64], check: Check) -> Result<DeviceBuffer> {
+    /// A `W` is 8 bytes.
+    pub fn fill_checked<W: Pod>(self, words: &[W], check: Check) -> Result<DeviceBuffer> {
         assert_eq!(words.len(), self.words);
         // SAFETY: the block has room for `words`, and the pool orders its next use after them.
         unsafe { self.gpu.staging.upload(&self.transfer(0), words, check)? };
@@ -108,6 +110,33 @@ impl DeviceBuffer {
         }
         Ok(self.allocation.address())
     }
+
+    /// Lets `queue` change the words at an address, on the writer's lane and after every reader.
+    pub(super) fn rewrite<T>(
+        &mut self,
+        gpu: &Arc<Gpu>,
+        queue: impl FnOnce(&Arc<Lane>, u64) -> Result<T>,
+    ) -> Result<T> {
+        if !self.is_on(gpu) {
+            return Err(Error::DeviceMismatch);
+        }
+        let (writer, mut readers) = (&self.allocation.writer, lock(&self.allocation.readers));
+        readers.iter().try_for_each(|reader| writer.follow(&*gpu.driver, &reader.ticket()))?;
+        readers.clear();
+        let result = queue(writer, self.allocation.address());
+        self.ready = writer.ticket();
+        result
+    }
+
+    /// Waits, and fills `words`, of 8 bytes each, from `offset` on.
+    pub fn download<W: Pod>(&self, offset: usize, words: &mut [W]) -> Result<()> {
+        let allocation = &self.allocation;
+        if offset.saturating_add(words.len()) > allocation.words {
+            return Err(Error::InvalidOperation { operation: "read", reason: "it passes the end" });
+        }
+        // SAFETY: the range is inside the block, and the copy follows its writing on the same lane.
+        unsafe { allocation.gpu.staging.download(&allocation.transfer(offset), words) }
+    }
 }
 
 impl Buffer for DeviceBuffer {
@@ -116,12 +145,7 @@ impl Buffer for DeviceBuffer {
     }
 
     fn read(&self, offset: usize, words: &mut [u64]) -> Result<()> {
-        let allocation = &self.allocation;
-        if offset.saturating_add(words.len()) > allocation.words {
-            return Err(Error::InvalidOperation { operation: "read", reason: "it passes the end" });
-        }
-        // SAFETY: the range is inside the block, and the copy follows its writing on the same lane.
-        unsafe { allocation.gpu.staging.download(&allocation.transfer(offset), words) }
+        self.download(offset, words)
     }
 }
 

@@ -19,6 +19,14 @@ impl Chain {
         self.0.push(Node { kernel, grid, args: args.to_vec(), after });
     }
 
+    pub fn repeated(&self, times: u32) -> Self {
+        let mut chain = Self::default();
+        for node in (0..times).flat_map(|_| &self.0) {
+            chain.push(node.kernel, node.grid, &node.args);
+        }
+        chain
+    }
+
     pub fn nodes(&self) -> &[Node] {
         &self.0
     }

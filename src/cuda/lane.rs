@@ -1,11 +1,13 @@
 //! Ordering between queues, without an event for each operation.
 
+use std::ops::Deref;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use super::chain::{Chain, ChainGraphs};
 use super::driver::{Driver, Event, Queue};
-use super::lock;
+use super::{Gpu, lock};
 use crate::Result;
 
 /// A queue that numbers its work. A lane outlives the stream that uses it, and passes to the next.
@@ -19,6 +21,34 @@ pub struct Lane {
     /// For other queues, the last ticket that this lane already waits for.
     awaited: Mutex<Vec<(Queue, u64)>>,
     graphs: Mutex<ChainGraphs>,
+}
+
+/// A lane that returns to its device's idle ones. Buffers may go on using it.
+pub struct LentLane {
+    gpu: Arc<Gpu>,
+    lane: Arc<Lane>,
+}
+
+impl LentLane {
+    pub(super) fn new(gpu: &Arc<Gpu>) -> Result<Self> {
+        let idle = lock(&gpu.idle_lanes).pop();
+        let lane = idle.map_or_else(|| gpu.driver.create_queue().map(Lane::new), Ok)?;
+        Ok(Self { gpu: gpu.clone(), lane })
+    }
+}
+
+impl Deref for LentLane {
+    type Target = Arc<Lane>;
+
+    fn deref(&self) -> &Arc<Lane> {
+        &self.lane
+    }
+}
+
+impl Drop for LentLane {
+    fn drop(&mut self) {
+        lock(&self.gpu.idle_lanes).push(self.lane.clone());
+    }
 }
 
 /// Stands for all the work that was on a lane when it was taken.
@@ -46,16 +76,38 @@ impl Lane {
         self.submit(call).inspect(|()| self.last_launch.store(self.issued.load(SeqCst), SeqCst))
     }
 
-    /// Whether such a kernel may still be queued.
-    pub fn has_launches(&self) -> bool {
-        self.finished.load(SeqCst) < self.last_launch.load(SeqCst)
-    }
-
     /// # Safety
     /// That of `Driver::launch`, for each node.
-    pub unsafe fn submit_as_graph(&self, driver: &dyn Driver, chain: Chain) -> Result<()> {
+    pub unsafe fn submit_chain(&self, driver: &dyn Driver, chain: Chain) -> Result<()> {
+        // A graph spares the host, but the device pauses between a graph and a kernel on its own.
+        let has_launches = self.finished.load(SeqCst) < self.last_launch.load(SeqCst);
         // SAFETY: the caller vouches for the nodes.
-        self.submit(|queue| unsafe { lock(&self.graphs).launch(driver, queue, chain) })
+        unsafe {
+            if chain.suits_a_graph() && !has_launches {
+                return self.submit(|queue| lock(&self.graphs).launch(driver, queue, chain));
+            }
+            chain.nodes().iter().try_for_each(|node| {
+                self.submit_launch(|queue| driver.launch(queue, node.kernel, node.grid, &node.args))
+            })
+        }
+    }
+
+    /// Runs a chain twice as a graph, and waits for the device's time for the second run. The
+    /// first keeps the device busy while the host queues that.
+    ///
+    /// # Safety
+    /// That of `Driver::launch`, for each node.
+    pub unsafe fn time(&self, driver: &dyn Driver, chain: &Chain) -> Result<Duration> {
+        if chain.nodes().is_empty() {
+            return Ok(Duration::ZERO);
+        }
+        // SAFETY: the caller vouches for the nodes, and the graph never leaves this call.
+        unsafe {
+            let graph = driver.create_graph(chain.nodes())?;
+            let launch = || self.submit(|queue| driver.launch_graph(queue, graph));
+            let time = launch().and_then(|()| driver.time(self.queue, &launch));
+            driver.destroy_graph(graph).and(time)
+        }
     }
 
     pub fn ticket(self: &Arc<Self>) -> Ticket {

@@ -7,6 +7,7 @@ mod chain;
 pub mod driver;
 mod graph;
 mod lane;
+mod ntt;
 mod ops;
 mod plan;
 mod pool;
@@ -17,12 +18,14 @@ mod target;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use cyclotome_core::backend::{Backend, Buffer, Memory, Stream};
+use cyclotome_core::backend::{Backend, Buffer, Memory, Stream, Transforms};
 use cyclotome_core::rns::Ring;
+use cyclotome_core::transform::Spec;
 
 use self::buffer::DeviceBuffer;
 use self::driver::Driver;
 use self::lane::Lane;
+use self::ntt::CudaTransforms;
 use self::pool::Pool;
 use self::staging::Staging;
 use self::stream::CudaStream;
@@ -87,11 +90,8 @@ impl Backend for Cuda {
         Ok(Box::new(CudaStream::new(&self.0, ring)?))
     }
 
-    fn transforms(
-        &self,
-        _: &cyclotome_core::transform::Spec,
-    ) -> Result<Box<dyn cyclotome_core::backend::Transforms>> {
-        Err(Error::InvalidOperation { operation: "ntt", reason: "this backend has no plans" })
+    fn transforms(&self, spec: &Spec) -> Result<Box<dyn Transforms>> {
+        Ok(Box::new(CudaTransforms::new(&self.0, spec)?))
     }
 
     fn owns(&self, buffer: &dyn Buffer) -> bool {

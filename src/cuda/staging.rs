@@ -4,6 +4,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
+use bytemuck::{Pod, cast_slice_mut};
 use cyclotome_core::backend::{Check, Secrecy};
 use zeroize::Zeroize;
 
@@ -57,7 +58,7 @@ impl Staging {
     ///
     /// # Safety
     /// The device's end has room for `words`, and stays reserved until the lane's work is done.
-    pub unsafe fn upload(&self, to: &Transfer, words: &[u64], check: Check) -> Result<()> {
+    pub unsafe fn upload<W: Pod>(&self, to: &Transfer, words: &[W], check: Check) -> Result<()> {
         for (index, chunk) in words.chunks(SLOT_WORDS).enumerate() {
             let mut lease = self.lease(to, chunk.len());
             let pieces = lease.words()?.chunks_mut(PIECE_WORDS).zip(chunk.chunks(PIECE_WORDS));
@@ -76,8 +77,8 @@ impl Staging {
     ///
     /// # Safety
     /// The device's end has as many words, and their writing is queued on the lane.
-    pub unsafe fn download(&self, from: &Transfer, words: &mut [u64]) -> Result<()> {
-        let finish = |(mut lease, chunk): (Lease, &mut [u64])| {
+    pub unsafe fn download<W: Pod>(&self, from: &Transfer, words: &mut [W]) -> Result<()> {
+        let finish = |(mut lease, chunk): (Lease, &mut [W])| {
             lease.words().map(|staged| chunk.copy_from_slice(staged))
         };
         let mut previous = None;
@@ -151,10 +152,12 @@ impl Lease<'_> {
         Ok(())
     }
 
-    fn words(&mut self) -> Result<&mut [u64]> {
+    /// A word may be any 8 bytes, since a slice of 32-bit numbers need not be aligned.
+    fn words<W: Pod>(&mut self) -> Result<&mut [W]> {
+        const { assert!(size_of::<W>() == 8) };
         self.settle()?;
         // SAFETY: pinned memory lives as long as the driver, and no copy or thread uses this slot.
-        Ok(unsafe { &mut *self.host() })
+        Ok(cast_slice_mut(unsafe { &mut *self.host() }))
     }
 
     /// Queues a copy from or to a settled slot.
@@ -192,7 +195,7 @@ mod tests {
 
     /// The words other than zero that the slots hold after an upload, and after a download.
     fn leftovers(secrecy: Secrecy) -> [usize; 2] {
-        let (driver, sent) = (&Emulator::new(false), vec![7; SLOT_WORDS + 5]);
+        let (driver, sent) = (&Emulator::new(false), vec![7u64; SLOT_WORDS + 5]);
         let lane = &Lane::new(driver.create_queue().unwrap());
         let address = driver.allocate(8 * sent.len()).unwrap();
         let transfer = Transfer { driver, lane, address, secrecy };

@@ -7,16 +7,16 @@ use super::buffer::{Allocation, DeviceBuffer};
 use super::chain::Chain;
 use super::driver::{Grid, Kernel};
 use super::graph::CudaGraph;
-use super::lane::Lane;
+use super::lane::{Lane, LentLane};
 use super::tables::Tables;
 use super::target::{Space, Target};
-use super::{Gpu, lock, ops};
+use super::{Gpu, ops};
 use crate::Result;
 
 /// A lane of a device, with the tables of one ring.
 pub struct CudaStream {
     pub(super) gpu: Arc<Gpu>,
-    pub(super) lane: Arc<Lane>,
+    pub(super) lane: LentLane,
     pub(super) tables: Arc<Tables>,
 }
 
@@ -29,9 +29,8 @@ impl CudaStream {
         gpu: &Arc<Gpu>,
         tables: impl FnOnce(&Arc<Lane>) -> Result<Arc<Tables>>,
     ) -> Result<Self> {
-        let idle = lock(&gpu.idle_lanes).pop();
-        let lane = idle.map_or_else(|| gpu.driver.create_queue().map(Lane::new), Ok)?;
-        let tables = tables(&lane).inspect_err(|_| lock(&gpu.idle_lanes).push(lane.clone()))?;
+        let lane = LentLane::new(gpu)?;
+        let tables = tables(&lane)?;
         let stream = Self { gpu: gpu.clone(), lane, tables };
         stream.tables.memory.read_on(gpu, &stream.lane)?;
         Ok(stream)
@@ -60,15 +59,8 @@ impl Target for CudaStream {
     }
 
     unsafe fn launch_chain(&self, chain: Chain) -> Result<()> {
-        // A graph spares the host, but the device pauses between a graph and a kernel on its own.
-        let is_graph = chain.suits_a_graph() && !self.lane.has_launches();
         // SAFETY: as in `launch`.
-        unsafe {
-            match is_graph {
-                true => self.lane.submit_as_graph(&*self.gpu.driver, chain),
-                false => self.launch_each(&chain),
-            }
-        }
+        unsafe { self.lane.submit_chain(&*self.gpu.driver, chain) }
     }
 }
 
@@ -107,11 +99,5 @@ impl Stream for CudaStream {
 
     fn compile(self: Arc<Self>, tape: &Tape, room: Room) -> Result<Option<Box<dyn Graph>>> {
         Ok(CudaGraph::new(self, tape, room)?.map(|graph| Box::new(graph) as _))
-    }
-}
-
-impl Drop for CudaStream {
-    fn drop(&mut self) {
-        lock(&self.gpu.idle_lanes).push(self.lane.clone());
     }
 }

@@ -27,13 +27,6 @@ pub trait Target {
     /// That of `launch`, for each node.
     unsafe fn launch_chain(&self, chain: Chain) -> Result<()> {
         // SAFETY: the caller vouches for the nodes.
-        unsafe { self.launch_each(&chain) }
-    }
-
-    /// # Safety
-    /// That of `launch`, for each node.
-    unsafe fn launch_each(&self, chain: &Chain) -> Result<()> {
-        // SAFETY: the caller vouches for the nodes.
         chain.nodes().iter().try_for_each(|it| unsafe { self.launch(it.kernel, it.grid, &it.args) })
     }
 }

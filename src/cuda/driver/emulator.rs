@@ -8,6 +8,7 @@ use std::collections::{BinaryHeap, HashMap, VecDeque};
 use std::ffi::{CStr, c_char, c_void};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use super::{Card, Driver, Event, GraphHandle, Grid, Kernel, Node, Queue};
 use crate::cuda::lock;
@@ -241,6 +242,11 @@ impl Driver for Emulator {
         let mut state = lock(&self.state);
         let (queue, count) = state.events[event];
         state.advance(queue, count)
+    }
+
+    fn time(&self, queue: Queue, submit: &dyn Fn() -> Result<()>) -> Result<Duration> {
+        let start = self.synchronize(queue).map(|()| Instant::now())?;
+        submit().and_then(|()| self.synchronize(queue)).map(|()| start.elapsed())
     }
 
     unsafe fn upload(&self, queue: Queue, address: u64, words: *const [u64]) -> Result<()> {

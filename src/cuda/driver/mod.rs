@@ -5,6 +5,8 @@ pub mod emulator;
 mod images;
 pub mod nvidia;
 
+use std::time::Duration;
+
 use crate::Result;
 
 /// The properties of a GPU that plans depend on.
@@ -108,6 +110,9 @@ pub trait Driver: Send + Sync {
     fn has_passed(&self, event: Event) -> Result<bool>;
 
     fn wait_until(&self, event: Event) -> Result<()>;
+
+    /// Waits for the work that `submit` puts on `queue`, and returns how long the device took.
+    fn time(&self, queue: Queue, submit: &dyn Fn() -> Result<()>) -> Result<Duration>;
 
     /// # Safety
     /// See the trait, whose rule holds for the pinned `words` too.

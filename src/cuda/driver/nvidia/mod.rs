@@ -6,6 +6,7 @@ use std::ffi::{CStr, c_int};
 use std::ptr::null_mut;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 
@@ -234,6 +235,26 @@ impl Driver for Nvidia {
     fn wait_until(&self, Event(event): Event) -> Result<()> {
         // SAFETY: events live as long as `self`.
         self.entered(|| unsafe { call!(cuEventSynchronize(event as _)) })
+    }
+
+    fn time(&self, queue: Queue, submit: &dyn Fn() -> Result<()>) -> Result<Duration> {
+        let (mut events, mut milliseconds) = ([null_mut(); 2], 0.0);
+        // SAFETY: each call writes at most one value, and queues live as long as `self`. The driver
+        // refuses to destroy a null event.
+        self.entered(|| unsafe {
+            let mut timed = || {
+                events.iter_mut().try_for_each(|event| call!(cuEventCreate(event, 0)))?;
+                call!(cuEventRecord(events[0], queue.stream as _))?;
+                submit()?;
+                call!(cuEventRecord(events[1], queue.stream as _))?;
+                call!(cuEventSynchronize(events[1]))?;
+                call!(cuEventElapsedTime(&mut milliseconds, events[0], events[1]))
+            };
+            let result = timed();
+            events.into_iter().for_each(|event| _ = sys::cuEventDestroy_v2(event));
+            result
+        })?;
+        Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
     }
 
     unsafe fn upload(&self, queue: Queue, address: u64, words: *const [u64]) -> Result<()> {

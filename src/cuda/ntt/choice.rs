@@ -1,0 +1,140 @@
+//! What a plan does where the caller leaves the choice open, and what a card allows.
+
+use cyclotome_core::transform::{Algorithm, Preference, Reduction, Shape, Spec, Width};
+
+use super::family::{Family, Job};
+use super::pass::{Bits, Rounds, Tiling};
+use crate::cuda::Gpu;
+use crate::{NttError, Result};
+
+pub fn knob(name: &str, default: u32) -> u32 {
+    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
+}
+
+pub struct Planner {
+    pub spec: Spec,
+    pub reduction: Reduction,
+    pub family: Family,
+    pub multiprocessors: usize,
+    /// The largest tile that shared memory holds.
+    shared_log_tile: u32,
+}
+
+impl Planner {
+    /// Fails if what the spec forces does not fit the card.
+    pub fn new(spec: &Spec, gpu: &Gpu) -> Result<Self> {
+        let preferred = [Reduction::Doubles, Reduction::Shoup];
+        let reduction = spec.reduction(&preferred[usize::from(!gpu.uses_doubles)..]);
+        let card = gpu.driver.card();
+        let planner = Self {
+            spec: spec.clone(),
+            reduction,
+            family: Family::new(spec, reduction),
+            multiprocessors: card.multiprocessors,
+            shared_log_tile: (card.shared_bytes / spec.width.bytes()).ilog2(),
+        };
+        planner.passes(&planner.shape(1)?, Job::Forward)?;
+        planner.fused_passes(1).map(|_| planner)
+    }
+
+    pub fn shape(&self, items: usize) -> Result<Shape> {
+        self.shape_for(items, Job::Forward)
+    }
+
+    /// The passes of a fused product. `None` if it is not to be fused, or its last pass would not
+    /// fit in the registers.
+    pub fn fused_passes(&self, items: usize) -> Result<Option<Vec<Tiling>>> {
+        let passes = |shape: Shape| self.passes(&shape, Job::Product);
+        let fused = || {
+            let usual = self.shape(items).and_then(passes);
+            usual.or_else(|_| self.shape_for(items, Job::Product).and_then(passes))
+        };
+        match self.spec.strategy.fusion() {
+            Some(false) => Ok(None),
+            Some(true) => fused().map(Some),
+            None => Ok(fused().ok()),
+        }
+    }
+
+    /// `last` is the job of the last pass.
+    pub fn passes(&self, shape: &Shape, last: Job) -> Result<Vec<Tiling>> {
+        let log_n = self.spec.log_n;
+        let log_run = (shape.algorithm == Algorithm::FourStep).then_some(log_n - log_n / 2);
+        let mut top = log_n;
+        let pass = |&layers: &u32| {
+            let bits = Bits { top, bottom: top - layers, log_run };
+            top = bits.bottom;
+            self.tiling(shape, bits, if top == 0 { last } else { Job::Forward })
+        };
+        shape.passes.iter().map(pass).collect()
+    }
+
+    /// With as many of the algorithm's points to a thread as fit.
+    fn tiling(&self, shape: &Shape, bits: Bits, job: Job) -> Result<Tiling> {
+        let (algorithm, mut needed) = (shape.algorithm, None);
+        let most = self.log_points(algorithm);
+        for &log_points in self.family.log_points().iter().filter(|&&it| it <= most) {
+            let Some(rounds) = Rounds::new(bits, log_points) else { continue };
+            let (smallest, largest) =
+                (rounds.smallest_log_tile(), self.largest_log_tile(job, log_points));
+            if smallest <= largest {
+                return Ok(rounds.on_tiles(shape.log_tile.clamp(smallest, largest)));
+            }
+            needed.get_or_insert((1 << smallest, 1 << largest));
+        }
+        let (needed, limit) = needed.unwrap_or_default();
+        Err(NttError::TileTooLarge { algorithm, needed, limit }.into())
+    }
+
+    fn log_points(&self, algorithm: Algorithm) -> u32 {
+        match algorithm {
+            Algorithm::Radix2 => 1,
+            Algorithm::Latency => 2,
+            _ => self.family.log_points()[0],
+        }
+    }
+
+    fn largest_log_tile(&self, job: Job, log_points: u32) -> u32 {
+        self.shared_log_tile.min(log_points + self.family.most_log_threads(job, log_points))
+    }
+
+    /// The shape whose tiles all suit `job`.
+    fn shape_for(&self, items: usize, job: Job) -> Result<Shape> {
+        let (spec, forced) = (&self.spec, &self.spec.strategy);
+        let shape = |algorithm| {
+            let largest_log_tile = self.largest_log_tile(job, self.log_points(algorithm));
+            let (log_tile, log_columns) = self.tile(algorithm);
+            Shape::new(spec, Preference { algorithm, log_tile, log_columns, largest_log_tile })
+        };
+        if let Some(algorithm) = forced.algorithm() {
+            return shape(algorithm);
+        }
+        let is_open = forced.tile().is_none() && forced.passes().is_none();
+        let usual = is_open.then(|| shape(self.algorithm(items)).ok()).flatten();
+        usual.map_or_else(|| shape(Algorithm::Throughput), Ok)
+    }
+
+    fn algorithm(&self, items: usize) -> Algorithm {
+        let rows = items.saturating_mul(self.spec.domains.len());
+        let points = rows.saturating_mul(self.spec.n());
+        if points <= self.multiprocessors << 11 {
+            Algorithm::Latency
+        } else if rows >= self.multiprocessors / 2 && self.spec.width != Width::Bits256 {
+            Algorithm::SingleBlock
+        } else {
+            Algorithm::Throughput
+        }
+    }
+
+    /// The log2 of its points, and of its columns in a pass before the last.
+    fn tile(&self, algorithm: Algorithm) -> (u32, u32) {
+        let log_n = self.spec.log_n;
+        match (algorithm, self.spec.width) {
+            (Algorithm::Latency, _) => ((log_n / 2 + 2).clamp(8, 10), 2),
+            (Algorithm::Radix2, Width::Bits256) => (9, 1),
+            (Algorithm::Radix2, _) => (10, 3),
+            (_, Width::Bits256) => (10, 2),
+            _ => (12, 4),
+        }
+    }
+}

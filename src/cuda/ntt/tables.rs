@@ -1,0 +1,95 @@
+//! A plan's primes and twiddle factors on the device.
+
+use std::sync::Arc;
+
+use bytemuck::cast_slice;
+use cyclotome_core::backend::Secrecy;
+use cyclotome_core::transform::{
+    Domain, Layout, Reduction, Side, Spec, Tree, Twiddles, odd_inverse,
+};
+
+use crate::Result;
+use crate::cuda::Gpu;
+use crate::cuda::abi::{
+    PassTables, PlanRows, Pointer, TwiddleTree, TwistTables, WidePrime, WordPrime,
+};
+use crate::cuda::buffer::{Allocation, DeviceBuffer};
+use crate::cuda::lane::Lane;
+
+pub struct PlanTables {
+    pub layout: Layout,
+    pub twiddle_bytes: usize,
+    /// The twiddles, then the primes.
+    memory: DeviceBuffer,
+    /// Without data.
+    rows: PlanRows,
+}
+
+impl PlanTables {
+    pub fn upload(
+        gpu: &Arc<Gpu>,
+        lane: &Arc<Lane>,
+        spec: &Spec,
+        reduction: Reduction,
+    ) -> Result<Self> {
+        let Twiddles { layout, mut words, words_per_prime } = Twiddles::new(spec, reduction);
+        let twiddle_bytes = size_of_val(&*words);
+        let primes: Vec<WordPrime> = spec.domains.iter().map(word_prime).collect();
+        words.extend_from_slice(cast_slice(&primes));
+        let allocation = Allocation::new(gpu, lane, words.len(), Secrecy::Public)?;
+        let rows = PlanRows {
+            primes: Pointer::new(allocation.address() + twiddle_bytes as u64),
+            wide_prime: wide_prime(&spec.domains[0]),
+            tables: Pointer::new(allocation.address()),
+            table_words: words_per_prime as u64,
+            prime_count: primes.len() as u32,
+            log_n: spec.log_n,
+            scales: layout.scales as u32,
+            ..PlanRows::default()
+        };
+        Ok(Self { layout, twiddle_bytes, memory: allocation.fill(&words)?, rows })
+    }
+
+    /// For launches on `lane`.
+    pub fn rows(&self, gpu: &Arc<Gpu>, lane: &Arc<Lane>, items: usize) -> Result<PlanRows> {
+        self.memory.read_on(gpu, lane).map(|_| PlanRows { items: items as u64, ..self.rows })
+    }
+}
+
+/// Of a 256-bit prime it takes the lowest limb, and no kernel reads it.
+fn word_prime(Domain { modulus, .. }: &Domain) -> WordPrime {
+    let value = modulus.iter_u64_digits().next().unwrap_or(1);
+    let (inverse, bits, real) = (odd_inverse(value.into()), modulus.bits(), value as f64);
+    WordPrime {
+        value,
+        word_inverse: inverse as u64,
+        high_inverse: (inverse >> 64) as u64,
+        ratio: if bits <= 62 { ((1 << (2 * bits + 1)) / u128::from(value)) as u64 } else { 0 },
+        bits,
+        real,
+        reciprocal: 1.0 / real,
+    }
+}
+
+fn wide_prime(Domain { modulus, .. }: &Domain) -> WidePrime {
+    let mut digits = modulus.iter_u32_digits();
+    let limbs = [(); 8].map(|()| digits.next().unwrap_or(0));
+    let negated_inverse = odd_inverse(limbs[0].into()).wrapping_neg() as u32;
+    WidePrime { limbs, negated_inverse, unused: 0 }
+}
+
+pub fn pass_tables(Side { tree, twist }: Side) -> PassTables {
+    let tables = twist.map(|twist| TwistTables {
+        high: twist.high as u32,
+        low: twist.low as u32,
+        low_bits: twist.low_bits,
+        shifts: twist.shifts.unwrap_or(0) as u32,
+    });
+    let trees = [tree, twist.map_or(tree, |twist| twist.runs)].map(twiddle_tree);
+    PassTables { trees, twist: tables.unwrap_or_default() }
+}
+
+fn twiddle_tree(Tree { log_n, stored, stored_layers, high, low, low_bits }: Tree) -> TwiddleTree {
+    let [stored, high, low] = [stored, high, low].map(|offset| offset as u32);
+    TwiddleTree { log_n, stored, stored_layers, high, low, low_bits }
+}
