@@ -3,6 +3,8 @@
 
 mod doubles;
 mod goldilocks;
+#[cfg(test)]
+mod tests;
 mod wide;
 mod words;
 
