@@ -83,8 +83,12 @@ impl Spec {
         1 << self.log_n
     }
 
+    pub fn row_bytes(&self) -> usize {
+        self.n() * self.width.bytes()
+    }
+
     pub fn item_bytes(&self) -> usize {
-        self.domains.len() * self.n() * self.width.bytes()
+        self.domains.len() * self.row_bytes()
     }
 
     /// The length of the largest modulus.

@@ -8,6 +8,7 @@ mod key_product;
 mod key_switch;
 mod multiply;
 mod noise;
+mod ntt;
 mod plan;
 mod pointwise;
 mod pool;
@@ -24,9 +25,10 @@ use self::job::Job;
 use self::plan::Plans;
 use self::pool::{Block, Pool, Tenancy};
 use self::view::View;
-use super::{Backend, Buffer, Memory, Secrecy, Stream, Task};
+use super::{Backend, Buffer, Memory, Secrecy, Stream, Task, Transforms};
 use crate::rns::Ring;
 use crate::simd::Path;
+use crate::transform::Spec;
 use crate::{Error, Result};
 
 /// The pure-Rust backend. Operations finish before they return.
@@ -120,8 +122,8 @@ impl Backend for Cpu {
         }))
     }
 
-    fn transforms(&self, _: &crate::transform::Spec) -> Result<Box<dyn super::Transforms>> {
-        Err(Error::InvalidOperation { operation: "ntt", reason: "this backend has no plans" })
+    fn transforms(&self, spec: &Spec) -> Result<Box<dyn Transforms>> {
+        ntt::plan(self, spec)
     }
 
     fn owns(&self, buffer: &dyn Buffer) -> bool {

@@ -1,0 +1,52 @@
+//! What a CPU does where a strategy is open.
+
+use crate::Result;
+use crate::simd::Path;
+use crate::transform::{Algorithm, Preference, Reduction, Shape, Spec, Strategy, Tables};
+
+/// A row of up to this many bytes is one tile, in the second-level cache.
+const LOG_ROW_BYTES: u32 = 19;
+/// Smaller tiles leave room there for the twiddles that each computes.
+const LOG_TILE_BYTES: u32 = 17;
+/// These fit the first-level cache.
+const LOG_SMALL_TILE_BYTES: u32 = 14;
+/// Each line of a tile is on a page of its own, so it should be several cache lines long.
+const LOG_LINE_BYTES: u32 = 9;
+/// This bounds the scratch of a thread.
+const LARGEST_LOG_TILE: u32 = 20;
+
+pub(super) struct Choices {
+    pub path: Path,
+    pub reduction: Reduction,
+    pub shape: Shape,
+    pub fuses: bool,
+}
+
+impl Choices {
+    pub fn new(spec: &Spec, path: Path) -> Result<Self> {
+        let reduction = spec.reduction(&[Reduction::Shoup]);
+        let fuses = spec.strategy.fusion().unwrap_or(true);
+        Ok(Self { path, reduction, shape: Shape::new(spec, preference(spec))?, fuses })
+    }
+
+    pub fn pin(&self, spec: &Spec) -> Strategy {
+        let tables = spec.strategy.tables().unwrap_or(Tables::Fast);
+        let strategy = self.shape.pin(spec.strategy.clone()).with_reduction(self.reduction);
+        strategy.with_tables(tables).with_fusion(self.fuses)
+    }
+}
+
+fn preference(spec: &Spec) -> Preference {
+    let log_word = spec.width.bytes().ilog2();
+    let log_bytes = match (spec.strategy.algorithm(), spec.strategy.tables()) {
+        (Some(Algorithm::Latency), _) | (_, Some(Tables::Small)) => LOG_SMALL_TILE_BYTES,
+        _ if spec.log_n + log_word <= LOG_ROW_BYTES => LOG_ROW_BYTES,
+        _ => LOG_TILE_BYTES,
+    };
+    Preference {
+        algorithm: Algorithm::Throughput,
+        log_tile: (log_bytes - log_word).min(spec.log_n),
+        log_columns: LOG_LINE_BYTES - log_word,
+        largest_log_tile: LARGEST_LOG_TILE,
+    }
+}

@@ -1,0 +1,127 @@
+//! The plans of [`crate::ntt`] on the CPU.
+
+mod butterflies;
+mod choices;
+mod crew;
+mod products;
+mod resident;
+mod reversal;
+mod row;
+#[cfg(test)]
+mod tests;
+mod tile;
+mod tree;
+mod twist;
+
+use bytemuck::{cast_slice, cast_slice_mut};
+
+use self::choices::Choices;
+use self::crew::Crew;
+use self::resident::Words;
+use self::row::Row;
+use super::pool::Tenancy;
+use super::{Cpu, Threads};
+use crate::Result;
+use crate::backend::{Resident, Secrecy, Transforms};
+use crate::transform::{
+    Arithmetic, Spec, Strategy, Twiddles, WithArithmetic, Work, with_arithmetic,
+};
+
+/// Waking threads for less data costs more than it saves. Each then takes about this much at once.
+const SHARED_BYTES: usize = 1 << 18;
+const PORTION_BYTES: usize = 1 << 15;
+
+pub(super) fn plan(cpu: &Cpu, spec: &Spec) -> Result<Box<dyn Transforms>> {
+    let choices = Choices::new(spec, cpu.path.clone()?)?;
+    Ok(with_arithmetic(spec.width, choices.reduction, Build { cpu, spec, choices }))
+}
+
+struct Build<'a> {
+    cpu: &'a Cpu,
+    spec: &'a Spec,
+    choices: Choices,
+}
+
+impl WithArithmetic for Build<'_> {
+    type Output = Box<dyn Transforms>;
+
+    fn with<A: Arithmetic>(self) -> Self::Output {
+        let Self { cpu, spec, choices } = self;
+        Box::new(Plan {
+            spec: spec.clone(),
+            primes: spec.domains.iter().map(|domain| A::new(&domain.modulus)).collect(),
+            twiddles: Twiddles::new(spec, choices.reduction),
+            choices,
+            threads: cpu.threads.clone(),
+            tenancy: Tenancy::new(&cpu.pool),
+        })
+    }
+}
+
+struct Plan<A> {
+    spec: Spec,
+    choices: Choices,
+    primes: Vec<A>,
+    twiddles: Twiddles,
+    threads: Threads,
+    tenancy: Tenancy,
+}
+
+impl<A: Arithmetic> Plan<A> {
+    /// It takes all its memory first, so that a failure leaves the data as they were.
+    fn work(&self, work: Work<&[A::Word]>, data: &mut [A::Word]) -> Result<()> {
+        if data.is_empty() {
+            return Ok(());
+        }
+        let (n, is_large) = (self.spec.n(), size_of_val(data) >= SHARED_BYTES);
+        let (rows, threads) = (data.len() / n, if is_large { self.threads.count() } else { 1 });
+        let shares_tiles = self.choices.shape.passes.len() > 1 && rows < 4 * threads;
+        let (teams, members) = if shares_tiles { (1, threads) } else { (threads.min(rows), 1) };
+        let copy_len = if let Work::Product(_) = work { self.spec.row_bytes() / 8 } else { 0 };
+        let len = teams * (copy_len + members * Row::new(self, 0).scratch_len());
+        let take = || self.tenancy.pool().take(len, Secrecy::Public).map(|it| it.poisoned());
+        let mut scratch = (len > 0).then(take).transpose()?;
+        let mut crew = Crew::new(teams, scratch.as_deref_mut().unwrap_or_default());
+
+        let portion = PORTION_BYTES.div_ceil(self.spec.row_bytes());
+        let portions = data.chunks_mut(portion * n).enumerate();
+        let run = || {
+            crew.share(portions, |(number, rows), scratch| {
+                let (copy, scratch) = scratch.split_at_mut(copy_len);
+                let (copy, mut crew) = (cast_slice_mut(copy), Crew::new(members, scratch));
+                for (index, row) in (number * portion..).zip(rows.chunks_exact_mut(n)) {
+                    let work = work.map(|factor| &factor[index * n..][..n]);
+                    Row::new(self, index % self.primes.len()).run(work, row, copy, &mut crew);
+                }
+            });
+        };
+        match &self.threads {
+            Threads::Own(threads) if teams * members > 1 => threads.install(run),
+            _ => run(),
+        }
+        Ok(())
+    }
+}
+
+impl<A: Arithmetic> Transforms for Plan<A> {
+    fn strategy(&self, _: usize) -> Result<Strategy> {
+        Ok(self.choices.pin(&self.spec))
+    }
+
+    fn table_bytes(&self) -> usize {
+        size_of_val(&self.twiddles.words[..])
+    }
+
+    fn upload(&self, data: &[u8]) -> Result<Box<dyn Resident>> {
+        Ok(Box::new(Words::new(self.tenancy.pool(), data)?))
+    }
+
+    fn run(&self, work: Work<&dyn Resident>, data: &mut dyn Resident) -> Result<()> {
+        let work = work.try_map(|factor| factor.own::<Words>().map(Words::bytes))?;
+        self.run_on_host(work, data.own_mut::<Words>()?.bytes_mut())
+    }
+
+    fn run_on_host(&self, work: Work<&[u8]>, data: &mut [u8]) -> Result<()> {
+        self.work(work.map(cast_slice), cast_slice_mut(data))
+    }
+}

@@ -1,0 +1,60 @@
+//! Products of words, and of the pairs that a fused multiplication stops at.
+
+use super::tree::Prime;
+use crate::transform::{Arithmetic, Tree};
+
+impl<A: Arithmetic> Prime<'_, A> {
+    pub fn scale_all(&self, words: &mut [A::Word], scale: A::Twiddle) {
+        let a = self.a;
+        self.path.vectorize(
+            #[inline(always)]
+            move || {
+                for x in words {
+                    *x = a.scale(*x, scale);
+                }
+            },
+        );
+    }
+
+    /// The products are divided by the unit.
+    pub fn multiply_words(&self, words: &mut [A::Word], factors: &[A::Word]) {
+        let a = self.a;
+        self.path.vectorize(
+            #[inline(always)]
+            move || {
+                for (x, &y) in words.iter_mut().zip(factors) {
+                    *x = a.scale(*x, a.as_twiddle(y));
+                }
+            },
+        );
+    }
+
+    /// The same for the polynomials of two words under `node`. Each is taken mod X^2 - r, where r
+    /// is the twiddle of its parent for an even node, and minus that for an odd one.
+    pub fn multiply_pairs(
+        &self,
+        tree: &Tree,
+        node: usize,
+        words: &mut [A::Word],
+        factors: &[A::Word],
+        spare: &mut [A::Twiddle],
+    ) {
+        let (a, pairs, factors) = (self.a, words.as_chunks_mut().0, factors.as_chunks().0);
+        let first = node * pairs.len();
+        let parents = self.run(tree, first / 2, pairs.len().div_ceil(2), spare);
+        self.path.vectorize(
+            #[inline(always)]
+            move || {
+                for (index, (pair, &[b0, b1])) in pairs.iter_mut().zip(factors).enumerate() {
+                    let [a0, a1] = *pair;
+                    let (u, v) = (a.scale(a0, a.as_twiddle(b0)), a.scale(a1, a.as_twiddle(b1)));
+                    let both = a.scale(a.add(a0, a1), a.as_twiddle(a.add(b0, b1)));
+                    let wrapped = a.scale(v, parents[index / 2]);
+                    let is_even = (first + index).is_multiple_of(2);
+                    let constant = if is_even { a.add(u, wrapped) } else { a.sub(u, wrapped) };
+                    *pair = [constant, a.sub(both, a.add(u, v))];
+                }
+            },
+        );
+    }
+}
