@@ -18,6 +18,7 @@ mod large_batches;
 mod largest_sets;
 mod layouts;
 mod memory;
+mod ntt;
 mod operations;
 mod params;
 mod programs;
