@@ -48,11 +48,17 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     say(format_args!("device: {}", devices.timed))?;
     let mut csv = String::from("case,microseconds\n");
     for case in cases {
-        let (microseconds, repeats) = measure(&case)?;
-        let Case { name, batch_len, .. } = case;
-        say(format_args!(
-            "{name:50}{microseconds:12.2} µs   median of {repeats} calls, batch of {batch_len}"
-        ))?;
+        let Case { name, batch_len, .. } = &case;
+        let Some(workload) = case.prepare_if_in_reach()? else {
+            say(format_args!("{name:60}   skipped: its tiles are too large for this device"))?;
+            continue;
+        };
+        let (microseconds, repeats) = measure(&case, &workload).about(name)?;
+        let method = match &workload.strategy {
+            Some(strategy) => format!("samples, {strategy}"),
+            None => format!("calls, batch of {batch_len}"),
+        };
+        say(format_args!("{name:60}{microseconds:12.2} µs   median of {repeats} {method}"))?;
         csv += &format!("{name},{microseconds:.3}\n");
     }
     arguments.csv.as_deref().map_or(Ok(()), |path| write_file(path, csv.as_bytes()))
@@ -68,15 +74,16 @@ fn open_devices(arguments: &Arguments) -> Result<Devices> {
     Ok(Devices { timed, reference: cpu })
 }
 
-/// The median time for each ciphertext in microseconds, and the number of calls behind it.
-fn measure(case: &Case) -> Result<(f64, usize)> {
-    let (warm_ups, repeats) = match case.mode {
-        Mode::Latency => (5, 100),
-        Mode::Throughput => (1, 5),
+/// The median time for each result in microseconds, and the number of timings behind it.
+fn measure(case: &Case, workload: &Workload) -> Result<(f64, usize)> {
+    let ((warm_ups, repeats), (warm_up_time, measuring_time)) = match case.mode {
+        Mode::Latency => ((5, 100), (WARM_UP_TIME, MEASURING_TIME)),
+        Mode::Throughput => ((1, 5), (WARM_UP_TIME, MEASURING_TIME)),
+        // Each timing is the mean of many repeats, after a warm-up of its own.
+        Mode::Device => ((1, 9), (Duration::ZERO, Duration::ZERO)),
     };
-    let workload = case.prepare()?;
-    repeat(&workload, warm_ups, WARM_UP_TIME).about(&case.name)?;
-    let mut times = repeat(&workload, repeats, MEASURING_TIME).about(&case.name)?;
+    repeat(workload, warm_ups, warm_up_time)?;
+    let mut times = repeat(workload, repeats, measuring_time)?;
     times.sort_unstable();
     Ok((times[times.len() / 2].as_secs_f64() * 1e6 / case.batch_len as f64, times.len()))
 }

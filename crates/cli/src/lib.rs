@@ -10,4 +10,6 @@ pub mod failure;
 #[doc(hidden)]
 pub mod model;
 #[doc(hidden)]
+pub mod residues;
+#[doc(hidden)]
 pub mod workloads;

@@ -3,6 +3,7 @@
 mod cross_check;
 mod known_answers;
 mod sets;
+mod transforms;
 
 use std::cell::Cell;
 use std::fmt::Display;
@@ -40,6 +41,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     for set in sets::CKKS {
         report(&set.describe::<Ckks>(), cross_check::run::<Ckks>(set, &checked))?;
     }
+    report("NTT, 32-bit words", transforms::narrow(&checked))?;
+    report("NTT, 64-bit words", transforms::words(&checked))?;
+    report("NTT, 256-bit words", transforms::wide(&checked))?;
     match failures.first() {
         Some(first) => Err(format!("{} failed the self-test: {first}", device.name()).into()),
         None => say(format_args!("{} passed the self-test", device.name())),

@@ -1,6 +1,5 @@
 //! Which operations are timed under which parameters.
 
-use std::cell::OnceCell;
 use std::iter::repeat_n;
 use std::rc::Rc;
 
@@ -8,7 +7,7 @@ use cyclotome::{Bfv, Bgv, Ckks, ParamsBuilder};
 
 use super::operation::Operation::{self, *};
 use super::rig::{Operands, Rig};
-use super::{Case, Devices, Mode, Workload, circuit, streams};
+use super::{Case, Devices, Lazy, Mode, Workload, circuit, once, streams};
 use crate::calls::Calls;
 use crate::failure::Result;
 use crate::model::Model;
@@ -27,11 +26,15 @@ pub(super) fn cases(devices: &Devices) -> Vec<Case> {
     let mut cases = Vec::new();
     let everyday_with_levels = [&[MultiplyRelinRescale][..], &EVERYDAY].concat();
     for degree in [4096, 8192, 16384, 32768] {
-        cases.extend(Set::<Bfv>::new(degree).cases(devices, &EVERYDAY, &Mode::ALL));
+        cases.extend(Set::<Bfv>::new(degree).cases(devices, &EVERYDAY, &Mode::ON_HOST));
     }
-    cases.extend(Set::<Bgv>::new(16384).cases(devices, &everyday_with_levels, &Mode::ALL));
+    cases.extend(Set::<Bgv>::new(16384).cases(devices, &everyday_with_levels, &Mode::ON_HOST));
     for (degree, levels) in [(16384, 7), (32768, 19)] {
-        cases.extend(Set::ckks(degree, levels).cases(devices, &everyday_with_levels, &Mode::ALL));
+        cases.extend(Set::ckks(degree, levels).cases(
+            devices,
+            &everyday_with_levels,
+            &Mode::ON_HOST,
+        ));
     }
 
     cases.extend(Set::<Bfv>::new(4096).small_work(devices));
@@ -145,13 +148,6 @@ impl<S: Model> Set<S> {
 }
 
 type Prepare<S> = fn(Rc<Rig<S>>, Rc<Operands<S>>) -> Result<Workload>;
-
-type Lazy<T> = Rc<OnceCell<Rc<T>>>;
-
-fn once<T>(lazy: &Lazy<T>, make: impl FnOnce() -> Result<T>) -> Result<Rc<T>> {
-    let value = lazy.get().cloned().map_or_else(|| make().map(Rc::new), Ok)?;
-    Ok(lazy.get_or_init(|| value).clone())
-}
 
 #[cfg(test)]
 mod tests {

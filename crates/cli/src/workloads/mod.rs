@@ -3,14 +3,18 @@
 mod catalogue;
 mod circuit;
 mod launch;
+mod ntt;
 mod operation;
 mod rig;
 mod streams;
 
+use std::cell::OnceCell;
 use std::fmt;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use cyclotome::Device;
+use cyclotome::ntt::Strategy;
+use cyclotome::{Device, Error, NttError};
 
 use crate::failure::{About, Result};
 
@@ -19,6 +23,7 @@ use crate::failure::{About, Result};
 pub fn cases(devices: &Devices) -> Vec<Case> {
     let mut cases = vec![launch::case(devices)];
     cases.extend(catalogue::cases(devices));
+    cases.extend(ntt::cases(devices));
     cases
 }
 
@@ -35,14 +40,16 @@ pub enum Mode {
     Latency,
     /// Many ciphertexts, in one call or in a stream of calls.
     Throughput,
+    /// The device's own time for a whole batch of transforms.
+    Device,
 }
 
 impl Mode {
-    const ALL: [Self; 2] = [Self::Latency, Self::Throughput];
+    const ON_HOST: [Self; 2] = [Self::Latency, Self::Throughput];
 
     fn batch_len(self, degree: usize) -> usize {
         match self {
-            Self::Latency => 1,
+            Self::Latency | Self::Device => 1,
             Self::Throughput => ((1 << 21) / degree).max(64),
         }
     }
@@ -53,6 +60,7 @@ impl fmt::Display for Mode {
         f.write_str(match self {
             Self::Latency => "latency",
             Self::Throughput => "throughput",
+            Self::Device => "device",
         })
     }
 }
@@ -63,7 +71,7 @@ pub struct Case {
     pub mode: Mode,
     /// The results that one timed run makes.
     pub batch_len: usize,
-    /// Whether its keys are too large for most cards, so that it runs only if asked for.
+    /// Whether its keys or data are too large for most machines, so that it runs only if asked for.
     pub is_optional: bool,
     prepare: Box<dyn Fn() -> Result<Workload>>,
 }
@@ -83,25 +91,47 @@ impl Case {
     pub fn prepare(&self) -> Result<Workload> {
         (self.prepare)().about(&self.name)
     }
+
+    /// The same, but `None` if it forces an algorithm whose tiles the device has no room for.
+    pub fn prepare_if_in_reach(&self) -> Result<Option<Workload>> {
+        let outcome = (self.prepare)();
+        match outcome.as_ref().err().and_then(|error| error.downcast_ref()) {
+            Some(Error::Ntt(NttError::TileTooLarge { .. })) => Ok(None),
+            _ => outcome.map(Some).about(&self.name),
+        }
+    }
 }
 
 /// A case that is ready to be timed.
-pub struct Workload(Box<dyn Fn() -> Result<Duration>>);
+pub struct Workload {
+    time: Box<dyn Fn() -> Result<Duration>>,
+    /// How a standalone transform computes.
+    pub strategy: Option<Strategy>,
+}
 
 impl Workload {
     /// `call_and_wait` returns its result, which is freed after the clock has stopped.
     fn new<T>(call_and_wait: impl Fn() -> cyclotome::Result<T> + 'static) -> Self {
-        Self(Box::new(move || {
+        let time = move || {
             let start = Instant::now();
             let _result = call_and_wait()?;
             Ok(start.elapsed())
-        }))
+        };
+        Self { time: Box::new(time), strategy: None }
     }
 
-    /// The host time of one call and the wait for its result.
+    /// The host time of one call and the wait for its result, or else the device's own time.
     pub fn time(&self) -> Result<Duration> {
-        (self.0)()
+        (self.time)()
     }
+}
+
+/// What several cases share, and the first of them makes.
+type Lazy<T> = Rc<OnceCell<Rc<T>>>;
+
+fn once<T>(lazy: &Lazy<T>, make: impl FnOnce() -> Result<T>) -> Result<Rc<T>> {
+    let value = lazy.get().cloned().map_or_else(|| make().map(Rc::new), Ok)?;
+    Ok(lazy.get_or_init(|| value).clone())
 }
 
 /// Which items of a batch, or which of several rotations, are held against the CPU.

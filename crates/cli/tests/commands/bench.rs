@@ -36,6 +36,26 @@ fn the_selected_cases_are_written_as_csv() {
 }
 
 #[test]
+fn transforms_are_timed_under_the_strategy_that_their_name_gives() {
+    let folder = Folder::new();
+    let filter = r"^ntt(|-compare/(algorithm/radix-2|multiply/unfused))/60bit/2\^12/x1$";
+    let report = folder.succeeds(&format!("bench --device cpu --filter {filter} --csv out.csv"));
+    let csv = String::from_utf8(folder.read("out.csv")).unwrap();
+    let expected = [
+        ("ntt/60bit/2^12/x1", "ntt1 algorithm="),
+        ("ntt-compare/algorithm/radix-2/60bit/2^12/x1", "algorithm=radix-2"),
+        ("ntt-compare/multiply/unfused/60bit/2^12/x1", "fusion=false"),
+    ];
+    assert_eq!(csv.lines().count(), 1 + expected.len(), "{csv}");
+    for ((name, setting), (row, line)) in
+        expected.iter().zip(csv.lines().zip(report.lines()).skip(1))
+    {
+        assert!(row.starts_with(&format!("{name},")), "{csv}");
+        assert!(line.starts_with(name) && line.contains(setting), "{report}");
+    }
+}
+
+#[test]
 fn bad_options_fail_before_any_measurement() {
     let folder = Folder::new();
     folder.write("out.csv", b"an earlier run");
@@ -51,11 +71,11 @@ fn throughput_takes_a_large_batch_and_latency_one_ciphertext() {
     let batch_len = |name: &str| cases.iter().find(|case| case.name == name).unwrap().batch_len;
     assert_eq!(batch_len("bfv/4096/rotate/throughput"), 512);
     assert_eq!(batch_len("bfv/32768/multiply_relin/throughput"), 64);
-    assert!(cases.iter().all(|case| (case.mode == Mode::Latency) == (case.batch_len == 1)));
+    assert!(cases.iter().all(|case| (case.mode == Mode::Throughput) == (case.batch_len > 1)));
 }
 
 #[test]
-fn each_name_is_taken_once_and_only_the_largest_keys_are_optional() {
+fn each_name_is_taken_once_and_only_the_largest_keys_and_rows_are_optional() {
     let cases = cases(&cpu());
     let names: BTreeSet<&str> = cases.iter().map(|case| &*case.name).collect();
     assert_eq!(names.len(), cases.len());
@@ -65,13 +85,25 @@ fn each_name_is_taken_once_and_only_the_largest_keys_are_optional() {
         "bfv/131072/multiply/latency",
         "ckks/65536/rotate/latency",
         "ckks/65536/hybrid/rotate_16_hoisted/latency",
+        "ntt/30bit/2^14/x1024",
+        "ntt/50bit/2^16/x1024",
+        "ntt/bls12-377/2^20/x1",
+        "ntt-compare/algorithm/four-step/bls12-377/2^24/x1",
+        "ntt-compare/reduction/doubles/50bit/2^14/x1024",
+        "ntt-compare/tables/small/60bit/2^17/x256",
+        "ntt-compare/direction/inverse-natural/goldilocks/2^24/x1",
     ] {
         assert!(names.contains(name), "{name}");
     }
     let optional = cases.iter().filter(|case| case.is_optional).map(|case| &case.name);
     assert_eq!(
         optional.collect::<Vec<_>>(),
-        ["ckks/65536/rotate_16/latency", "ckks/65536/rotate_16_hoisted/latency"]
+        [
+            "ckks/65536/rotate_16/latency",
+            "ckks/65536/rotate_16_hoisted/latency",
+            "ntt/goldilocks/2^28/x1",
+            "ntt/bls12-377/2^28/x1"
+        ]
     );
 }
 

@@ -83,6 +83,9 @@ fn selftest_passes_on_the_cpu() {
         let has = |text| report.lines().any(|line| line.starts_with(&start) && line.contains(text));
         assert!(has("SEAL's known answers") && has("n = 4096") && has("digits of 2"), "{report}");
     }
+    for bits in [32, 64, 256] {
+        assert!(report.contains(&format!("ok      NTT, {bits}-bit words: ")), "{report}");
+    }
     assert!(report.ends_with("cpu passed the self-test\n"), "{report}");
 }
 
