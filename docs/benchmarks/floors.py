@@ -1,6 +1,7 @@
 """The time that the modular arithmetic of an operation would take at the H100's peak rates."""
 
 import math
+import re
 from dataclasses import dataclass
 
 AUXILIARY_BITS = 50
@@ -60,6 +61,16 @@ RINGS = {
     "ckks/16384": Ring(16384, [60] + [40] * 7 + [60]),
     "ckks/32768": Ring(32768, [60] + [40] * 19 + [60]),
 }
+
+
+def transform_floor(case: str) -> float | None:
+    """For a name such as `ntt/60bit/2^14/x1024`. The named fields have no measured rate."""
+    size = re.fullmatch(r"ntt/([0-9]+)bit/2\^([0-9]+)/x([0-9]+)", case)
+    if not size:
+        return None
+    bits, layers, batch = map(int, size.groups())
+    time = 1e6 / 2556e9 if bits <= 30 else butterfly_time(bits)
+    return (batch << layers) * layers / 2 * time
 
 
 def floor(subject: str) -> float | None:

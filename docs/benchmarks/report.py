@@ -9,7 +9,7 @@ import re
 import sys
 from pathlib import Path
 
-from floors import floor
+from floors import floor, transform_floor
 
 FOLDER = Path(__file__).parent
 DEGREES = [4096, 8192, 16384, 32768]
@@ -49,8 +49,16 @@ def headline(ours: Times, peers: Times) -> str:
     return table(header, [row(n) for n in DEGREES])
 
 
+def peer_names() -> dict[str, str]:
+    return {row["case"]: row["peer"] for row in read("peers.csv")}
+
+
+def is_transform(case: str) -> bool:
+    return case.startswith("ntt/")
+
+
 def comparison(ours: Times, peers: Times) -> str:
-    names = {row["case"]: row["peer"] for row in read("peers.csv")}
+    names = peer_names()
 
     def cells(case: str, least: float | None) -> list[str]:
         peer = f"{figure(peers[case])} {names[case][0]}" if case in peers else ""
@@ -61,7 +69,7 @@ def comparison(ours: Times, peers: Times) -> str:
         by_mode = [cell for mode in MODES for cell in cells(f"{subject}/{mode}", least)]
         return [f"`{subject}`", figure(least) if least else "", *by_mode]
 
-    subjects = dict.fromkeys(case.rsplit("/", 1)[0] for case in peers)
+    subjects = dict.fromkeys(case.rsplit("/", 1)[0] for case in peers if not is_transform(case))
     by_mode = [cell for title in ("One call", "In a batch") for cell in (title, "Peer", "÷ floor")]
     return table(["Case", "Floor", *by_mode], [row(subject) for subject in subjects])
 
@@ -74,6 +82,41 @@ def integers(ours: Times, _: Times) -> str:
     )
 
 
+def transforms(ours: Times, peers: Times) -> str:
+    names = peer_names()
+    if absent := [case for case in peers if is_transform(case) and case not in ours]:
+        sys.exit(f"h100.csv lacks {absent[0]}")
+
+    def row(case: str) -> list[str]:
+        time, least, peer = ours[case], transform_floor(case), peers.get(case)
+        against = [f"{figure(peer)} {names[case]}", f"{peer / time:.2f}"] if peer else ["", ""]
+        return [f"`{case}`", figure(time), *against, figure(least) if least else ""]
+
+    header = ["Case", "Cyclotome", "Best peer", "Speed-up", "Floor"]
+    return table(header, [row(case) for case in ours if is_transform(case)])
+
+
+def variants(ours: Times, group: str) -> str:
+    """For the cases `GROUP/VARIANT/SIZE`: a row for each size, with its least time in bold."""
+    sizes: dict[str, Times] = {}
+    for case, time in ours.items():
+        if case.startswith(f"{group}/"):
+            variant, size = case.removeprefix(f"{group}/").split("/", 1)
+            sizes.setdefault(size, {})[variant] = time
+    if not sizes:
+        sys.exit(f"no case starts with {group}/")
+    columns = list(dict.fromkeys(variant for found in sizes.values() for variant in found))
+
+    def cell(found: Times, variant: str) -> str:
+        if variant not in found:
+            return ""
+        is_best = len(found) > 1 and found[variant] == min(found.values())
+        return f"**{figure(found[variant])}**" if is_best else figure(found[variant])
+
+    rows = [[f"`{size}`", *(cell(found, it) for it in columns)] for size, found in sizes.items()]
+    return table(["Size", *columns], rows)
+
+
 def cases(ours: Times, pattern: str) -> str:
     chosen = [
         [f"`{case}`", figure(time)] for case, time in ours.items() if re.search(pattern, case)
@@ -84,10 +127,16 @@ def cases(ours: Times, pattern: str) -> str:
 
 
 def filled(page: str, ours: Times, peers: Times) -> str:
-    """Fills each `<!-- table: NAME -->`. A name is a function above, or a pattern of cases."""
+    """Fills each `<!-- table: NAME -->`.
+
+    A name is a function above, a group such as `ntt-compare/tables`, or a pattern of cases.
+    """
 
     def replacement(match: re.Match[str]) -> str:
-        special = {it.__name__: it for it in (headline, comparison, integers)}.get(match[2])
+        if re.fullmatch(r"ntt-compare/[a-z]+", match[2]):
+            return match[1] + variants(ours, match[2])
+        functions = (headline, comparison, integers, transforms)
+        special = {it.__name__: it for it in functions}.get(match[2])
         return match[1] + (special(ours, peers) if special else cases(ours, match[2]))
 
     return re.sub(r"(<!-- table: (\S+) -->\n)(?:\|.*\n)*", replacement, page)
