@@ -68,6 +68,11 @@ DEVICE u64* shared_words() {
 
 DEVICE u64 mul_high(u64 a, u64 b) { return __umul64hi(a, b); }
 DEVICE u32 mul_high(u32 a, u32 b) { return __umulhi(a, b); }
+// Keeps the compiler from rearranging the expression on either side of it.
+DEVICE u32 opaque(u32 x) {
+  asm("" : "+r"(x));
+  return x;
+}
 DEVICE u32 count_ones(u32 x) { return __popc(x); }
 DEVICE u32 reverse_bits(u32 x) { return __brev(x); }
 DEVICE u32 leading_zeros(u64 x) { return __clzll(x); }
@@ -103,8 +108,12 @@ DEVICE u32 load(const u32* address) {
   asm volatile("ld.global.L1::no_allocate.u32 %0, [%1];" : "=r"(x) : "l"(address));
   return x;
 }
-DEVICE void prefetch(const void* address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+// A hint, which only sm_90 and later take. Both are multiples of 16.
+template <u32 Bytes>
+DEVICE void prefetch([[maybe_unused]] const void* address) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address), "n"(Bytes));
+#endif
 }
 DEVICE WordPair load_pair(const u64* address) {
   WordPair pair;

@@ -1,7 +1,10 @@
-// Lazy butterflies on words, for any reduction of arith/reductions.cuh.
+// Lazy butterflies on integers, for any reduction of arith/reductions.cuh or arith/wide.cuh.
 #pragma once
 
 #include "arith/word.cuh"
+
+// The twiddle that needs no product.
+struct One {};
 
 // Bounds count multiples of p: 0 <= value < bound * p.
 template <class Reduction>
@@ -46,18 +49,25 @@ struct Multiples : Reduction {
     return bounded(Reduction::multiply(x.value, w), Reduction::kProductBound);
   }
 
+  // With the bound of any other product, so that a branch between the two leaves it a constant.
+  DEVICE Lazy scale(Lazy x, One) const {
+    return bounded(trim(x, Reduction::kProductBound).value, Reduction::kProductBound);
+  }
+
   DEVICE Lazy add(Lazy x, Lazy y) const { return bounded(x.value + y.value, x.bound + y.bound); }
 
   DEVICE Lazy subtract(Lazy x, Lazy y) const {
-    return bounded(x.value + mul_add(Word(y.bound), p, Word(0)) - y.value, x.bound + y.bound);
+    return bounded(x.value + multiple(y.bound, p) - y.value, x.bound + y.bound);
   }
 
-  DEVICE void forward(Lazy& x, Lazy& y, const Twiddle& w) const {
+  template <class AnyTwiddle>
+  DEVICE void forward(Lazy& x, Lazy& y, const AnyTwiddle& w) const {
     Lazy v = scale(y, w), u = trim(x, kWidest - v.bound);
     x = add(u, v), y = subtract(u, v);
   }
 
-  DEVICE void inverse(Lazy& x, Lazy& y, const Twiddle& w) const {
+  template <class AnyTwiddle>
+  DEVICE void inverse(Lazy& x, Lazy& y, const AnyTwiddle& w) const {
     const int limit = x.bound + y.bound > kWidest ? kWidest / 2 : kWidest;
     Lazy u = trim(x, limit), v = trim(y, limit);
     x = add(u, v), y = scale(subtract(v, u), w);

@@ -1,76 +1,64 @@
-// Montgomery arithmetic mod any prime below 2^255. Every value is below p.
+// Montgomery's reduction mod any odd constant below 2^255, as a policy of arith/multiples.cuh.
 #pragma once
 
-#include "platform.cuh"
+#include "arith/limbs.cuh"
+#include "arith/multiples.cuh"
 
-struct alignas(16) Limbs {
-  u32 limbs[8];
-};
-
-struct Wide {
-  static constexpr int kWidest = 2, kRested = 2;
-
+template <class Modulus>
+struct WideMontgomery {
   using Word = Limbs;
   // w 2^256 mod p, so the data never change their form.
   using Twiddle = Limbs;
-  using Lazy = Limbs;
 
-  const WidePrime& p;
+  static_assert(Modulus::kHighest >> 63 == 0);
+  static constexpr int kWidest = Modulus::kHighest >> 62 ? 2 : Modulus::kHighest >> 61 ? 4 : 8;
+  static constexpr int kFactorBound = kWidest, kProductBound = kWidest == 2 ? 1 : 2;
+  static constexpr int kRested = kProductBound;
 
-  DEVICE explicit Wide(const WidePrime& prime) : p(prime) {}
+  Modulus p;
 
-  DEVICE static Limbs pack(const Limbs& x) { return x; }
-  DEVICE Limbs unpack(const Limbs& x, int) const { return x; }
-  DEVICE Limbs from_word(const Limbs& x) const { return x; }
-  DEVICE Limbs to_word(const Limbs& x) const { return x; }
-  DEVICE Limbs scale_to_word(const Limbs& x, const Limbs& w) const { return scale(x, w); }
-  DEVICE Limbs as_twiddle(const Limbs& x) const { return x; }
-  DEVICE Limbs trim(const Limbs& x, int) const { return x; }
+  DEVICE explicit WideMontgomery(const WordPrime&) {}
+
+  DEVICE Limbs twiddle_of(const Limbs& word) const { return word; }
 
   // The total is even + 2^32 odd, so that no product overlaps its neighbour. It stays below
   // 2^33 p. Dividing it by 2^32 swaps the two, and leaves one limb over for the next step to add.
-  DEVICE Limbs scale(const Limbs& x, const Limbs& w) const {
+  //
+  // If p ends in the limb 1, the total starts at p and is held one short. Clearing its lowest limb
+  // then always carries exactly the 1 that keeps it so, and takes no instruction.
+  DEVICE Limbs multiply(const Limbs& x, const Limbs& w) const {
+    const Limbs modulus = 1 * p;
     Limbs even = {}, odd = {};
+    if (kEndsInOne) even = modulus, even.limbs[0] = 0;
     u32 left_over = 0;
     UNROLL for (const u32 factor : x.limbs) {
       add_row_above(odd.limbs, even.limbs[0], left_over, w.limbs + 1, factor);
       add_row(even.limbs, odd.limbs[7], w.limbs, factor);
-      const u32 m = even.limbs[0] * p.negated_inverse;
-      add_row(odd.limbs, p.limbs + 1, m);
-      add_row(even.limbs, odd.limbs[7], p.limbs, m);
+      const u32 m = kEndsInOne ? ~even.limbs[0] : even.limbs[0] * negated_inverse();
+      add_row(odd.limbs, modulus.limbs + 1, m);
+      if (kEndsInOne) add_later_row(even.limbs, odd.limbs[7], modulus.limbs, m);
+      if (!kEndsInOne) add_row(even.limbs, odd.limbs[7], modulus.limbs, m);
       const Limbs low = even;
       even = odd, left_over = low.limbs[1];
       UNROLL for (int i = 0; i < 8; i++) odd.limbs[i] = i < 6 ? low.limbs[i + 2] : 0;
     }
     Limbs rest;
     UNROLL for (int i = 0; i < 8; i++) rest.limbs[i] = i == 0 ? left_over : odd.limbs[i - 1];
-    return add(even, rest);
+    add_limbs<kEndsInOne>(even.limbs, rest.limbs);
+    return kProductBound == 1 ? fold(even, modulus) : even;
   }
 
-  // Takes any two whose sum is below 2p.
-  DEVICE Limbs add(Limbs x, const Limbs& y) const {
-    add_limbs(x.limbs, y.limbs);
-    Limbs less = x;
-    const bool is_reduced = subtract_limbs(less.limbs, p.limbs);
-    UNROLL for (int i = 0; i < 8; i++) x.limbs[i] = is_reduced ? x.limbs[i] : less.limbs[i];
-    return x;
-  }
+ private:
+  static constexpr bool kEndsInOne = u32(Modulus::kLowest) == 1;
 
-  DEVICE Limbs subtract(Limbs x, const Limbs& y) const {
-    const u32 mask = subtract_limbs(x.limbs, y.limbs);
-    Limbs lift;
-    UNROLL for (int i = 0; i < 8; i++) lift.limbs[i] = p.limbs[i] & mask;
-    add_limbs(x.limbs, lift.limbs);
-    return x;
-  }
-
-  DEVICE void forward(Limbs& x, Limbs& y, const Limbs& w) const {
-    const Limbs u = x, v = scale(y, w);
-    x = add(u, v), y = subtract(u, v);
-  }
-
-  DEVICE void inverse(Limbs& x, Limbs& y, const Limbs& w) const {
-    const Limbs u = x, v = y;
-    x = add(u, v), y = scale(subtract(v, u), w);
+  // Mod 2^32. An odd number is its own inverse in 3 bits, and each step doubles them.
+  DEVICE static u32 negated_inverse() {
+    const u32 lowest = u32(Modulus::kLowest);
+    u32 inverse = lowest;
+    UNROLL for (int step = 0; step < 4; step++) inverse *= 2 - lowest * inverse;
+    return 0 - inverse;
   }
 };
+
+template <u64... Words>
+using Wide = Multiples<WideMontgomery<Constant<Words...>>>;

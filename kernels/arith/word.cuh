@@ -13,6 +13,11 @@ DEVICE u32 fold(u32 x, u32 bound) { return x - bound < x ? x - bound : x; }
 
 DEVICE u32 mul_add(u32 a, u32 b, u32 c) { return a * b + c; }
 
+template <class Word>
+DEVICE Word multiple(int factor, Word p) {
+  return mul_add(Word(factor), p, Word(0));
+}
+
 DEVICE u64 add_mod(u64 a, u64 b, u64 p) { return fold(a + b, p); }
 
 DEVICE u64 sub_mod(u64 a, u64 b, u64 p) {

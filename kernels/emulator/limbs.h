@@ -3,8 +3,9 @@
 
 #include "emulator/platform.h"
 
-inline void add_limbs(u32 (&a)[8], const u32 (&b)[8]) {
-  u64 sum = 0;
+template <bool Carry = false>
+void add_limbs(u32 (&a)[8], const u32 (&b)[8]) {
+  u64 sum = u64(Carry) << 32;
   for (int i = 0; i < 8; i++) sum = (sum >> 32) + a[i] + b[i], a[i] = u32(sum);
 }
 
@@ -31,6 +32,11 @@ inline void add_row(u32 (&sum)[8], u32& above, const u32* a, u32 b) {
   const u32 carry = emulator::add_row(sum, 0, a, b);
   above += carry;
   EXPECT(above >= carry);
+}
+
+inline void add_later_row(u32 (&sum)[8], u32& above, const u32* a, u32 b) {
+  const u32 later[7] = {0, 0, a[2], 0, a[4], 0, a[6]};
+  add_row(sum, above, later, b);
 }
 
 inline void add_row_above(u32 (&sum)[8], u32& below, u32 addend, const u32* a, u32 b) {

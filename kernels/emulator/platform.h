@@ -78,6 +78,7 @@ inline u32 add_halves(u64 x, u32& with_carry) {
   const u64 sum = (x >> 32) + u32(x);
   return with_carry = u32(sum + (sum >> 32)), u32(sum);
 }
+inline u32 opaque(u32 x) { return x; }
 inline u32 count_ones(u32 x) { return __builtin_popcount(x); }
 inline u32 reverse_bits(u32 x) {
   x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);
@@ -108,7 +109,8 @@ struct WordPair {
 inline u64 look_up(const u64* address) { return *address; }
 inline u32 look_up(const u32* address) { return *address; }
 inline u32 load(const u32* address) { return *address; }
-inline void prefetch(const void*) {}
+template <u32 Bytes>
+void prefetch(const void*) {}
 inline u64 load(const u64* address) { return *address; }
 inline void store(u64* address, u64 x) { *address = x; }
 inline WordPair read_pair(const u64* address) {

@@ -8,14 +8,33 @@
 #include "arith/lazy.cuh"
 #include "ntt/twiddles.cuh"
 
+// The inverse one has the twiddle -1.
+template <bool Inverse, class A>
+DEVICE void unit_butterfly(const A& arith, typename A::Lazy& x, typename A::Lazy& y) {
+  if constexpr (Inverse) {
+    const auto first = x;
+    x = y, y = first;
+    arith.inverse(x, y, One());
+  } else {
+    arith.forward(x, y, One());
+  }
+}
+
 template <int LogPoints, int Layer, bool Inverse, class A, class Table>
 DEVICE void layer(const A& arith, typename A::Lazy* v, const Table& table, u32 root) {
   constexpr int kGroups = 1 << Layer, kHalf = 1 << (LogPoints - Layer - 1);
   constexpr int kAtOnce = kGroups == 1 || sizeof(typename A::Twiddle) > 16 ? 1 : 2;
   Siblings<kAtOnce, typename A::Twiddle> w;
   UNROLL for (int entry = 0; entry < kGroups; entry++) {
-    if (entry % kAtOnce == 0) w = twiddles_at<kAtOnce>(arith, table, (root << Layer) + entry);
     int first = 2 * kHalf * (Inverse ? kGroups - 1 - entry : entry);
+    // Only a product of many words costs more than the branch around it.
+    if constexpr (sizeof(typename A::Word) > 8) {
+      if (first == 0 && starts_with_unit<Inverse>(table, root)) {
+        UNROLL for (int j = 0; j < kHalf; j++) unit_butterfly<Inverse>(arith, v[j], v[j + kHalf]);
+        continue;
+      }
+    }
+    if (entry % kAtOnce == 0) w = twiddles_at<kAtOnce>(arith, table, root << Layer, entry);
     UNROLL for (int j = 0; j < kHalf; j++) {
       if (Inverse) {
         arith.inverse(v[first + j], v[first + j + kHalf], w.of[entry % kAtOnce]);

@@ -33,8 +33,8 @@ class Tile : public TileAccess<Log, Teams> {
   using Lazy = typename A::Lazy;
   using Points = Lazy[kTilePoints];
 
-  DEVICE Tile(const A& arith, const Prime& prime, const Access& access)
-      : Access(access), arith(arith), table(prime.twiddles) {}
+  DEVICE Tile(const A& arith, const u64* table, const Access& access)
+      : Access(access), arith(arith), table(table) {}
 
   DEVICE void unpack_staged(const TileWords& words, Points& v) const {
     UNROLL for (int j = 0; j < kTilePoints; j++) v[j] = arith.unpack(words[j], A::kWidest);
@@ -136,7 +136,7 @@ template <int Log, int Teams = 1, class Body>
 DEVICE void with_tile(const Extent& extent, const TilePlace& at, Body body) {
   const Prime& prime = prime_of(extent, at.row);
   with_arithmetic(prime, [&](auto arith) {
-    body(arith, Tile<Log, Teams, decltype(arith)>(arith, prime, {extent.log_n, at.tile}));
+    body(arith, Tile<Log, Teams, decltype(arith)>(arith, prime.twiddles, {extent.log_n, at.tile}));
   });
 }
 

@@ -57,7 +57,7 @@ struct Exchange {
   // In the order of a Gray code, where each step flips one bit.
   template <int LogRun, class Body>
   DEVICE static void each_slot(const Spread<LogPoints, LogRun>& spread, Body body) {
-    u32 at = slot(spread.first);
+    u32 at = opaque(slot(spread.first));
     UNROLL for (int step = 0; step < 1 << LogPoints; step++) {
       at ^= slot(spread.offset(step & -step));
       body(at, step ^ step >> 1);

@@ -17,7 +17,7 @@ DEVICE void forward_pass(const PassArgs& args) {
     forward_layers<P::kLogRun>(pass.arith, v, table, node);
     UNROLL for (int i = 0; i < kRun; i++) words[j + i] = pass.arith.to_word(v[i]);
   });
-  pass.place.store_words(pass.closing(), words);
+  pass.store_values(words);
 }
 
 template <class A, int LogPoints>
@@ -27,8 +27,7 @@ DEVICE void inverse_pass(const PassArgs& args) {
   const P pass(args);
   typename P::Words words = {};
   if (args.closes) {
-    pass.place.load_words(args.rows.input, pass.closing(), words);
-    pass.place.prefetch_later_tile();
+    pass.load_values(words);
     pass.template each_closing_run<true, P::kLogRun>([&](const auto& table, u32 node, int j) {
       typename A::Lazy v[kRun];
       UNROLL for (int i = 0; i < kRun; i++) v[i] = pass.arith.from_word(words[j + i]);
@@ -50,7 +49,7 @@ DEVICE void multiply_words(const PlanPointwiseArgs& args) {
   const u64 row = index >> (rows.log_n - 1);
   if (row >= rows.items * rows.prime_count) return;
   const u32 prime = rows.prime_count == 1 ? 0 : u32(row % rows.prime_count);
-  const A arith = arithmetic_of<A>(rows, prime);
+  const A arith(rows.primes[prime]);
   const u64* scales = rows.tables + prime * rows.table_words + rows.scales;
   const auto scale = look_up_entry<typename A::Twiddle>(scales, rows.scale);
   Pair a = reinterpret_cast<const Pair*>(rows.input)[index];
@@ -64,17 +63,16 @@ DEVICE void multiply_words(const PlanPointwiseArgs& args) {
 }
 
 // A product holds twice the points, so its blocks have half the threads.
-#define PASS_KERNELS(name, A, log, threads)                                          \
-  KERNEL(name##_forward_##log, PassArgs, threads, 1) { forward_pass<A, log>(args); } \
-  KERNEL(name##_inverse_##log, PassArgs, threads, 1) { inverse_pass<A, log>(args); } \
+#define PASS_KERNELS(name, A, log)                                                \
+  KERNEL(name##_forward_##log, PassArgs, 1024, 1) { forward_pass<A, log>(args); } \
+  KERNEL(name##_inverse_##log, PassArgs, 1024, 1) { inverse_pass<A, log>(args); } \
   KERNEL(name##_product_##log, PassArgs, 512, 1) { product_pass<A, log>(args); }
 
-#define POINTWISE_KERNEL(name, A) \
+// For 2 and 4 points to a thread.
+#define WIDE_PLAN_KERNELS(name, A) \
+  PASS_KERNELS(name, A, 1)         \
+  PASS_KERNELS(name, A, 2)         \
   KERNEL(name##_pointwise, PlanPointwiseArgs, 256, 1) { multiply_words<A>(args); }
 
-// For 2, 4 and 16 points to a thread.
-#define PLAN_KERNELS(name, A)    \
-  PASS_KERNELS(name, A, 1, 1024) \
-  PASS_KERNELS(name, A, 2, 1024) \
-  PASS_KERNELS(name, A, 4, 1024) \
-  POINTWISE_KERNEL(name, A)
+// And for 16.
+#define PLAN_KERNELS(name, A) WIDE_PLAN_KERNELS(name, A) PASS_KERNELS(name, A, 4)

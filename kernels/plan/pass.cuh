@@ -25,7 +25,7 @@ class Pass {
   DEVICE explicit Pass(const PassArgs& args)
       : args(args),
         place(args, block_index()),
-        arith(arithmetic_of<A>(args.rows, place.prime)),
+        arith(args.rows.primes[place.prime]),
         tables(args.rows.tables + place.prime * args.rows.table_words) {}
 
   DEVICE Spread<LogPoints, kLogRun> closing() const {
@@ -33,17 +33,36 @@ class Pass {
     return Spread<LogPoints, kLogRun>(log_threads < 5 ? log_threads : 5);
   }
 
+  // These two move the words of the closing layers.
+  DEVICE void load_values(Words& words) const {
+    if constexpr (kSplitsSectors) {
+      place.load_words(args.rows.input, interleaved(), words);
+      respread(interleaved(), closing(), words);
+    } else {
+      place.load_words(args.rows.input, closing(), words);
+    }
+  }
+
+  DEVICE void store_values(Words& words) const {
+    if constexpr (kSplitsSectors) {
+      respread(closing(), interleaved(), words);
+      place.store_words(interleaved(), words);
+    } else {
+      place.store_words(closing(), words);
+    }
+  }
+
   // Loads a tile and runs its rounds. A pass that closes is left spread for that, and another is
   // stored.
   DEVICE void descend(const u64* data, Words& words) const {
     Spread<LogPoints, 0> spread(args.rounds[0].gap);
     place.load_words(data, spread, words);
-    place.prefetch_later_tile();
     if (args.opens) {
       UNROLL for (Word& word : words) word = A::pack(arith.from_word(word));
     }
     NO_UNROLL for (u32 index = 0;;) {
       run_round<false>(args.rounds[index], spread, words);
+      if (index == kQuietRound) place.prefetch_later_tile();
       if (++index == args.round_count && !args.closes) return place.store_words(spread, words);
       Shared::write(spread, words);
       Shared::sync(spread.gap);
@@ -68,6 +87,7 @@ class Pass {
     }
     NO_UNROLL for (;;) {
       run_round<true>(args.rounds[index], spread, words);
+      if (index == kQuietRound) place.prefetch_later_tile();
       if (index == 0) break;
       Shared::write(spread, words);
       if (args.rounds[index].twists) twist_slots<true>(spread);
@@ -104,6 +124,22 @@ class Pass {
   // Without branches, twiddles are loaded ahead of their use. That is not worth a second copy of
   // the layers where a product takes hundreds of instructions, or a round has one twiddle.
   static constexpr bool kHasStoredPath = sizeof(Word) <= 8 && LogPoints > 1;
+
+  // By the end of this round, a tile's own loads and the stores before them have left the bus.
+  static constexpr u32 kQuietRound = 1;
+
+  // A run of four words moves as two halves of a sector. Where the work is bound by memory, another
+  // exchange costs less than that.
+  static constexpr bool kSplitsSectors = sizeof(Word) == 8 && LogPoints > 2;
+
+  DEVICE Spread<LogPoints, 0> interleaved() const { return Spread<LogPoints, 0>(closing().gap); }
+
+  template <class From, class To>
+  DEVICE static void respread(const From& from, const To& to, Words& words) {
+    Shared::write(from, words);
+    sync_warp();
+    Shared::read(to, words);
+  }
 
   template <bool Inverse>
   DEVICE const PassTables& side() const {

@@ -3,16 +3,7 @@
 
 #include <type_traits>
 
-#include "arith/wide.cuh"
-
-template <class A>
-DEVICE A arithmetic_of(const PlanRows& rows, u32 prime) {
-  if constexpr (std::is_same_v<A, Wide>) {
-    return A(rows.wide_prime);
-  } else {
-    return A(rows.primes[prime]);
-  }
-}
+#include "platform.cuh"
 
 // A thread's 2^LogPoints points of a tile: runs of 2^LogRun adjacent ones, 2^gap runs apart. The
 // 2^gap threads that share such a stretch hold all of it.
@@ -47,14 +38,13 @@ struct PassPlace {
   u64 row_start;
   bool has_item;
 
-  // Items share the twiddles of the last pass, and the tiles of another share pages of memory.
   DEVICE PassPlace(const PassArgs& args, u32 block) : args(args) {
     const PlanRows& rows = args.rows;
     const u32 log_tiles = rows.log_n > args.log_tile ? rows.log_n - args.log_tile : 0;
-    const u32 index = args.closes ? block : block >> log_tiles;
-    const u32 group = index % args.item_groups, rest = index / args.item_groups;
-    const u32 tile = (args.closes ? rest : block) & ((1u << log_tiles) - 1);
-    prime = args.closes ? rest >> log_tiles : rest;
+    const u32 index = args.runs_backwards ? args.blocks - 1 - block : block;
+    const u32 tile = index & ((1u << log_tiles) - 1);
+    const u32 group = (index >> log_tiles) % args.item_groups;
+    prime = (index >> log_tiles) / args.item_groups;
 
     const u32 log_items = args.log_tile + log_tiles - rows.log_n, shift = args.line_shift;
     const u64 item = (u64(group) << log_items) + (thread_index() >> (rows.log_n - LogPoints));
@@ -97,13 +87,14 @@ struct PassPlace {
   }
 
   // A block that has its multiprocessor to itself would otherwise start with a wait for memory.
-  // Its tile is a stretch of a row, with 128 bytes to a thread.
+  // Each warp's part of its tile is a stretch of a row.
   DEVICE void prefetch_later_tile() const {
     const u32 block = block_index() + args.look_ahead;
     if (args.look_ahead == 0 || block >= args.blocks) return;
     const PassPlace later(args, block);
     const Word* row = reinterpret_cast<const Word*>(args.rows.input) + later.row_start;
-    if (later.has_item) prefetch(row + later.position(thread_index() << LogPoints));
+    if (!later.has_item || thread_index() % 32 != 0) return;
+    prefetch<32 * sizeof(Words)>(row + later.position(thread_index() << LogPoints));
   }
 
  private:

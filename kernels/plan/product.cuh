@@ -44,7 +44,7 @@ DEVICE void product_pass(const PassArgs& args) {
   }
   // The two pairs under a node lie mod X^2 - w and X^2 + w.
   pass.template each_closing_run<false, 1>([&](const auto& table, u32 pair, int j) {
-    const auto w = twiddles_at<1>(arith, table, pair / 2).of[0];
+    const auto w = twiddles_at<1>(arith, table, pair / 2, 0).of[0];
     UNROLL for (int i = 0; i < kRun; i += 2) {
       multiply_pair(arith, words + j + i, factor + j + i, w, kRun == 2 ? pair % 2 : i / 2);
     }

@@ -279,14 +279,6 @@ kernel_structs! {
         reciprocal: f64,
     }
 
-    /// A prime below 2^255.
-    struct WidePrime {
-        limbs: [u32; 8],
-        /// -1 / p mod 2^32.
-        negated_inverse: u32,
-        unused: u32,
-    }
-
     /// The data of a standalone plan: items with a row for each prime. `input` may be `output`.
     struct PlanRows {
         input: Pointer<u64>,
@@ -295,7 +287,6 @@ kernel_structs! {
         factor: Pointer<u64>,
         items: u64,
         primes: Pointer<WordPrime>,
-        wide_prime: WidePrime,
         /// The tables of each prime, to which all offsets refer.
         tables: Pointer<u64>,
         table_words: u64,
@@ -314,6 +305,7 @@ kernel_structs! {
         high: u32,
         low: u32,
         low_bits: u32,
+        is_cyclic: u32,
     }
 
     /// See `Twist` in the core crate. No shifts are at offset 0.
@@ -360,6 +352,9 @@ kernel_structs! {
         /// The cache is asked for the tile so many blocks on, unless that is 0.
         look_ahead: u32,
         blocks: u32,
+        /// Whether the first block takes the last tile.
+        runs_backwards: u32,
+        unused: u32,
         rounds: [Round; 16],
     }
 

@@ -55,8 +55,7 @@ impl Split {
 
     /// One block of `teams` for each tile of `rows` rows.
     pub fn tile_grid(&self, rows: usize, teams: usize) -> Grid {
-        let (blocks, points) = (clamp(rows << self.log_height), (teams as u32) << self.log_tile);
-        Grid { blocks, threads: points / 8, shared_bytes: (points + points / 8) * 8 }
+        tile_grid(clamp(rows << self.log_height), (teams as u32) << self.log_tile)
     }
 
     /// Whether a tensor product can give each of so many polynomials a team.
@@ -131,6 +130,11 @@ pub fn pointwise_grid(n: usize, rows: usize, words_per_thread: usize) -> Grid {
 /// A count too large for a grid stays too large, so that the driver refuses it.
 fn clamp(blocks: usize) -> u32 {
     blocks.try_into().unwrap_or(u32::MAX)
+}
+
+/// Blocks that each hold so many points, in the padded tiles of `kernels/ntt/tile.cuh`.
+pub fn tile_grid(blocks: u32, points: u32) -> Grid {
+    Grid { blocks, threads: points / 8, shared_bytes: (points + points / 8) * 8 }
 }
 
 #[cfg(test)]

@@ -1,15 +1,12 @@
-//! What a plan does where the caller leaves the choice open, and what a card allows.
+//! The passes of a plan, from what the caller forces, what is preferred and what a card allows.
 
-use cyclotome_core::transform::{Algorithm, Preference, Reduction, Shape, Spec, Width};
+use cyclotome_core::transform::{Algorithm, Reduction, Shape, Spec, Strategy};
 
 use super::family::{Family, Job};
 use super::pass::{Bits, Rounds, Tiling};
+use super::preference::{Preferences, prefers_four_step};
 use crate::cuda::Gpu;
 use crate::{NttError, Result};
-
-pub fn knob(name: &str, default: u32) -> u32 {
-    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
-}
 
 pub struct Planner {
     pub spec: Spec,
@@ -26,8 +23,12 @@ impl Planner {
         let preferred = [Reduction::Doubles, Reduction::Shoup];
         let reduction = spec.reduction(&preferred[usize::from(!gpu.uses_doubles)..]);
         let card = gpu.driver.card();
+        let mut strategy = spec.strategy.clone();
+        if leaves_shape_open(&strategy) && prefers_four_step(spec) {
+            strategy = strategy.with_algorithm(Algorithm::FourStep);
+        }
         let planner = Self {
-            spec: spec.clone(),
+            spec: Spec { strategy, ..spec.clone() },
             reduction,
             family: Family::new(spec, reduction),
             multiprocessors: card.multiprocessors,
@@ -89,52 +90,31 @@ impl Planner {
     fn log_points(&self, algorithm: Algorithm) -> u32 {
         match algorithm {
             Algorithm::Radix2 => 1,
-            Algorithm::Latency => 2,
+            Algorithm::Latency => self.family.log_points()[1],
             _ => self.family.log_points()[0],
         }
     }
 
     fn largest_log_tile(&self, job: Job, log_points: u32) -> u32 {
-        self.shared_log_tile.min(log_points + self.family.most_log_threads(job, log_points))
+        self.shared_log_tile.min(log_points + self.family.most_log_threads(job))
     }
 
     /// The shape whose tiles all suit `job`.
     fn shape_for(&self, items: usize, job: Job) -> Result<Shape> {
-        let (spec, forced) = (&self.spec, &self.spec.strategy);
+        let Self { ref spec, reduction, family, multiprocessors, .. } = *self;
+        let preferences = Preferences { spec, reduction, family, multiprocessors };
         let shape = |algorithm| {
             let largest_log_tile = self.largest_log_tile(job, self.log_points(algorithm));
-            let (log_tile, log_columns) = self.tile(algorithm);
-            Shape::new(spec, Preference { algorithm, log_tile, log_columns, largest_log_tile })
+            Shape::new(spec, preferences.shape(algorithm, largest_log_tile))
         };
-        if let Some(algorithm) = forced.algorithm() {
+        if let Some(algorithm) = spec.strategy.algorithm() {
             return shape(algorithm);
         }
-        let is_open = forced.tile().is_none() && forced.passes().is_none();
-        let usual = is_open.then(|| shape(self.algorithm(items)).ok()).flatten();
-        usual.map_or_else(|| shape(Algorithm::Throughput), Ok)
+        let usual = leaves_shape_open(&spec.strategy).then(|| shape(preferences.algorithm(items)));
+        usual.and_then(Result::ok).map_or_else(|| shape(Algorithm::Throughput), Ok)
     }
+}
 
-    fn algorithm(&self, items: usize) -> Algorithm {
-        let rows = items.saturating_mul(self.spec.domains.len());
-        let points = rows.saturating_mul(self.spec.n());
-        if points <= self.multiprocessors << 11 {
-            Algorithm::Latency
-        } else if rows >= self.multiprocessors / 2 && self.spec.width != Width::Bits256 {
-            Algorithm::SingleBlock
-        } else {
-            Algorithm::Throughput
-        }
-    }
-
-    /// The log2 of its points, and of its columns in a pass before the last.
-    fn tile(&self, algorithm: Algorithm) -> (u32, u32) {
-        let log_n = self.spec.log_n;
-        match (algorithm, self.spec.width) {
-            (Algorithm::Latency, _) => ((log_n / 2 + 2).clamp(8, 10), 2),
-            (Algorithm::Radix2, Width::Bits256) => (9, 1),
-            (Algorithm::Radix2, _) => (10, 3),
-            (_, Width::Bits256) => (10, 2),
-            _ => (12, 4),
-        }
-    }
+fn leaves_shape_open(strategy: &Strategy) -> bool {
+    strategy.algorithm().is_none() && strategy.tile().is_none() && strategy.passes().is_none()
 }

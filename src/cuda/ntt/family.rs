@@ -3,6 +3,7 @@
 use cyclotome_core::transform::{Reduction, Spec, Width};
 
 use crate::cuda::driver::Kernel;
+use crate::ntt::Field;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Job {
@@ -34,9 +35,16 @@ macro_rules! family {
 }
 
 impl Family {
+    pub const SMALLEST_SCHEME_TILE: u32 = 8;
+
     pub fn new(spec: &Spec, reduction: Reduction) -> Self {
+        let is = |field: Field<[u64; 4]>| {
+            spec.domains[0].modulus.iter_u64_digits().eq(field.moduli()[0])
+        };
         let (module, names) = match (spec.width, reduction) {
-            (Width::Bits256, _) => family!("wide", "wide"),
+            (Width::Bits256, _) if is(Field::BLS12_377) => family!("bls12_377", "bls12_377"),
+            (Width::Bits256, _) if is(Field::BLS12_381) => family!("bls12_381", "bls12_381"),
+            (Width::Bits256, _) => family!("bn254", "bn254"),
             (_, Reduction::Goldilocks) => family!("goldilocks", "goldilocks"),
             (_, Reduction::Doubles) => family!("doubles", "doubles"),
             (Width::Bits32, Reduction::Barrett) => family!("barrett", "barrett32"),
@@ -54,15 +62,32 @@ impl Family {
 
     /// The log2 of the points that a thread may hold, largest first.
     pub fn log_points(&self) -> &'static [u32] {
-        if self.width == Width::Bits256 { &[3, 2, 1] } else { &[4, 2, 1] }
+        if self.width == Width::Bits256 { &[2, 1] } else { &[4, 2, 1] }
     }
 
-    pub fn most_log_threads(&self, job: Job, log_points: u32) -> u32 {
-        if job == Job::Product || self.width == Width::Bits256 && log_points > 1 { 9 } else { 10 }
+    pub fn most_log_threads(&self, job: Job) -> u32 {
+        if job == Job::Product { 9 } else { 10 }
     }
 
     pub fn pass(&self, job: Job, log_points: u32) -> Kernel {
         Kernel { family: self.module, name: self.names[job as usize], variant: Some(log_points) }
+    }
+
+    pub fn has_scheme_tiles(&self) -> bool {
+        self.scheme_tile(Job::Forward, Self::SMALLEST_SCHEME_TILE).is_some()
+    }
+
+    /// The kernel of `kernels/plan_tiles.cu` for a last pass of so many layers, if there is one.
+    pub fn scheme_tile(&self, job: Job, layers: u32) -> Option<Kernel> {
+        let (name, largest) = match self.names[job as usize] {
+            "doubles_forward" => ("doubles_forward_tile", 11),
+            "doubles_inverse" => ("doubles_inverse_tile", 12),
+            "shoup60_forward" => ("shoup60_forward_tile", 12),
+            "shoup60_inverse" => ("shoup60_inverse_tile", 12),
+            _ => return None,
+        };
+        let kernel = Kernel { family: "plan_tiles", name, variant: Some(layers) };
+        (Self::SMALLEST_SCHEME_TILE..=largest).contains(&layers).then_some(kernel)
     }
 
     pub fn pointwise(&self) -> Kernel {

@@ -1,7 +1,7 @@
 //! The launches of one call to a plan.
 
 use bytemuck::{Pod, bytes_of};
-use cyclotome_core::transform::{Layout, Order, Twiddles, Width, Work};
+use cyclotome_core::transform::{Layout, Order, Side, Twiddles, Width, Work};
 
 use super::choice::Planner;
 use super::family::Job;
@@ -11,15 +11,20 @@ use crate::Result;
 use crate::cuda::abi::{PassArgs, PlanPointwiseArgs, PlanRows, Pointer, ReversalArgs};
 use crate::cuda::chain::Chain;
 use crate::cuda::driver::{Grid, Kernel};
+use crate::cuda::plan::tile_grid;
 
 /// Those of the pointwise and the reversal kernels.
 const THREADS: u32 = 256;
+/// A block of so many threads takes all the registers.
+const WHOLE_MULTIPROCESSOR: u32 = 1024;
 
 pub struct Launches<'a> {
     planner: &'a Planner,
     layout: &'a Layout,
     rows: PlanRows,
     chain: Chain,
+    /// Each pass starts on the tiles that the one before left in the cache.
+    runs_backwards: bool,
 }
 
 /// Rows on their way through the launches. The first one moves them to `home`.
@@ -38,7 +43,7 @@ impl Operand {
 
 impl<'a> Launches<'a> {
     pub fn new(planner: &'a Planner, layout: &'a Layout, rows: PlanRows) -> Self {
-        Self { planner, layout, rows, chain: Chain::default() }
+        Self { planner, layout, rows, chain: Chain::default(), runs_backwards: false }
     }
 
     /// `scratch` gives as much memory as the data have, and is called at most once.
@@ -110,11 +115,36 @@ impl<'a> Launches<'a> {
     }
 
     fn pass(&mut self, job: Job, tiling: &Tiling, data: &mut Operand, scale: usize) {
-        let &Tiling { log_points, log_tile, log_columns, line_shift, bits, .. } = tiling;
         let (rows, family) = (self.rows_of(data, scale), self.planner.family);
+        if let Some(kernel) = self.scheme_tile(job, tiling) {
+            let args = self.pass_args(rows, tiling, tiling.bits.top);
+            return self.push(kernel, tile_grid(args.blocks, 1 << args.log_tile), &args);
+        }
+        let mut args = self.pass_args(rows, tiling, tiling.log_tile);
+        let (threads, closes) = (1 << (tiling.log_tile - tiling.log_points), args.closes == 1);
+        if closes && threads == WHOLE_MULTIPROCESSOR {
+            args.look_ahead = self.planner.multiprocessors as u32;
+        }
+        let words = if closes || args.round_count > 1 { 1 << tiling.log_tile } else { 0 };
+        let shared_bytes = words * family.width.bytes() as u32;
+        let grid = Grid { blocks: args.blocks, threads, shared_bytes };
+        self.push(family.pass(job, tiling.log_points), grid, &args);
+    }
+
+    /// The schemes' tiles take a last pass that has no twist, and whose twiddles are all stored.
+    fn scheme_tile(&self, job: Job, &Tiling { bits, log_points, .. }: &Tiling) -> Option<Kernel> {
+        let Side { tree, twist } = self.layout.forward;
+        let is_plain = match twist {
+            Some(twist) => bits.top < twist.runs.log_n,
+            None => tree.stored_layers >= tree.log_n,
+        };
+        let suits = is_plain && bits.bottom == 0 && log_points > 1;
+        self.planner.family.scheme_tile(job, bits.top).filter(|_| suits)
+    }
+
+    fn pass_args(&mut self, rows: PlanRows, tiling: &Tiling, log_tile: u32) -> PassArgs {
+        let &Tiling { log_columns, line_shift, bits, .. } = tiling;
         let item_groups = rows.items.div_ceil(1 << log_tile.saturating_sub(rows.log_n)) as u32;
-        let blocks = (item_groups * rows.prime_count) << rows.log_n.saturating_sub(log_tile);
-        let is_alone = log_tile - log_points == 10 && log_points == 4 && bits.bottom == 0;
         let mut args = PassArgs {
             rows,
             forward: pass_tables(self.layout.forward),
@@ -127,19 +157,13 @@ impl<'a> Launches<'a> {
             closes: (bits.bottom == 0).into(),
             closing_tree: bits.log_run.is_some().into(),
             round_count: tiling.rounds.len() as u32,
-            look_ahead: if bits.bottom == 0 {
-                super::choice::knob("AHEAD", is_alone.into()) * self.planner.multiprocessors as u32
-            } else {
-                0
-            },
-            blocks,
-            rounds: Default::default(),
+            blocks: (item_groups * rows.prime_count) << rows.log_n.saturating_sub(log_tile),
+            runs_backwards: self.runs_backwards.into(),
+            ..PassArgs::default()
         };
         args.rounds[..tiling.rounds.len()].copy_from_slice(&tiling.rounds);
-        let exchanges = args.closes == 1 || args.round_count > 1;
-        let shared_bytes = if exchanges { (family.width.bytes() as u32) << log_tile } else { 0 };
-        let grid = Grid { blocks, threads: 1 << (log_tile - log_points), shared_bytes };
-        self.push(family.pass(job, log_points), grid, &args);
+        self.runs_backwards = !self.runs_backwards;
+        args
     }
 
     fn pointwise(&mut self, data: &mut Operand, factor: u64, scales: bool) {

@@ -4,6 +4,7 @@ mod choice;
 mod family;
 mod launches;
 mod pass;
+mod preference;
 mod tables;
 
 use std::sync::Arc;

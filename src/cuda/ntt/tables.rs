@@ -10,9 +10,7 @@ use cyclotome_core::transform::{
 
 use crate::Result;
 use crate::cuda::Gpu;
-use crate::cuda::abi::{
-    PassTables, PlanRows, Pointer, TwiddleTree, TwistTables, WidePrime, WordPrime,
-};
+use crate::cuda::abi::{PassTables, PlanRows, Pointer, TwiddleTree, TwistTables, WordPrime};
 use crate::cuda::buffer::{Allocation, DeviceBuffer};
 use crate::cuda::lane::Lane;
 
@@ -39,7 +37,6 @@ impl PlanTables {
         let allocation = Allocation::new(gpu, lane, words.len(), Secrecy::Public)?;
         let rows = PlanRows {
             primes: Pointer::new(allocation.address() + twiddle_bytes as u64),
-            wide_prime: wide_prime(&spec.domains[0]),
             tables: Pointer::new(allocation.address()),
             table_words: words_per_prime as u64,
             prime_count: primes.len() as u32,
@@ -71,13 +68,6 @@ fn word_prime(Domain { modulus, .. }: &Domain) -> WordPrime {
     }
 }
 
-fn wide_prime(Domain { modulus, .. }: &Domain) -> WidePrime {
-    let mut digits = modulus.iter_u32_digits();
-    let limbs = [(); 8].map(|()| digits.next().unwrap_or(0));
-    let negated_inverse = odd_inverse(limbs[0].into()).wrapping_neg() as u32;
-    WidePrime { limbs, negated_inverse, unused: 0 }
-}
-
 pub fn pass_tables(Side { tree, twist }: Side) -> PassTables {
     let tables = twist.map(|twist| TwistTables {
         high: twist.high as u32,
@@ -89,7 +79,8 @@ pub fn pass_tables(Side { tree, twist }: Side) -> PassTables {
     PassTables { trees, twist: tables.unwrap_or_default() }
 }
 
-fn twiddle_tree(Tree { log_n, stored, stored_layers, high, low, low_bits }: Tree) -> TwiddleTree {
+fn twiddle_tree(tree: Tree) -> TwiddleTree {
+    let Tree { log_n, stored, stored_layers, high, low, low_bits, is_cyclic } = tree;
     let [stored, high, low] = [stored, high, low].map(|offset| offset as u32);
-    TwiddleTree { log_n, stored, stored_layers, high, low, low_bits }
+    TwiddleTree { log_n, stored, stored_layers, high, low, low_bits, is_cyclic: is_cyclic.into() }
 }

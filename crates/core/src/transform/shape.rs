@@ -1,5 +1,7 @@
 //! Cutting the layers of a transform into passes.
 
+use std::ops::RangeInclusive;
+
 use super::{Algorithm, Spec, Strategy};
 use crate::{NttError, Result};
 
@@ -10,6 +12,8 @@ pub struct Preference {
     pub log_tile: u32,
     /// The adjacent points that a pass before the last should read at once.
     pub log_columns: u32,
+    /// The layers that the last pass should have, if that is more than its share.
+    pub last_layers: u32,
     pub largest_log_tile: u32,
 }
 
@@ -36,7 +40,8 @@ impl Shape {
             Algorithm::FourStep => fewest.max(2).min(log_n),
             _ => fewest,
         };
-        let passes = forced.passes().map_or_else(|| cut(log_n, count, tallest, wanted), Vec::from);
+        let last = preference.last_layers..=wanted;
+        let passes = forced.passes().map_or_else(|| cut(log_n, count, tallest, last), Vec::from);
         let needed = passes.iter().copied().fold(1, u32::max);
         let log_tile = forced_tile.unwrap_or(wanted.max(needed));
         let limit = log_tile.min(largest);
@@ -54,9 +59,23 @@ impl Shape {
     }
 }
 
-/// Even shares, but the last pass takes up to `longest` layers to keep the others to `tallest`.
-fn cut(layers: u32, count: u32, tallest: u32, longest: u32) -> Vec<u32> {
-    let left_over = layers.saturating_sub(tallest * (count - 1));
-    let last = layers.div_ceil(count).max(left_over.min(longest));
-    (0..count - 1).map(|pass| (layers - last + pass) / (count - 1)).chain([last]).collect()
+/// Equal shares, but the last pass takes more, within `last`, and to keep the others to `tallest`.
+/// Two odd shares before it become even ones, since threads take layers in pairs.
+fn cut(layers: u32, count: u32, tallest: u32, last: RangeInclusive<u32>) -> Vec<u32> {
+    let others = count - 1;
+    let wished = layers.saturating_sub(2 * others).min(*last.start());
+    let left_over = layers.saturating_sub(tallest * others);
+    let last = layers.div_ceil(count).max(left_over.max(wished).min(*last.end()));
+    let mut passes: Vec<_> = (0..others).map(|pass| (layers - last + pass) / others).collect();
+    for pair in passes.as_chunks_mut().0 {
+        if let [first @ 3.., second] = *pair
+            && first == second
+            && first % 2 == 1
+            && first < tallest
+        {
+            *pair = [first + 1, first - 1];
+        }
+    }
+    passes.push(last);
+    passes
 }

@@ -30,6 +30,15 @@ pub struct Tree {
     /// The twiddles by which those are multiplied, by the node's low bits.
     pub low: usize,
     pub low_bits: u32,
+    /// Whether every s is 1. Then each layer's first twiddle is 1, and its last inverse one -1.
+    pub is_cyclic: bool,
+}
+
+impl Tree {
+    /// With every layer stored, and no offsets yet.
+    fn whole(log_n: u32, is_cyclic: bool) -> Self {
+        Self { log_n, stored: 0, stored_layers: log_n, high: 0, low: 0, low_bits: 0, is_cyclic }
+    }
 }
 
 /// The middle of a four-step transform. Point j of run b is multiplied by (s omega^rev(b))^j, which
@@ -137,32 +146,34 @@ impl<A: Arithmetic> Writer<'_, A> {
             _ if log_n <= ALL_STORED => log_n,
             _ => (log_n - 2).clamp(ALL_STORED, MOST_STORED),
         };
-        let shape = Tree { log_n, stored: 0, stored_layers, high: 0, low: 0, low_bits };
+        let shape = Tree { stored_layers, low_bits, ..Tree::whole(log_n, self.is_cyclic()) };
         self.trees(self.domain, shape, self.is_negacyclic())
     }
 
     fn four_step(&mut self) -> [Side; 2] {
         let (domain, log_n) = (self.domain, self.spec.log_n);
         let (log_lines, log_run) = (log_n / 2, log_n - log_n / 2);
-        let whole =
-            |log_n| Tree { log_n, stored: 0, stored_layers: log_n, high: 0, low: 0, low_bits: 0 };
+        let is_cyclic = self.is_cyclic();
         let raised = |x, log_exponent: u32| domain.power(x, 1 << log_exponent);
         let (root, shift) = (raised(&domain.root, log_run), raised(&domain.shift, log_run));
         let columns = Domain { root, shift, ..domain.clone() };
-        let trees = self.trees(&columns, whole(log_lines), self.is_negacyclic());
+        let trees = self.trees(&columns, Tree::whole(log_lines, is_cyclic), self.is_negacyclic());
         let run = Domain { root: raised(&domain.root, log_lines), shift: 1u32.into(), ..columns };
-        let runs = self.trees(&run, whole(log_run), false);
+        let runs = self.trees(&run, Tree::whole(log_run, true), false);
 
         let low = self.push_twiddles(&self.powers(&domain.root, log_lines));
         let high = self.push(&self.powers(&run.root, log_run));
-        let is_shifted = self.spec.domains.iter().any(|domain| domain.shift != 1u32.into());
         let shifts = [domain.shift.clone(), domain.inverse(&domain.shift)]
-            .map(|shift| is_shifted.then(|| self.push_twiddles(&self.powers(&shift, log_run))));
+            .map(|shift| (!is_cyclic).then(|| self.push_twiddles(&self.powers(&shift, log_run))));
         [0, 1].map(|side| {
             let (shifts, runs) = (shifts[side], runs[side]);
             let twist = Twist { high, low, low_bits: log_lines, shifts, runs };
             Side { tree: Tree { log_n, ..trees[side] }, twist: Some(twist) }
         })
+    }
+
+    fn is_cyclic(&self) -> bool {
+        self.spec.domains.iter().all(|domain| domain.shift == 1u32.into())
     }
 
     fn is_negacyclic(&self) -> bool {

@@ -109,7 +109,19 @@ impl List<'_> {
     fn tables(&mut self) {
         for size in [(17, 1), (17, 256), (24, 1)].map(|it| Size(Bits(60), it.0, it.1)) {
             for &it in Tables::ALL {
-                self.compare("tables", it, size, FORWARD, Strategy::new().with_tables(it));
+                // The four-step transform, which long rows default to, always has small tables.
+                let merged = if size.2 == 1 && size.1 < 20 {
+                    Algorithm::Latency
+                } else {
+                    Algorithm::Throughput
+                };
+                self.compare(
+                    "tables",
+                    it,
+                    size,
+                    FORWARD,
+                    Strategy::new().with_algorithm(merged).with_tables(it),
+                );
             }
         }
     }

@@ -47,6 +47,7 @@ fn preference(spec: &Spec) -> Preference {
         algorithm: Algorithm::Throughput,
         log_tile: (log_bytes - log_word).min(spec.log_n),
         log_columns: LOG_LINE_BYTES - log_word,
+        last_layers: 0,
         largest_log_tile: LARGEST_LOG_TILE,
     }
 }

@@ -1,0 +1,71 @@
+//! What a plan does where the caller leaves the choice open. The thresholds are those that timing
+//! every shape on an H100 gave, scaled by the number of multiprocessors.
+
+use cyclotome_core::transform::{Algorithm, Preference, Reduction, Spec, Width};
+
+use super::family::Family;
+
+/// The four-step twist costs as many products as the twiddles of long rows would, and from here
+/// on its small tables win. It needs tables of its own, so the batch has no say.
+pub fn prefers_four_step(spec: &Spec) -> bool {
+    spec.log_n >= if spec.width == Width::Bits256 { 24 } else { 22 }
+}
+
+pub struct Preferences<'a> {
+    pub spec: &'a Spec,
+    pub reduction: Reduction,
+    pub family: Family,
+    pub multiprocessors: usize,
+}
+
+impl Preferences<'_> {
+    pub fn algorithm(&self, items: usize) -> Algorithm {
+        let (log_n, count) = (self.spec.log_n, self.multiprocessors);
+        let rows = items.saturating_mul(self.spec.domains.len());
+        // The log2 of the points that keep one multiprocessor busy, and of the longest row that
+        // gains from staying in one.
+        let (log_busy, log_single) = match (self.spec.width, self.reduction) {
+            (Width::Bits256, _) => (10, 10),
+            (Width::Bits32, _) => (11, 14),
+            (_, Reduction::Doubles) => (12, 14),
+            _ => (12, 13),
+        };
+        let is_small = rows.saturating_mul(self.spec.n()) <= count << log_busy && log_n <= 18;
+        let fills_blocks = match log_n {
+            ..=11 if self.has_scheme_tiles() => true,
+            12 if self.has_scheme_tiles() => rows >= count * 3 / 4,
+            ..=12 => !is_small,
+            _ => rows >= 3 * count,
+        };
+        match (fills_blocks && log_n <= log_single, is_small) {
+            (true, _) => Algorithm::SingleBlock,
+            (_, true) => Algorithm::Latency,
+            _ => Algorithm::Throughput,
+        }
+    }
+
+    /// Even numbers of layers fill their rounds, and 10 is the schemes' best tile.
+    pub fn shape(&self, algorithm: Algorithm, largest_log_tile: u32) -> Preference {
+        let log_n = self.spec.log_n;
+        let (log_tile, log_columns, last_layers) = match (algorithm, self.spec.width) {
+            (Algorithm::Latency | Algorithm::Radix2, Width::Bits256) => {
+                (if log_n < 16 { 8 } else { 9 }, 1, 0)
+            }
+            (Algorithm::FourStep, Width::Bits256) => (10, 2, if log_n < 24 { 0 } else { 10 }),
+            (_, Width::Bits256) => (9, 1, 8),
+            (Algorithm::Radix2, _) => (10, 3, 0),
+            (Algorithm::Latency, _) => match log_n {
+                13 | 15 => (9, 1, 9),
+                11..=14 if !self.has_scheme_tiles() => (9, 1, 8),
+                _ => (10, 2, 10),
+            },
+            (Algorithm::FourStep, _) if log_n < 22 => (12, 4, 0),
+            _ => (if matches!(log_n, 21 | 22) { 13 } else { 12 }, 4, 10),
+        };
+        Preference { algorithm, log_tile, log_columns, last_layers, largest_log_tile }
+    }
+
+    fn has_scheme_tiles(&self) -> bool {
+        self.family.has_scheme_tiles() && self.spec.log_n >= Family::SMALLEST_SCHEME_TILE
+    }
+}
