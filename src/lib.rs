@@ -32,3 +32,7 @@ pub use open::{cuda_device_count, open};
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/ntt.md")]
+struct NttPage;

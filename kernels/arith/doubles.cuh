@@ -1,4 +1,4 @@
-// Exact arithmetic on signed integers held in doubles, for primes from 5 to 2^50.
+// Exact arithmetic on signed integers held in doubles, for odd primes below 2^50.
 #pragma once
 
 #include "arith/word.cuh"

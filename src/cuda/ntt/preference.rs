@@ -1,14 +1,15 @@
 //! What a plan does where the caller leaves the choice open. The thresholds are those that timing
 //! every shape on an H100 gave, scaled by the number of multiprocessors.
 
-use cyclotome_core::transform::{Algorithm, Preference, Reduction, Spec, Width};
+use cyclotome_core::transform::{Algorithm, Preference, Reduction, Spec, Tables, Width};
 
 use super::family::Family;
 
-/// The four-step twist costs as many products as the twiddles of long rows would, and from here
-/// on its small tables win. It needs tables of its own, so the batch has no say.
+/// The twist costs about as many products as the twiddles of a long row that are not stored. Its
+/// tables are its own, so the batch has no say, and they are a few times the small ones.
 pub fn prefers_four_step(spec: &Spec) -> bool {
-    spec.log_n >= if spec.width == Width::Bits256 { 24 } else { 22 }
+    let shortest = if spec.width == Width::Bits256 { 24 } else { 22 };
+    spec.log_n >= shortest && spec.strategy.tables() != Some(Tables::Small)
 }
 
 pub struct Preferences<'a> {

@@ -68,11 +68,8 @@ fn cut(layers: u32, count: u32, tallest: u32, last: RangeInclusive<u32>) -> Vec<
     let last = layers.div_ceil(count).max(left_over.max(wished).min(*last.end()));
     let mut passes: Vec<_> = (0..others).map(|pass| (layers - last + pass) / others).collect();
     for pair in passes.as_chunks_mut().0 {
-        if let [first @ 3.., second] = *pair
-            && first == second
-            && first % 2 == 1
-            && first < tallest
-        {
+        let [first, second] = *pair;
+        if first == second && first % 2 == 1 && (3..tallest).contains(&first) {
             *pair = [first + 1, first - 1];
         }
     }

@@ -130,7 +130,8 @@ impl Strategy {
     }
 
     /// Forces the points in a tile, a power of two from 2. A pass of l layers sees a tile as 2^l
-    /// lines of `points / 2^l` columns.
+    /// lines of `points / 2^l` columns. A GPU widens a tile that would not fill a warp, and may
+    /// narrow that of the last pass to one line.
     #[must_use]
     pub fn with_tile(self, points: usize) -> Self {
         Self { tile: Some(points), ..self }
