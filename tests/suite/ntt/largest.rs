@@ -1,5 +1,6 @@
 //! The longest rows and the largest batches, which an emulator is too slow for.
 
+use std::cell::RefCell;
 use std::time::Instant;
 
 use ark_bls12_377::Fr;
@@ -82,30 +83,37 @@ impl<W: Residue> Row<W> {
         assert_eq!(wrong, None, "the round trip");
     }
 
-    fn check_default_plan(&self) {
-        on_real_devices(|Target { name, device }| {
-            let start = Instant::now();
-            let plan = self.builder().build(device).unwrap();
-            println!("{name} built {plan:?} in {:?}", start.elapsed());
+    /// The default plan, and the merged one.
+    fn check_within_its_memory(&self) {
+        let mut words: Vec<W> = self.coefficients().collect();
+        for strategy in [Strategy::new(), Strategy::new().with_algorithm(Algorithm::Throughput)] {
+            let words = RefCell::new(&mut words[..]);
+            on_real_devices(|target| self.check_plan(target, &strategy, &mut words.borrow_mut()));
+        }
+    }
 
-            let mut words: Vec<W> = self.coefficients().collect();
-            let expected = self.sampled_values(&words, plan.roots()[0]);
-            let mut data = plan.upload(&words).unwrap();
-            let limit = size_of_val(&*words) / 10 * 11;
-            // Scratch memory is in use while work is queued, and cached after it.
-            let mut run = |operation, words: &mut [W]| {
-                plan.apply(operation, &mut data).unwrap();
-                let queued = device.memory();
-                data.download(words).unwrap();
-                for memory in [queued, device.memory()] {
-                    assert!(memory.in_use + memory.cached <= limit, "{memory:?}");
-                }
-            };
-            run(Forward, &mut words);
-            expected.iter().for_each(|&(at, value)| assert_eq!(words[at], value, "position {at}"));
-            run(Inverse, &mut words);
-            self.assert_coefficients(&words);
-        });
+    fn check_plan(&self, Target { name, device }: &Target, it: &Strategy, words: &mut [W]) {
+        let start = Instant::now();
+        let plan = self.builder().strategy(it.clone()).build(device).unwrap();
+        println!("{name} built {plan:?} for `{it}` in {:?}", start.elapsed());
+
+        let expected = self.sampled_values(words, plan.roots()[0]);
+        let mut data = plan.upload(words).unwrap();
+        let limit = size_of_val(words) / 10 * 11;
+        // Scratch memory is in use while work is queued, and cached after it.
+        let mut run = |operation, words: &mut [W]| {
+            plan.apply(operation, &mut data).unwrap();
+            let queued = device.memory();
+            data.download(words).unwrap();
+            for memory in [queued, device.memory()] {
+                assert!(memory.in_use + memory.cached <= limit, "{memory:?}");
+            }
+            println!("{name} held {queued:?} for {} bytes", size_of_val(words));
+        };
+        run(Forward, words);
+        expected.iter().for_each(|&(at, value)| assert_eq!(words[at], value, "position {at}"));
+        run(Inverse, words);
+        self.assert_coefficients(words);
     }
 
     fn check_every_algorithm(&self) {
@@ -145,20 +153,20 @@ fn negacyclic(n: usize) -> Row<u64> {
 #[test]
 #[ignore = "needs 2 GiB on the host and on the device"]
 fn goldilocks_at_2_28() {
-    Row::cyclic(Field::GOLDILOCKS, 1 << 28, evaluate).check_default_plan();
+    Row::cyclic(Field::GOLDILOCKS, 1 << 28, evaluate).check_within_its_memory();
 }
 
 #[test]
 #[ignore = "needs 8 GiB on the host and on the device"]
 fn bls12_377_at_2_28() {
     let row = Row::cyclic(Field::BLS12_377, 1 << 28, bls12_377_horner);
-    Row { value_order: Order::Natural, ..row }.check_default_plan();
+    Row { value_order: Order::Natural, ..row }.check_within_its_memory();
 }
 
 #[test]
 #[ignore = "needs 2 GiB on the host and on the device"]
 fn negacyclic_at_2_28_in_natural_order() {
-    Row { value_order: Order::Natural, ..negacyclic(1 << 28) }.check_default_plan();
+    Row { value_order: Order::Natural, ..negacyclic(1 << 28) }.check_within_its_memory();
 }
 
 #[test]

@@ -5,9 +5,9 @@ use cyclotome::ntt::{Field, Plan, Reduction, Strategy, Tables};
 use cyclotome::{Device, Error, NttError};
 
 use super::fields::{field_of, prime_field, reductions, test_fields};
-use super::problem::{DIRECT, Kind, ORDERS, Setup};
+use super::problem::{DIRECT, Kind, ORDERS, Problem, Setup};
 use super::residue::Residue;
-use crate::support::{Random, on_every_device, primes_of_sizes};
+use crate::support::{Random, Target, on_every_device, primes_of_sizes};
 
 /// The algorithms that take any number of passes.
 const FLEXIBLE: [Algorithm; 4] = [Radix2, FourStep, Latency, Throughput];
@@ -28,6 +28,27 @@ fn tile_layers<W: Residue>(device: &Device, field: Field<W>) -> u32 {
     }
 }
 
+/// A GPU's block has 1024 threads, or 512 in a fused product, and each holds so many points.
+fn fits_a_block<W>(target: &Target, strategy: &Strategy, layers: u32) -> bool {
+    let log_points = match (strategy.algorithm(), size_of::<W>() > 8) {
+        (Some(Radix2), _) | (Some(Latency), true) => 1,
+        (Some(Latency), false) | (_, true) => 2,
+        _ => 4,
+    };
+    let log_threads = if strategy.fusion() == Some(true) { 9 } else { 10 };
+    !target.has_driver() || layers <= log_points + log_threads
+}
+
+/// Checks a strategy whose longest pass has so many layers, or else that it is refused.
+fn check_or_refuse<W: Residue>(target: &Target, problem: &Problem<W>, it: &Strategy, layers: u32) {
+    if fits_a_block::<W>(target, it, layers) {
+        problem.check(&target.device, it, DIRECT);
+    } else {
+        let plan = problem.builder.clone().strategy(it.clone()).build(&target.device);
+        assert!(matches!(plan, Err(Error::Ntt(NttError::TileTooLarge { .. }))), "{it}: {plan:?}");
+    }
+}
+
 fn every_length<W: Residue>(field: fn(usize) -> Field<W>) {
     let solve =
         |log_n: usize| Setup::new(field(1 << log_n), 1 << log_n, Kind::ALL[log_n % 4]).solve();
@@ -42,7 +63,9 @@ fn every_length<W: Residue>(field: fn(usize) -> Field<W>) {
                 |&&algorithm: &&_| algorithm != SingleBlock || problem.n() <= largest_tile;
             for (turn, &algorithm) in (index..).zip(Algorithm::ALL.iter().filter(reaches)) {
                 let strategy = Strategy::new().with_algorithm(algorithm).with_fusion(turn % 4 < 2);
-                problem.check(&target.device, &strategy.with_tables(Tables::ALL[turn % 2]), DIRECT);
+                let strategy = strategy.with_tables(Tables::ALL[turn % 2]);
+                let layers = if algorithm == SingleBlock { problem.n().ilog2() } else { 1 };
+                check_or_refuse(target, problem, &strategy, layers);
             }
         }
     });
@@ -65,7 +88,7 @@ fn every_tile<W: Residue>(field: fn(usize) -> Field<W>) {
             for (turn, passes) in [[layers, 1], [1, layers]].into_iter().enumerate() {
                 for algorithm in [RegisterTiled, [Radix2, FourStep][(turn + layers as usize) % 2]] {
                     let strategy = tiled.clone().with_algorithm(algorithm).with_passes(passes);
-                    two_tiles.check(&target.device, &strategy, DIRECT);
+                    check_or_refuse(target, two_tiles, &strategy, layers);
                 }
             }
         }
@@ -157,13 +180,31 @@ fn last_passes_of_the_lengths_that_the_schemes_have() {
                 let problem = Setup::new(field, n, Kind::ALL[turn % 3]).batch(batch).solve();
                 let strategy = Strategy::new().with_reduction(reduction).with_tile(1 << last);
                 let strategy = strategy.with_algorithm([Throughput, Latency][turn / 2 % 2]);
-                plans.push((problem, strategy.with_passes(passes).with_fusion(turn % 2 == 0)));
+                plans.push((
+                    problem,
+                    strategy.with_passes(passes).with_fusion(turn % 2 == 0),
+                    last,
+                ));
             }
         }
     }
     on_every_device(|target| {
-        for (problem, strategy) in &plans {
-            problem.check(&target.device, strategy, DIRECT);
+        for (problem, strategy, last) in &plans {
+            check_or_refuse(target, problem, strategy, *last);
+        }
+    });
+}
+
+/// There the tiles work within the runs that the twist leaves.
+#[test]
+fn a_four_step_transform_whose_last_pass_is_one_of_the_schemes() {
+    const N: usize = 1 << 17;
+    let problems = [(50, Kind::Negacyclic), (60, Kind::Coset)]
+        .map(|(bits, kind)| Setup::new(prime_field::<u64>(bits, N), N, kind).solve());
+    let strategy = Strategy::new().with_algorithm(FourStep).with_passes([4, 5, 8]);
+    on_every_device(|target| {
+        for problem in &problems {
+            problem.check(&target.device, &strategy.clone().with_fusion(false), DIRECT);
         }
     });
 }
