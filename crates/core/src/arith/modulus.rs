@@ -1,5 +1,7 @@
 //! Modular arithmetic without branches on the operands.
 
+use bytemuck::{Pod, Zeroable};
+
 /// A modulus from 2 to 2^62 - 1, prime or not. Operands and results lie in `[0, q)` unless a
 /// method says otherwise.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -10,7 +12,8 @@ pub struct Modulus {
 }
 
 /// A constant factor with its share of the division done in advance.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
 pub struct Shoup {
     /// The factor, below q.
     pub value: u64,

@@ -31,18 +31,24 @@ pub(super) trait Butterflies: Arithmetic {
 
     fn sizes(self) -> Sizes;
 
-    fn lazy(self, words: Vector<Self>) -> Vector<Self>;
+    #[inline(always)]
+    fn lazy(self, words: Vector<Self>) -> Vector<Self> {
+        words
+    }
+
     /// In `[0, q)`.
     fn canonical(self, x: Vector<Self>) -> Vector<Self>;
-    /// Shrinks a value that butterflies have let grow.
-    fn settle(self, x: Vector<Self>) -> Vector<Self>;
 
-    fn table(table: &NttTable) -> &[u64];
-    /// An entry of [`Self::table`] in every lane.
+    /// Shrinks a value that butterflies have let grow.
+    #[inline(always)]
+    fn settle(self, x: Vector<Self>) -> Vector<Self> {
+        x
+    }
+
+    /// An entry of `table` in every lane.
     fn twiddle(self, table: &[u64], index: usize) -> Self::Twiddle;
-    /// Entries of [`Self::table`], as [`Lanes::spread`] places them.
+    /// Entries of `table`, as [`Lanes::spread`] places them.
     fn twiddles(self, table: &[u64], entries: Range<usize>, reversed: bool) -> Self::Twiddle;
-    fn constant(self, factor: Shoup) -> Self::Twiddle;
 
     /// x + w y and x - w y.
     fn forward(self, x: Vector<Self>, y: Vector<Self>, w: Self::Twiddle) -> [Vector<Self>; 2];
@@ -55,6 +61,24 @@ pub(super) trait Butterflies: Arithmetic {
         y: Vector<Self>,
         v_and_w: [Self::Twiddle; 2],
     ) -> [Vector<Self>; 2];
+
+    /// The layer within the lanes of two adjacent vectors, if each lane holds two points. Its
+    /// twiddles are those from `first` on, which the inverse reads backwards.
+    #[inline(always)]
+    fn within_lanes<const INVERSE: bool>(
+        self,
+        vectors: [Vector<Self>; 2],
+        _table: &[u64],
+        _first: usize,
+    ) -> [Vector<Self>; 2] {
+        vectors
+    }
+}
+
+/// Butterflies for the rows of a ring.
+pub(super) trait RingButterflies: Butterflies {
+    fn table(table: &NttTable) -> &[u64];
+    fn constant(self, factor: Shoup) -> Self::Twiddle;
 }
 
 /// Sums of products.

@@ -5,7 +5,7 @@ use std::arch::x86_64::__m256i as V;
 use bytemuck::cast;
 use pulp::x86::V3;
 
-use super::lanes::{Lanes, WordLanes, read};
+use super::lanes::{HalfLanes, Lanes, WordLanes, read};
 
 impl Lanes for V3 {
     const WIDTH: usize = 4;
@@ -139,5 +139,50 @@ impl WordLanes for V3 {
         let lower = self.avx2._mm256_slli_epi64::<32>(cross);
         let upper = self.and(cross, self.splat(u64::MAX << 32));
         self.add(self.add(low, lower), upper)
+    }
+
+    /// The comparison is signed.
+    #[inline(always)]
+    fn sub_mod(self, a: V, b: V, modulus: V) -> V {
+        let sign = self.splat(1 << 63);
+        let borrows = self.avx2._mm256_cmpgt_epi64(self.xor(b, sign), self.xor(a, sign));
+        self.add(self.sub(a, b), self.and(borrows, modulus))
+    }
+
+    #[inline(always)]
+    fn spread_pairs(self, pairs: &[[u64; 2]], reversed: bool) -> [V; 2] {
+        let [a, b, c, d] = match *pairs {
+            [a, b] => [a, a, b, b],
+            _ => [pairs[0], pairs[1], pairs[2], pairs[3]],
+        };
+        let [even, odd] = if reversed { [[d, b], [c, a]] } else { [[a, c], [b, d]] };
+        self.exchange(4, cast(even), cast(odd))
+    }
+}
+
+impl HalfLanes for V3 {
+    #[inline(always)]
+    fn add_32(self, a: V, b: V) -> V {
+        self.avx2._mm256_add_epi32(a, b)
+    }
+
+    #[inline(always)]
+    fn sub_32(self, a: V, b: V) -> V {
+        self.avx2._mm256_sub_epi32(a, b)
+    }
+
+    #[inline(always)]
+    fn mul_32(self, a: V, b: V) -> V {
+        self.avx2._mm256_mullo_epi32(a, b)
+    }
+
+    #[inline(always)]
+    fn min_32(self, a: V, b: V) -> V {
+        self.avx2._mm256_min_epu32(a, b)
+    }
+
+    #[inline(always)]
+    fn join_halves(self, low: V, high: V) -> V {
+        self.avx2._mm256_blend_epi32::<0b1010_1010>(low, high)
     }
 }

@@ -5,7 +5,7 @@ use std::arch::x86_64::__m512i as V;
 use bytemuck::cast;
 use pulp::x86::V4;
 
-use super::lanes::{Lanes, WordLanes, read};
+use super::lanes::{HalfLanes, Lanes, WordLanes, read};
 
 impl Lanes for V4 {
     const WIDTH: usize = 8;
@@ -132,6 +132,53 @@ impl WordLanes for V4 {
     #[inline(always)]
     fn two_products(self, [a, b]: [V; 2], [c, d]: [V; 2]) -> V {
         self.add(self.avx512dq._mm512_mullo_epi64(a, b), self.avx512dq._mm512_mullo_epi64(c, d))
+    }
+
+    #[inline(always)]
+    fn sub_mod(self, a: V, b: V, modulus: V) -> V {
+        let (difference, borrows) = (self.sub(a, b), self.avx512f._mm512_cmplt_epu64_mask(a, b));
+        self.avx512f._mm512_mask_add_epi64(difference, borrows, difference, modulus)
+    }
+
+    #[inline(always)]
+    fn spread_pairs(self, pairs: &[[u64; 2]], reversed: bool) -> [V; 2] {
+        let words = pairs.as_flattened();
+        let (low, indices): (V, [u64; 8]) = match pairs.len() {
+            2 => (self.avx512f._mm512_broadcast_i64x4(read(words)), [0, 0, 0, 0, 2, 2, 2, 2]),
+            4 => (read(words), [0, 0, 2, 2, 4, 4, 6, 6]),
+            _ => (read(&words[..8]), [0, 2, 4, 6, 8, 10, 12, 14]),
+        };
+        let high = if pairs.len() == 8 { read(&words[8..]) } else { low };
+        let flip = self.splat(if reversed { words.len() as u64 - 2 } else { 0 });
+        let firsts = self.xor(cast(indices), flip);
+        pick(self, low, high, cast([firsts, self.xor(firsts, self.splat(1))]))
+    }
+}
+
+impl HalfLanes for V4 {
+    #[inline(always)]
+    fn add_32(self, a: V, b: V) -> V {
+        self.avx512f._mm512_add_epi32(a, b)
+    }
+
+    #[inline(always)]
+    fn sub_32(self, a: V, b: V) -> V {
+        self.avx512f._mm512_sub_epi32(a, b)
+    }
+
+    #[inline(always)]
+    fn mul_32(self, a: V, b: V) -> V {
+        self.avx512f._mm512_mullo_epi32(a, b)
+    }
+
+    #[inline(always)]
+    fn min_32(self, a: V, b: V) -> V {
+        self.avx512f._mm512_min_epu32(a, b)
+    }
+
+    #[inline(always)]
+    fn join_halves(self, low: V, high: V) -> V {
+        self.avx512f._mm512_mask_blend_epi32(0xaaaa, low, high)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Term;
-use super::arithmetic::{Arithmetic, Butterflies, Sums};
+use super::arithmetic::{Arithmetic, Butterflies, RingButterflies, Sums};
 use super::growth::Sizes;
 use super::lanes::{Lanes, TWO_TO_52};
 use crate::arith::{Modulus, Shoup};
@@ -71,10 +71,11 @@ impl<L: Lanes> Butterflies for Doubles<L> {
     /// At most q / 2 in size.
     type Twiddle = L::Vector;
 
-    /// A prime here is 1 mod 256, and so 8 (q / 2 + 1) is at most `WIDEST`.
+    /// A prime here is 1 mod 128, and so 8 (q / 2 + 1) is at most `WIDEST`.
     fn sizes(self) -> Sizes {
         let q = self.modulus.value();
-        Sizes { coefficient: LIMIT.min(4 * q), product: q, settled: q / 2 + 1, widest: WIDEST }
+        let coefficient = LIMIT.min(4 * q);
+        Sizes { coefficient, value: q, product: q, settled: q / 2 + 1, widest: WIDEST }
     }
 
     #[inline(always)]
@@ -96,10 +97,6 @@ impl<L: Lanes> Butterflies for Doubles<L> {
         lanes.negated_mul_add(quotient, self.splat(self.real), x)
     }
 
-    fn table(table: &NttTable) -> &[u64] {
-        table.doubles()
-    }
-
     #[inline(always)]
     fn twiddle(self, table: &[u64], index: usize) -> L::Vector {
         self.lanes.splat(table[index])
@@ -108,11 +105,6 @@ impl<L: Lanes> Butterflies for Doubles<L> {
     #[inline(always)]
     fn twiddles(self, table: &[u64], entries: Range<usize>, reversed: bool) -> L::Vector {
         self.lanes.spread(&table[entries], reversed)
-    }
-
-    #[inline(always)]
-    fn constant(self, factor: Shoup) -> L::Vector {
-        self.splat(self.modulus.centred(factor.value) as f64)
     }
 
     #[inline(always)]
@@ -130,6 +122,17 @@ impl<L: Lanes> Butterflies for Doubles<L> {
     fn last_inverse(self, x: L::Vector, y: L::Vector, [v, w]: [L::Vector; 2]) -> [L::Vector; 2] {
         let [sum, difference] = self.inverse(x, y, w);
         [self.words(self.product(sum, v)), self.words(difference)]
+    }
+}
+
+impl<L: Lanes> RingButterflies for Doubles<L> {
+    fn table(table: &NttTable) -> &[u64] {
+        table.doubles()
+    }
+
+    #[inline(always)]
+    fn constant(self, factor: Shoup) -> Self::Twiddle {
+        self.splat(self.modulus.centred(factor.value) as f64)
     }
 }
 

@@ -5,12 +5,21 @@
 pub(super) struct Sizes {
     /// An input of the forward transform. It has room for three layers.
     pub coefficient: u64,
+    /// An input of the inverse transform.
+    pub value: u64,
     /// The product with a twiddle: at most twice a settled value, and at most 2 q.
     pub product: u64,
     /// A settled value. It has room for three layers in either direction.
     pub settled: u64,
     /// What no value may exceed.
     pub widest: u64,
+}
+
+impl Sizes {
+    /// For butterflies that keep their own bounds, and never settle.
+    #[cfg(target_arch = "x86_64")]
+    pub const STEADY: Self =
+        Self { coefficient: 0, value: 0, product: 0, settled: 0, widest: u64::MAX };
 }
 
 /// A bound on the size of every value between two passes. It follows from the prime alone, so no

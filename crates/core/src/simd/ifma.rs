@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use pulp::x86::V4;
 
-use super::arithmetic::{Arithmetic, Butterflies};
+use super::arithmetic::{Arithmetic, Butterflies, RingButterflies};
 use super::growth::Sizes;
 use super::lanes::{Lanes, WordLanes};
 use crate::arith::{Modulus, Shoup};
@@ -15,7 +15,7 @@ use crate::transform::NttTable;
 /// Primes stay below this.
 pub(super) const LIMIT: u64 = 1 << 46;
 
-const BITS: u32 = 52;
+pub(super) const BITS: u32 = 52;
 
 pulp::simd_type! {
     /// Proof that the instructions are present.
@@ -26,9 +26,10 @@ pulp::simd_type! {
     }
 }
 
-/// A lazy value is the low 52 bits of its lane. The others are arbitrary.
+/// A lazy value is the low 52 bits of its lane. The others are arbitrary. The quotients in its
+/// tables have `STORED` bits.
 #[derive(Clone, Copy)]
-pub(super) struct Ifma {
+pub(super) struct Ifma<const STORED: u32> {
     lanes: V4,
     multiplier: Multiplier,
     q: u64,
@@ -36,10 +37,15 @@ pub(super) struct Ifma {
     reciprocal: u64,
 }
 
-impl Ifma {
+impl<const STORED: u32> Ifma<STORED> {
     pub fn new(lanes: V4, multiplier: Multiplier, modulus: Modulus) -> Self {
         debug_assert!(modulus.value() < LIMIT);
         Self { lanes, multiplier, q: modulus.value(), reciprocal: (1 << BITS) / modulus.value() }
+    }
+
+    #[inline(always)]
+    fn narrowed(self, [value, quotient]: [V; 2]) -> [V; 2] {
+        [value, self.lanes.shift_right(quotient, self.lanes.splat((STORED - BITS).into()))]
     }
 
     /// Shoup's reduction of the product of `x` and a factor with this quotient, to below 2 q.
@@ -64,7 +70,7 @@ impl Ifma {
     }
 }
 
-impl Arithmetic for Ifma {
+impl<const STORED: u32> Arithmetic for Ifma<STORED> {
     type Lanes = V4;
 
     #[inline(always)]
@@ -78,19 +84,14 @@ impl Arithmetic for Ifma {
     }
 }
 
-impl Butterflies for Ifma {
+impl<const STORED: u32> Butterflies for Ifma<STORED> {
     /// The value of a [`Shoup`], and the high 52 bits of its quotient.
     type Twiddle = [V; 2];
 
     /// The widest is below the multiple of q that keeps an inverse difference positive.
     fn sizes(self) -> Sizes {
         let (q, widest) = (self.q, (1 << (BITS - 1)) - LIMIT);
-        Sizes { coefficient: 4 * q, product: 2 * q, settled: 2 * q, widest }
-    }
-
-    #[inline(always)]
-    fn lazy(self, words: V) -> V {
-        words
+        Sizes { coefficient: 4 * q, value: q, product: 2 * q, settled: 2 * q, widest }
     }
 
     #[inline(always)]
@@ -103,23 +104,14 @@ impl Butterflies for Ifma {
         self.less_multiple(x, x, self.lanes.splat(self.reciprocal))
     }
 
-    fn table(table: &NttTable) -> &[u64] {
-        table.narrow_planes()
-    }
-
     #[inline(always)]
     fn twiddle(self, table: &[u64], index: usize) -> [V; 2] {
-        self.lanes.splat_planes(table, index)
+        self.narrowed(self.lanes.splat_pair(table.as_chunks().0[index]))
     }
 
     #[inline(always)]
     fn twiddles(self, table: &[u64], entries: Range<usize>, reversed: bool) -> [V; 2] {
-        self.lanes.spread_planes(table, entries, reversed)
-    }
-
-    #[inline(always)]
-    fn constant(self, factor: Shoup) -> [V; 2] {
-        [self.lanes.splat(factor.value), self.lanes.splat(factor.quotient >> (64 - BITS))]
+        self.narrowed(self.lanes.spread_pairs(&table.as_chunks().0[entries], reversed))
     }
 
     #[inline(always)]
@@ -138,5 +130,16 @@ impl Butterflies for Ifma {
     fn last_inverse(self, x: V, y: V, [v, w]: [[V; 2]; 2]) -> [V; 2] {
         let [sum, difference] = self.inverse(x, y, w);
         [self.words(self.product(sum, v)), self.words(difference)]
+    }
+}
+
+impl RingButterflies for Ifma<BITS> {
+    fn table(table: &NttTable) -> &[u64] {
+        table.narrow()
+    }
+
+    #[inline(always)]
+    fn constant(self, factor: Shoup) -> Self::Twiddle {
+        self.lanes.splat_pair([factor.value, factor.quotient >> (64 - BITS)])
     }
 }

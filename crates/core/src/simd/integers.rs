@@ -3,11 +3,14 @@
 use std::ops::Range;
 
 use super::Term;
-use super::arithmetic::{Arithmetic, Butterflies, Sums};
+use super::arithmetic::{Arithmetic, Butterflies, RingButterflies, Sums};
 use super::growth::Sizes;
 use super::lanes::WordLanes;
 use crate::arith::{Modulus, Shoup};
 use crate::transform::NttTable;
+
+/// Moduli and words stay below this.
+pub(super) const LIMIT: u64 = 1 << 61;
 
 /// Lazy values are below 8 q in a forward transform, and 4 q in an inverse one.
 #[derive(Clone, Copy)]
@@ -24,7 +27,7 @@ pub(super) struct Integers<L> {
 impl<L: WordLanes> Integers<L> {
     /// The operands of sums are below `limit`, which is at least q.
     pub fn new(lanes: L, modulus: Modulus, limit: u64) -> Self {
-        debug_assert!(modulus.value() <= limit && limit < 1 << 61);
+        debug_assert!(modulus.value() <= limit && limit < LIMIT);
         let limb_bits = u64::from(limit.ilog2() / 2 + 1);
         let radix = modulus.shoup(modulus.reduce(1 << (2 * limb_bits)));
         Self { lanes, modulus, limb_bits, one: modulus.shoup(1), radix }
@@ -81,14 +84,8 @@ impl<L: WordLanes> Butterflies for Integers<L> {
     /// The value and the quotient of a [`Shoup`].
     type Twiddle = [L::Vector; 2];
 
-    /// These butterflies keep their own bounds, and never settle.
     fn sizes(self) -> Sizes {
-        Sizes { coefficient: 0, product: 0, settled: 0, widest: u64::MAX }
-    }
-
-    #[inline(always)]
-    fn lazy(self, words: L::Vector) -> L::Vector {
-        words
+        Sizes::STEADY
     }
 
     #[inline(always)]
@@ -97,27 +94,13 @@ impl<L: WordLanes> Butterflies for Integers<L> {
     }
 
     #[inline(always)]
-    fn settle(self, x: L::Vector) -> L::Vector {
-        x
-    }
-
-    fn table(table: &NttTable) -> &[u64] {
-        table.planes()
-    }
-
-    #[inline(always)]
     fn twiddle(self, table: &[u64], index: usize) -> [L::Vector; 2] {
-        self.lanes.splat_planes(table, index)
+        self.lanes.splat_pair(table.as_chunks().0[index])
     }
 
     #[inline(always)]
     fn twiddles(self, table: &[u64], entries: Range<usize>, reversed: bool) -> [L::Vector; 2] {
-        self.lanes.spread_planes(table, entries, reversed)
-    }
-
-    #[inline(always)]
-    fn constant(self, factor: Shoup) -> [L::Vector; 2] {
-        [self.lanes.splat(factor.value), self.lanes.splat(factor.quotient)]
+        self.lanes.spread_pairs(&table.as_chunks().0[entries], reversed)
     }
 
     #[inline(always)]
@@ -141,6 +124,17 @@ impl<L: WordLanes> Butterflies for Integers<L> {
     ) -> [L::Vector; 2] {
         let (sum, difference) = (self.lanes.add(x, y), self.difference(y, x));
         [self.words(self.product(sum, v)), self.words(self.product(difference, w))]
+    }
+}
+
+impl<L: WordLanes> RingButterflies for Integers<L> {
+    fn table(table: &NttTable) -> &[u64] {
+        bytemuck::cast_slice(table.twiddles())
+    }
+
+    #[inline(always)]
+    fn constant(self, factor: Shoup) -> Self::Twiddle {
+        self.lanes.splat_pair([factor.value, factor.quotient])
     }
 }
 

@@ -73,23 +73,27 @@ pub(super) trait WordLanes: Lanes {
     fn mul_halves(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     /// a b + c d.
     fn two_products(self, first: [Self::Vector; 2], second: [Self::Vector; 2]) -> Self::Vector;
+    /// `a - b`, plus `modulus` where that borrows.
+    fn sub_mod(self, a: Self::Vector, b: Self::Vector, modulus: Self::Vector) -> Self::Vector;
 
-    /// An entry from each half of `table`.
-    #[inline(always)]
-    fn splat_planes(self, table: &[u64], index: usize) -> [Self::Vector; 2] {
-        [self.splat(table[index]), self.splat(table[table.len() / 2 + index])]
-    }
+    /// [`Lanes::spread`] of the first words of `pairs`, and of the second ones.
+    fn spread_pairs(self, pairs: &[[u64; 2]], reversed: bool) -> [Self::Vector; 2];
 
     #[inline(always)]
-    fn spread_planes(
-        self,
-        table: &[u64],
-        entries: std::ops::Range<usize>,
-        reversed: bool,
-    ) -> [Self::Vector; 2] {
-        let (first, second) = table.split_at(table.len() / 2);
-        [self.spread(&first[entries.clone()], reversed), self.spread(&second[entries], reversed)]
+    fn splat_pair(self, [first, second]: [u64; 2]) -> [Self::Vector; 2] {
+        [self.splat(first), self.splat(second)]
     }
+}
+
+/// Operations on each 32-bit half of each lane. Sums and products wrap.
+#[cfg(target_arch = "x86_64")]
+pub(super) trait HalfLanes: WordLanes {
+    fn add_32(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn sub_32(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn mul_32(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn min_32(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// The low halves of `low` with the high halves of `high`.
+    fn join_halves(self, low: Self::Vector, high: Self::Vector) -> Self::Vector;
 }
 
 /// The vector of exactly these words.

@@ -31,10 +31,6 @@ macro_rules! each {
 }
 pub(super) use each;
 
-pub(super) fn mirror(node: usize) -> usize {
-    node ^ ((1 << node.ilog2()) - 1)
-}
-
 /// The block, and the two vectors, of a butterfly in a layer of `blocks` blocks.
 #[inline(always)]
 fn locate<const N: usize>(blocks: usize, butterfly: usize) -> (usize, usize, usize) {
@@ -112,6 +108,10 @@ pub(super) fn forward_in_lanes<A: Butterflies>(
         });
     });
     each_pair!(t, i => [v[t][i], v[t][i + 1]] = lanes.zip(v[t][i], v[t][i + 1]));
+    each_pair!(t, i => {
+        let first = (8 * nodes[t] + i) * A::Lanes::WIDTH;
+        [v[t][i], v[t][i + 1]] = a.within_lanes::<false>([v[t][i], v[t][i + 1]], table, first);
+    });
 }
 
 #[inline(always)]
@@ -122,6 +122,10 @@ pub(super) fn inverse_in_lanes<A: Butterflies>(
     mirrors: [usize; TWINS],
 ) {
     let lanes = a.lanes();
+    each_pair!(t, i => {
+        let first = (8 * mirrors[t] + 6 - i) * A::Lanes::WIDTH;
+        [v[t][i], v[t][i + 1]] = a.within_lanes::<true>([v[t][i], v[t][i + 1]], table, first);
+    });
     each_pair!(t, i => [v[t][i], v[t][i + 1]] = lanes.unzip(v[t][i], v[t][i + 1]));
     each!(layer in [0, 1, 2] < A::Lanes::WIDTH.ilog2() => {
         let blocks = A::Lanes::WIDTH >> layer;

@@ -15,7 +15,11 @@ mod avx2;
 mod avx512;
 mod doubles;
 mod form;
+#[cfg(target_arch = "x86_64")]
+mod goldilocks;
 mod growth;
+#[cfg(target_arch = "x86_64")]
+mod halves;
 #[cfg(target_arch = "x86_64")]
 mod ifma;
 #[cfg(target_arch = "x86_64")]
@@ -29,14 +33,17 @@ mod scalar;
 mod sums;
 #[cfg(test)]
 mod tests;
+mod tiles;
 mod transform;
 
+use self::arithmetic::RingButterflies;
 use self::doubles::Doubles;
 pub(crate) use self::form::Form;
 use self::form::Term;
 #[cfg(target_arch = "x86_64")]
 use self::integers::Integers;
 pub(crate) use self::path::Path;
+pub(crate) use self::tiles::Vectors;
 use self::transform::Transform;
 use crate::arith::Modulus;
 use crate::transform::NttTable;
@@ -66,6 +73,7 @@ macro_rules! dispatch {
         $vector
     }};
 }
+use dispatch;
 
 /// Moduli are below 2^61, and the rows of one call share a length that is a power of two from 2.
 impl Path {
@@ -78,10 +86,10 @@ impl Path {
     pub fn forward(self, table: &NttTable, source: &[u64], out: &mut [u64]) {
         let (q, long) = (table.modulus(), out.len() >= transform::SHORTEST);
         #[cfg(target_arch = "x86_64")]
-        if let Some(a) = self.ifma(q).filter(|_| long) {
-            return Transform::new(a, table).forward(source, out);
+        if let Some(a) = self.ifma::<{ ifma::BITS }>(q).filter(|_| long) {
+            return forward(a, table, source, out);
         }
-        dispatch!(self, q, q.value(), long, |a| Transform::new(a, table).forward(source, out), {
+        dispatch!(self, q, q.value(), long, |a| forward(a, table, source, out), {
             out.copy_from_slice(source);
             table.forward(out);
         });
@@ -91,17 +99,17 @@ impl Path {
     pub fn inverse(self, table: &NttTable, source: &[u64], out: &mut [u64]) {
         let (q, long) = (table.modulus(), out.len() >= transform::SHORTEST);
         #[cfg(target_arch = "x86_64")]
-        if let Some(a) = self.ifma(q).filter(|_| long) {
-            return Transform::new(a, table).inverse(source, out);
+        if let Some(a) = self.ifma::<{ ifma::BITS }>(q).filter(|_| long) {
+            return inverse(a, table, source, out);
         }
-        dispatch!(self, q, q.value(), long, |a| Transform::new(a, table).inverse(source, out), {
+        dispatch!(self, q, q.value(), long, |a| inverse(a, table, source, out), {
             out.copy_from_slice(source);
             table.inverse(out);
         });
     }
 
     #[cfg(target_arch = "x86_64")]
-    fn ifma(self, q: Modulus) -> Option<ifma::Ifma> {
+    fn ifma<const STORED: u32>(self, q: Modulus) -> Option<ifma::Ifma<STORED>> {
         let Self::Avx512(lanes, Some(multiplier)) = self else { return None };
         (q.value() < ifma::LIMIT).then(|| ifma::Ifma::new(lanes, multiplier, q))
     }
@@ -129,4 +137,15 @@ impl Path {
             scalar::products(q, pairs, accumulates, out)
         );
     }
+}
+
+fn forward<A: RingButterflies>(a: A, ntt: &NttTable, source: &[u64], out: &mut [u64]) {
+    Transform { a, table: A::table(ntt), node: 1, stop: None }.forward(Some(source), out);
+}
+
+fn inverse<A: RingButterflies>(a: A, ntt: &NttTable, source: &[u64], out: &mut [u64]) {
+    let (q, over_n) = (ntt.modulus(), ntt.degree_inverse());
+    let root_over_n = q.shoup(q.mul_shoup(ntt.twiddles()[1].value, over_n));
+    let last = [a.constant(over_n), a.constant(root_over_n)];
+    Transform { a, table: A::table(ntt), node: 1, stop: None }.inverse(Some(source), out, last);
 }

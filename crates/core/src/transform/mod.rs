@@ -19,5 +19,5 @@ pub use shape::{Preference, Shape};
 pub use spec::{Domain, Order, Spec, Width, Work};
 pub use strategy::{Algorithm, Reduction, Strategy, Tables};
 pub use table::{NttTable, bit_reverse};
-pub use twiddles::{Layout, Side, Tree, Twiddles, Twist};
+pub use twiddles::{Layout, Side, Tree, Twiddles, Twist, mirror};
 pub use word::Word;

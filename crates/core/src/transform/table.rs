@@ -15,7 +15,7 @@ pub struct NttTable {
     degree_inverse: Shoup,
     doubles: OnceLock<Vec<u64>>,
     #[cfg(target_arch = "x86_64")]
-    planes: [OnceLock<Vec<u64>>; 2],
+    narrow: OnceLock<Vec<u64>>,
     slot_positions: OnceLock<Vec<u32>>,
 }
 
@@ -36,7 +36,7 @@ impl NttTable {
             degree_inverse,
             doubles: OnceLock::new(),
             #[cfg(target_arch = "x86_64")]
-            planes: Default::default(),
+            narrow: OnceLock::new(),
             slot_positions: OnceLock::new(),
         })
     }
@@ -59,22 +59,11 @@ impl NttTable {
         self.doubles.get_or_init(|| self.twiddles.iter().map(bits).collect())
     }
 
-    /// The n values of the twiddles, then their n quotients.
+    /// The value of each twiddle, and the high 52 bits of its quotient.
     #[cfg(target_arch = "x86_64")]
-    pub(crate) fn planes(&self) -> &[u64] {
-        self.planes[0].get_or_init(|| self.planes_with_quotients_of(64))
-    }
-
-    /// The same with the high 52 bits of each quotient.
-    #[cfg(target_arch = "x86_64")]
-    pub(crate) fn narrow_planes(&self) -> &[u64] {
-        self.planes[1].get_or_init(|| self.planes_with_quotients_of(52))
-    }
-
-    #[cfg(target_arch = "x86_64")]
-    fn planes_with_quotients_of(&self, bits: u32) -> Vec<u64> {
-        let values = self.twiddles.iter().map(|twiddle| twiddle.value);
-        values.chain(self.twiddles.iter().map(|twiddle| twiddle.quotient >> (64 - bits))).collect()
+    pub(crate) fn narrow(&self) -> &[u64] {
+        let words = |twiddle: &Shoup| [twiddle.value, twiddle.quotient >> 12];
+        self.narrow.get_or_init(|| self.twiddles.iter().flat_map(words).collect())
     }
 
     /// Where the transform puts each slot. Slot i is m(psi^(3^i)), and slot n/2 + i is

@@ -18,6 +18,12 @@ const MOST_STORED: u32 = 19;
 /// The eight twiddles of a thread's last layer must share their high factor.
 const FEWEST_LOW_BITS: u32 = 3;
 
+/// The node as far from the other end of its layer.
+#[inline]
+pub fn mirror(node: usize) -> usize {
+    node ^ ((1 << node.ilog2()) - 1)
+}
+
 /// The twiddles of a transform of length 2^`log_n`. Tables are named by their offsets in words.
 #[derive(Debug, Clone, Copy)]
 pub struct Tree {

@@ -1,14 +1,17 @@
 //! Layers of butterflies under any reduction, on adjacent words that span one node.
 
-use crate::simd::Path;
-use crate::transform::Arithmetic;
+use bytemuck::cast_slice;
 
-/// The layers from one node down. The inverse ones read `table` from a mirror, right to left.
+use super::tree::Prime;
+use crate::simd::Vectors;
+use crate::transform::{Arithmetic, mirror};
+
+/// The layers from one node down. The vector kernels take as many of the first as they can.
 #[derive(Clone, Copy)]
 pub(super) struct Layers<'a, A: Arithmetic> {
-    pub a: A,
-    pub path: Path,
+    pub prime: &'a Prime<'a, A>,
     pub table: &'a [A::Twiddle],
+    /// For inverse layers it is the mirror, below which they read the table from right to left.
     pub node: usize,
     pub count: u32,
     /// Whether two layers at a time stay in registers.
@@ -17,19 +20,38 @@ pub(super) struct Layers<'a, A: Arithmetic> {
 
 impl<'a, A: Arithmetic> Layers<'a, A> {
     pub fn forward(self, words: &mut [A::Word]) {
-        let singles = self.singles();
-        (0..singles).for_each(|layer| self.one::<false>(words, layer));
-        (singles..self.count).step_by(2).for_each(|layer| self.two::<false>(words, layer));
+        let (vectors, singles, doubles) = self.split(words);
+        if let Some(vectors) = vectors {
+            vectors.forward(cast_slice(self.table), self.node, singles, words);
+        }
+        (singles..doubles).for_each(|layer| self.one::<false>(words, layer));
+        (doubles..self.count).step_by(2).for_each(|layer| self.two::<false>(words, layer));
     }
 
-    pub fn inverse(self, words: &mut [A::Word]) {
-        let singles = self.singles();
-        (singles..self.count).step_by(2).rev().for_each(|layer| self.two::<true>(words, layer));
-        (0..singles).rev().for_each(|layer| self.one::<true>(words, layer));
+    pub fn inverse(self, words: &mut [A::Word], scale: Option<A::Twiddle>) {
+        let (a, (vectors, singles, doubles)) = (self.prime.a, self.split(words));
+        (doubles..self.count).step_by(2).rev().for_each(|layer| self.two::<true>(words, layer));
+        (singles..doubles).rev().for_each(|layer| self.one::<true>(words, layer));
+        match (vectors, scale) {
+            (Some(vectors), _) => {
+                let scale = scale.map_or(a.unit(), |scale| a.scale(a.unit(), scale));
+                let last =
+                    [scale, a.scale(scale, self.table[self.node])].map(|it| a.as_twiddle(it));
+                let last = Aligned(last);
+                let (table, node) = (cast_slice(self.table), mirror(self.node));
+                vectors.inverse(table, node, singles, cast_slice(&last.0), words);
+            }
+            (None, Some(scale)) => self.prime.scale_all(words, scale),
+            (None, None) => {}
+        }
     }
 
-    fn singles(self) -> u32 {
-        if self.pairs { self.count % 2 } else { self.count }
+    /// The kernels for the first layers, the layer from which they go singly, and that from which
+    /// they go in pairs.
+    fn split(self, words: &[A::Word]) -> (Option<Vectors>, u32, u32) {
+        let reach = self.prime.vectors.map_or(0, |_| Vectors::reach(words, self.count));
+        let doubles = if self.pairs { reach + (self.count - reach) % 2 } else { self.count };
+        (self.prime.vectors.filter(|_| reach > 0), reach, doubles)
     }
 
     fn twiddles(self, layer: u32) -> &'a [A::Twiddle] {
@@ -37,8 +59,8 @@ impl<'a, A: Arithmetic> Layers<'a, A> {
     }
 
     fn one<const INVERSE: bool>(self, words: &mut [A::Word], layer: u32) {
-        let (a, twiddles, half) = (self.a, self.twiddles(layer), words.len() >> (layer + 1));
-        self.path.vectorize(
+        let (a, twiddles, half) = (self.prime.a, self.twiddles(layer), words.len() >> (layer + 1));
+        self.prime.path.vectorize(
             #[inline(always)]
             move || {
                 for (index, block) in words.chunks_exact_mut(2 * half).enumerate() {
@@ -53,9 +75,9 @@ impl<'a, A: Arithmetic> Layers<'a, A> {
     }
 
     fn two<const INVERSE: bool>(self, words: &mut [A::Word], layer: u32) {
-        let (a, quarter) = (self.a, words.len() >> (layer + 2));
+        let (a, quarter) = (self.prime.a, words.len() >> (layer + 2));
         let (parents, children) = (self.twiddles(layer), self.twiddles(layer + 1).as_chunks().0);
-        self.path.vectorize(
+        self.prime.path.vectorize(
             #[inline(always)]
             move || {
                 for (index, block) in words.chunks_exact_mut(4 * quarter).enumerate() {
@@ -82,6 +104,9 @@ impl<'a, A: Arithmetic> Layers<'a, A> {
         );
     }
 }
+
+#[repr(align(8))]
+struct Aligned<T>(T);
 
 #[inline(always)]
 fn butterfly<A: Arithmetic, const INVERSE: bool>(

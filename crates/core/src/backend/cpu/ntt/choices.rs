@@ -1,8 +1,8 @@
 //! What a CPU does where a strategy is open.
 
 use crate::Result;
-use crate::simd::Path;
-use crate::transform::{Algorithm, Preference, Reduction, Shape, Spec, Strategy, Tables};
+use crate::simd::{Path, Vectors};
+use crate::transform::{Algorithm, Domain, Preference, Reduction, Shape, Spec, Strategy, Tables};
 
 /// A row of up to this many bytes is one tile, in the second-level cache.
 const LOG_ROW_BYTES: u32 = 19;
@@ -20,13 +20,22 @@ pub(super) struct Choices {
     pub reduction: Reduction,
     pub shape: Shape,
     pub fuses: bool,
+    /// For each prime. They keep several layers in registers, so radix-2 has none.
+    pub vectors: Vec<Option<Vectors>>,
 }
 
 impl Choices {
     pub fn new(spec: &Spec, path: Path) -> Result<Self> {
-        let reduction = spec.reduction(&[Reduction::Shoup]);
-        let fuses = spec.strategy.fusion().unwrap_or(true);
-        Ok(Self { path, reduction, shape: Shape::new(spec, preference(spec))?, fuses })
+        let shape = Shape::new(spec, preference(spec))?;
+        let reduction = spec.reduction(Vectors::reductions(path, spec.modulus_bits()));
+        let kernels = |domain: &Domain| {
+            let vectors = Vectors::new(path, spec.width, reduction, &domain.modulus);
+            vectors.filter(|_| shape.algorithm != Algorithm::Radix2)
+        };
+        let vectors: Vec<_> = spec.domains.iter().map(kernels).collect();
+        // The vector kernels cannot stop one layer short.
+        let fuses = spec.strategy.fusion().unwrap_or(vectors.iter().all(Option::is_none));
+        Ok(Self { path, reduction, shape, fuses, vectors })
     }
 
     pub fn pin(&self, spec: &Spec) -> Strategy {

@@ -1,5 +1,7 @@
 //! Products of words, and of the pairs that a fused multiplication stops at.
 
+use bytemuck::{cast_slice, cast_slice_mut};
+
 use super::tree::Prime;
 use crate::transform::{Arithmetic, Tree};
 
@@ -16,8 +18,15 @@ impl<A: Arithmetic> Prime<'_, A> {
         );
     }
 
-    /// The products are divided by the unit.
+    /// Whether products of so many words are exact. If not, they are divided by the unit.
+    pub fn multiplies_exactly(&self, len: usize) -> bool {
+        self.vectors.is_some_and(|vectors| vectors.multiplies(len))
+    }
+
     pub fn multiply_words(&self, words: &mut [A::Word], factors: &[A::Word]) {
+        if let Some(vectors) = self.vectors.filter(|it| it.multiplies(words.len())) {
+            return vectors.multiply(cast_slice_mut(words), cast_slice(factors));
+        }
         let a = self.a;
         self.path.vectorize(
             #[inline(always)]
@@ -29,8 +38,8 @@ impl<A: Arithmetic> Prime<'_, A> {
         );
     }
 
-    /// The same for the polynomials of two words under `node`. Each is taken mod X^2 - r, where r
-    /// is the twiddle of its parent for an even node, and minus that for an odd one.
+    /// Multiplies the polynomials of two words under `node`, and divides by the unit. Each is taken
+    /// mod X^2 - r, where r is its parent's twiddle for an even node, and minus that for an odd one.
     pub fn multiply_pairs(
         &self,
         tree: &Tree,

@@ -27,7 +27,8 @@ struct Pass {
 impl<'a, A: Arithmetic> Row<'a, A> {
     pub fn new(plan: &'a Plan<A>, index: usize) -> Self {
         let (choices, twiddles) = (&plan.choices, &plan.twiddles);
-        let prime = Prime { a: plan.primes[index], path: choices.path, twiddles, index };
+        let (a, vectors) = (plan.primes[index], choices.vectors[index]);
+        let prime = Prime { a, path: choices.path, vectors, twiddles, index };
         let pairs_layers = choices.shape.algorithm != Algorithm::Radix2;
         Self { plan, tiles: Tiles { prime, pairs_layers } }
     }
@@ -89,7 +90,9 @@ impl<'a, A: Arithmetic> Row<'a, A> {
             Work::Pointwise(factor) => {
                 crew.share(row.chunks_mut(RUN).zip(factor.chunks(RUN)), |(words, factors), _| {
                     prime.multiply_words(words, factors);
-                    prime.scale_all(words, prime.scale(Twiddles::POINTWISE_SCALE));
+                    if !prime.multiplies_exactly(words.len()) {
+                        prime.scale_all(words, prime.scale(Twiddles::POINTWISE_SCALE));
+                    }
                 });
             }
         }
@@ -126,8 +129,11 @@ impl<'a, A: Arithmetic> Row<'a, A> {
     fn multiply(&self, row: &mut [A::Word], factor: &mut [A::Word], crew: &mut Crew) {
         let (tiles, fuses, mut outer) = (&self.tiles, self.plan.choices.fuses, self.passes());
         let Some(Pass { depth, layers }) = outer.next_back() else { return };
-        let scale = if fuses { Twiddles::FUSED_SCALE } else { Twiddles::UNFUSED_SCALE };
-        let scale = tiles.prime.scale(scale);
+        let scale = tiles.prime.scale(match (fuses, tiles.prime.multiplies_exactly(1 << layers)) {
+            (true, _) => Twiddles::FUSED_SCALE,
+            (false, true) => Twiddles::INVERSE_SCALE,
+            (false, false) => Twiddles::UNFUSED_SCALE,
+        });
         self.forward(outer.clone(), factor, crew);
         self.forward(outer.clone(), row, crew);
         let nodes = row.chunks_exact_mut(1 << layers).zip(factor.chunks_exact_mut(1 << layers));
@@ -136,7 +142,11 @@ impl<'a, A: Arithmetic> Row<'a, A> {
             let (_, spare) = self.split(scratch);
             tiles.forward(tile, factors, spare);
             tiles.forward(tile, words, spare);
-            tiles.multiply(tile, words, factors, spare);
+            if fuses {
+                tiles.multiply_pairs(tile, words, factors, spare);
+            } else {
+                tiles.prime.multiply_words(words, factors);
+            }
             tiles.inverse(tile, scale, words, spare);
         });
         self.inverse(outer, scale, row, crew);

@@ -1,8 +1,8 @@
 //! The work of one pass on one tile.
 
 use super::butterflies::Layers;
-use super::tree::{Prime, mirror};
-use crate::transform::{Arithmetic, Tree, Twist};
+use super::tree::Prime;
+use crate::transform::{Arithmetic, Tree, Twist, mirror};
 
 /// Some columns of a node, which is cut into 2^`layers` lines. Their words lie line after line.
 #[derive(Clone, Copy)]
@@ -78,7 +78,7 @@ impl<A: Arithmetic> Tiles<'_, A> {
     }
 
     /// Multiplies two transformed tiles of the last pass, and divides by the unit.
-    pub fn multiply(
+    pub fn multiply_pairs(
         &self,
         tile: Tile,
         words: &mut [A::Word],
@@ -86,9 +86,6 @@ impl<A: Arithmetic> Tiles<'_, A> {
         spare: &mut [A::Twiddle],
     ) {
         let side = &self.prime.twiddles.layout.forward;
-        if !tile.spares_last {
-            return self.prime.multiply_words(words, factors);
-        }
         let before = tile.meets(side.twist.as_ref()).map_or(0, |(_, before)| before);
         let first = Tile { node: tile.node << before, ..tile };
         let ((tree, node), len) =
@@ -133,14 +130,10 @@ impl<A: Arithmetic> Tiles<'_, A> {
         spare: &mut [A::Twiddle],
     ) {
         let (table, mirror) = self.prime.subtree(tree, mirror(node), count, spare);
-        self.layers(table, mirror, count).inverse(words);
-        if let Some(scale) = scale {
-            self.prime.scale_all(words, scale);
-        }
+        self.layers(table, mirror, count).inverse(words, scale);
     }
 
-    fn layers<'t>(&self, table: &'t [A::Twiddle], node: usize, count: u32) -> Layers<'t, A> {
-        let Prime { a, path, .. } = self.prime;
-        Layers { a, path, table, node, count, pairs: self.pairs_layers }
+    fn layers<'t>(&'t self, table: &'t [A::Twiddle], node: usize, count: u32) -> Layers<'t, A> {
+        Layers { prime: &self.prime, table, node, count, pairs: self.pairs_layers }
     }
 }

@@ -1,6 +1,6 @@
 //! Reading a tree of twiddles, and computing those that it does not store.
 
-use crate::simd::Path;
+use crate::simd::{Path, Vectors};
 use crate::transform::{Arithmetic, Tree, Twiddles};
 
 /// The tables of one prime.
@@ -8,6 +8,7 @@ use crate::transform::{Arithmetic, Tree, Twiddles};
 pub(super) struct Prime<'a, A> {
     pub a: A,
     pub path: Path,
+    pub vectors: Option<Vectors>,
     pub twiddles: &'a Twiddles,
     pub index: usize,
 }
@@ -83,9 +84,4 @@ impl<'a, A: Arithmetic> Prime<'a, A> {
             },
         );
     }
-}
-
-/// The node as far from the other end of its layer.
-pub(super) fn mirror(node: usize) -> usize {
-    node ^ ((1 << node.ilog2()) - 1)
 }
