@@ -24,7 +24,7 @@ impl<L: WordLanes> Goldilocks<L> {
     /// x y / 2^64. Let the low word of x y have the halves l and h, and l + h be s + 2^32 c. The
     /// multiple of p with that low word has the high word s (2^32 - 1) + l - c.
     #[inline(always)]
-    pub fn product(self, x: L::Vector, y: L::Vector) -> L::Vector {
+    fn product(self, x: L::Vector, y: L::Vector) -> L::Vector {
         let (lanes, half, mask) = (self.0, self.0.splat(32), self.0.splat(u32::MAX.into()));
         let (x_high, y_high) = (lanes.swap_halves(x), lanes.swap_halves(y));
         let lowest = lanes.mul_halves(x, y);

@@ -20,24 +20,24 @@ pub(super) struct Layers<'a, A: Arithmetic> {
 
 impl<'a, A: Arithmetic> Layers<'a, A> {
     pub fn forward(self, words: &mut [A::Word]) {
-        let (vectors, singles, doubles) = self.split(words);
+        let (vectors, singles, pairs) = self.split(words);
         if let Some(vectors) = vectors {
             vectors.forward(cast_slice(self.table), self.node, singles, words);
         }
-        (singles..doubles).for_each(|layer| self.one::<false>(words, layer));
-        (doubles..self.count).step_by(2).for_each(|layer| self.two::<false>(words, layer));
+        (singles..pairs).for_each(|layer| self.one::<false>(words, layer));
+        (pairs..self.count).step_by(2).for_each(|layer| self.two::<false>(words, layer));
     }
 
+    /// Also multiplies every word by `scale`.
     pub fn inverse(self, words: &mut [A::Word], scale: Option<A::Twiddle>) {
-        let (a, (vectors, singles, doubles)) = (self.prime.a, self.split(words));
-        (doubles..self.count).step_by(2).rev().for_each(|layer| self.two::<true>(words, layer));
-        (singles..doubles).rev().for_each(|layer| self.one::<true>(words, layer));
+        let (a, (vectors, singles, pairs)) = (self.prime.a, self.split(words));
+        (pairs..self.count).step_by(2).rev().for_each(|layer| self.two::<true>(words, layer));
+        (singles..pairs).rev().for_each(|layer| self.one::<true>(words, layer));
         match (vectors, scale) {
             (Some(vectors), _) => {
                 let scale = scale.map_or(a.unit(), |scale| a.scale(a.unit(), scale));
-                let last =
-                    [scale, a.scale(scale, self.table[self.node])].map(|it| a.as_twiddle(it));
-                let last = Aligned(last);
+                let factors = [scale, a.scale(scale, self.table[self.node])];
+                let last = Aligned(factors.map(|factor| a.as_twiddle(factor)));
                 let (table, node) = (cast_slice(self.table), mirror(self.node));
                 vectors.inverse(table, node, singles, cast_slice(&last.0), words);
             }
@@ -46,12 +46,11 @@ impl<'a, A: Arithmetic> Layers<'a, A> {
         }
     }
 
-    /// The kernels for the first layers, the layer from which they go singly, and that from which
-    /// they go in pairs.
+    /// The kernels for the first layers, and where the others start to go singly and in pairs.
     fn split(self, words: &[A::Word]) -> (Option<Vectors>, u32, u32) {
         let reach = self.prime.vectors.map_or(0, |_| Vectors::reach(words, self.count));
-        let doubles = if self.pairs { reach + (self.count - reach) % 2 } else { self.count };
-        (self.prime.vectors.filter(|_| reach > 0), reach, doubles)
+        let pairs = if self.pairs { reach + (self.count - reach) % 2 } else { self.count };
+        (self.prime.vectors.filter(|_| reach > 0), reach, pairs)
     }
 
     fn twiddles(self, layer: u32) -> &'a [A::Twiddle] {
@@ -105,6 +104,7 @@ impl<'a, A: Arithmetic> Layers<'a, A> {
     }
 }
 
+/// The kernels read even 32-bit twiddles as 64-bit words.
 #[repr(align(8))]
 struct Aligned<T>(T);
 

@@ -39,7 +39,7 @@ impl<A: Arithmetic> Prime<'_, A> {
     }
 
     /// Multiplies the polynomials of two words under `node`, and divides by the unit. Each is taken
-    /// mod X^2 - r, where r is its parent's twiddle for an even node, and minus that for an odd one.
+    /// mod X^2 - r, where r is its parent's twiddle, negated for an odd node.
     pub fn multiply_pairs(
         &self,
         tree: &Tree,

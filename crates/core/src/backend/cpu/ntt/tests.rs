@@ -169,6 +169,21 @@ fn threads_share_rows_and_tiles() {
     }
 }
 
+/// The vector kernels read 64-bit words, and one of these slices starts in the middle of one.
+#[test]
+fn narrow_words_at_either_alignment() {
+    let Case { builder, operands: [data, _], results: [values, ..] } =
+        Case::new(&Field::prime(prime(30) as u32), 512, 1, true, 1);
+    for (device, offset) in devices(1).iter().flat_map(|it| [(it, 0), (it, 1)]) {
+        let plan = builder.clone().build(device).unwrap();
+        let words = &mut [&[0][..offset], &data].concat()[offset..];
+        plan.forward(words).unwrap();
+        assert!(words == values, "at {offset} on {device}");
+        plan.inverse(words).unwrap();
+        assert!(words == data, "at {offset} on {device}");
+    }
+}
+
 #[test]
 fn orders_permute_the_natural_ones() {
     let (field, device) = (Field::GOLDILOCKS, Device::cpu_with_threads(3).unwrap());

@@ -1,5 +1,7 @@
 //! Each vector path that the processor has, against the plain routines.
 
+mod tiles;
+
 use super::{Form, Path};
 use crate::Error;
 use crate::arith::{Modulus, descending_ntt_primes, is_prime};
