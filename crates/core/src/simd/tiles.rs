@@ -81,6 +81,7 @@ impl Vectors {
     }
 
     /// The fastest reductions on `path` for primes of up to so many bits, best first.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "only IFMA asks"))]
     pub fn reductions(path: Path, bits: u64) -> &'static [Reduction] {
         match path {
             Path::Portable => &[Reduction::Shoup],
