@@ -5,16 +5,17 @@ use super::Modulus;
 /// Miller-Rabin with these bases has no false positive among 64-bit numbers.
 const WITNESSES: [u64; 12] = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37];
 
-/// Exact for `value` below 2^62.
+/// Exact for every `value`, even one too large for a [`Modulus`].
 pub fn is_prime(value: u64) -> bool {
     if value < 2 || WITNESSES.iter().any(|&small| value.is_multiple_of(small)) {
         return WITNESSES.contains(&value);
     }
-    let modulus = Modulus::new(value);
+    let mul = |x: u64, y: u64| (u128::from(x) * u128::from(y) % u128::from(value)) as u64;
     let twos = (value - 1).trailing_zeros();
     WITNESSES.iter().all(|&witness| {
-        let first = modulus.pow(witness, (value - 1) >> twos);
-        let squares = std::iter::successors(Some(first), |&x| Some(modulus.mul(x, x)));
+        let step = |x, bit: u32| mul(mul(x, x), if value >> bit & 1 == 1 { witness } else { 1 });
+        let first = (twos..=value.ilog2()).rev().fold(1, step);
+        let squares = std::iter::successors(Some(first), |&x| Some(mul(x, x)));
         first == 1 || squares.take(twos as usize).any(|x| x == value - 1)
     })
 }
@@ -52,4 +53,16 @@ pub fn smallest_root_of_order(modulus: &Modulus, order: usize) -> u64 {
         chains = chains.map(|x| modulus.mul_shoup(x, step));
     }
     smallest
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_prime;
+
+    #[test]
+    fn primality_beyond_the_largest_modulus() {
+        assert!([(1 << 62) + 135, 0xffff_ffff_0000_0001, u64::MAX - 58].into_iter().all(is_prime));
+        let square_of_a_prime = 4_294_967_291 * 4_294_967_291;
+        assert!(!(u64::MAX - 57..=u64::MAX).chain([square_of_a_prime]).any(is_prime));
+    }
 }
