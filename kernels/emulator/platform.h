@@ -110,7 +110,10 @@ inline u64 look_up(const u64* address) { return *address; }
 inline u32 look_up(const u32* address) { return *address; }
 inline u32 load(const u32* address) { return *address; }
 template <u32 Bytes>
-void prefetch(const void*) {}
+void prefetch(const void* address) {
+  static_assert(Bytes % 16 == 0);
+  emulator::aligned_pair(static_cast<const u64*>(address));
+}
 inline u64 load(const u64* address) { return *address; }
 inline void store(u64* address, u64 x) { *address = x; }
 inline WordPair read_pair(const u64* address) {

@@ -38,8 +38,14 @@ impl Planner {
         planner.fused_passes(1).map(|_| planner)
     }
 
+    /// Under forced fusion it suits a product too, so that it can be pinned.
     pub fn shape(&self, items: usize) -> Result<Shape> {
-        self.shape_for(items, Job::Forward)
+        let usual = self.shape_for(items, Job::Forward)?;
+        let fuses = self.spec.strategy.fusion() == Some(true);
+        if fuses && self.passes(&usual, Job::Product).is_err() {
+            return self.shape_for(items, Job::Product);
+        }
+        Ok(usual)
     }
 
     /// The passes of a fused product. `None` if it is not to be fused, or its last pass would not

@@ -5,7 +5,7 @@ use cyclotome_core::transform::{Layout, Order, Side, Twiddles, Width, Work};
 
 use super::choice::Planner;
 use super::family::Job;
-use super::pass::Tiling;
+use super::pass::{LOG_WARP, Tiling};
 use super::tables::pass_tables;
 use crate::Result;
 use crate::cuda::abi::{PassArgs, PlanPointwiseArgs, PlanRows, Pointer, ReversalArgs};
@@ -122,7 +122,8 @@ impl<'a> Launches<'a> {
         }
         let mut args = self.pass_args(rows, tiling, tiling.log_tile);
         let (threads, closes) = (1 << (tiling.log_tile - tiling.log_points), args.closes == 1);
-        if closes && threads == WHOLE_MULTIPROCESSOR {
+        let warps_stay_in_rows = rows.log_n >= tiling.log_points + LOG_WARP;
+        if closes && threads == WHOLE_MULTIPROCESSOR && warps_stay_in_rows {
             args.look_ahead = self.planner.multiprocessors as u32;
         }
         let words = if closes || args.round_count > 1 { 1 << tiling.log_tile } else { 0 };

@@ -3,7 +3,7 @@
 use crate::cuda::abi::Round;
 
 /// A block has at least a warp.
-const LOG_WARP: u32 = 5;
+pub const LOG_WARP: u32 = 5;
 
 /// The layers of a pass, named by the bit of a position that each pairs.
 #[derive(Debug, Clone, Copy)]

@@ -121,3 +121,12 @@ fn batches_may_be_empty_or_leave_a_block_part_filled<W: Residue>(field: fn(usize
         }
     });
 }
+
+/// With more blocks than multiprocessors, a block asks the cache for the rows of a later one.
+#[test]
+fn many_rows_shorter_than_a_cache_line() {
+    let setup = Setup::new(Field::primes([17u32, 97]), 2, Kind::Cyclic);
+    let problem = setup.batch(3).solve().repeated(23_000);
+    let strategy = Strategy::new().with_algorithm(Algorithm::FourStep);
+    on_every_device(|target| drop(problem.check(&target.device, &strategy, DIRECT)));
+}

@@ -94,7 +94,12 @@ fn the_reported_strategy_rebuilds_the_plan() {
     fn check<W: Residue>(field: Field<W>, n: usize) {
         let problem = Setup::new(field, n, Kind::Negacyclic).solve();
         let open = Strategy::new;
-        let forced = [open(), open().with_algorithm(FourStep), open().with_tables(Tables::Small)];
+        let forced = [
+            open(),
+            open().with_algorithm(FourStep),
+            open().with_tables(Tables::Small),
+            open().with_fusion(true),
+        ];
         on_every_device(|target| {
             for forced in &forced {
                 let plan = problem.builder.clone().strategy(forced.clone()).build(&target.device);
@@ -111,7 +116,7 @@ fn the_reported_strategy_rebuilds_the_plan() {
         });
     }
     check(prime_field::<u32>(30, 2), 2);
-    check(prime_field::<u64>(50, 8192), 8192);
+    check(prime_field::<u64>(50, 1 << 14), 1 << 14);
     check(prime_field::<u64>(60, 1024), 1024);
     check(Field::BN254, 256);
 }

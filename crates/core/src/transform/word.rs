@@ -9,8 +9,12 @@ use super::Width;
 
 /// One element of a field, as an ordinary integer below the modulus: `u32`, `u64`, or `[u64; 4]`
 /// with the lowest limb first. No element is in Montgomery form.
+///
+/// Generic code may rely on `Copy`, `Eq`, `Debug`, `Send` and `Sync`. The rest of the hidden
+/// supertrait is not part of the stable API.
 pub trait Word: Sealed {}
 
+#[doc(hidden)]
 pub trait Sealed: Pod + Eq + Debug + Send + Sync {
     const WIDTH: Width;
 
