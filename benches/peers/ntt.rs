@@ -1,4 +1,4 @@
-//! Negacyclic transforms and products on one thread, beside `tfhe-ntt`.
+//! Negacyclic transforms and products on one thread, beside `tfhe-ntt`, and the largest plans.
 //!
 //! Both sides work in place on the same slice, with natural coefficients and bit-reversed values.
 //! Only ours checks its input. The peer has AVX-512 only under this package's `avx512` feature, and
@@ -10,7 +10,7 @@ use std::time::Duration;
 use criterion::{BenchmarkId, Criterion, SamplingMode};
 use cyclotome_core::Device;
 use cyclotome_core::arith::descending_ntt_primes;
-use cyclotome_core::ntt::{Field, Order, Plan};
+use cyclotome_core::ntt::{Field, Order, Plan, Word};
 use tfhe_ntt::prime64;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
@@ -31,8 +31,19 @@ fn main() -> Result {
             compare(&mut criterion, &device, bits, 1 << log_n)?;
         }
     }
+    plan_largest(&mut criterion, &device, "goldilocks", Field::GOLDILOCKS);
+    plan_largest(&mut criterion, &device, "bls12-377", Field::BLS12_377);
+    let prime = descending_ntt_primes(60, 1 << 28).next().ok_or("no prime")?;
+    plan_largest(&mut criterion, &device, "60", Field::prime(prime));
     criterion.final_summary();
     Ok(())
+}
+
+fn plan_largest<W: Word>(criterion: &mut Criterion, device: &Device, name: &str, field: Field<W>) {
+    let builder = Plan::builder(field, 1 << 28);
+    criterion.bench_function(&format!("ntt/plan/{name}"), |bencher| {
+        bencher.iter(|| builder.clone().build(device).expect("the field has the roots"));
+    });
 }
 
 fn compare(criterion: &mut Criterion, device: &Device, bits: u32, n: usize) -> Result {
