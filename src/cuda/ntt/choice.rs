@@ -59,7 +59,8 @@ impl Planner {
         match self.spec.strategy.fusion() {
             Some(false) => Ok(None),
             Some(true) => fused().map(Some),
-            None => Ok(fused().ok()),
+            None if self.preferences().fuses(&self.shape(items)?) => Ok(fused().ok()),
+            None => Ok(None),
         }
     }
 
@@ -105,10 +106,14 @@ impl Planner {
         self.shared_log_tile.min(log_points + self.family.most_log_threads(job))
     }
 
+    fn preferences(&self) -> Preferences<'_> {
+        let Self { ref spec, reduction, family, multiprocessors, .. } = *self;
+        Preferences { spec, reduction, family, multiprocessors }
+    }
+
     /// The shape whose tiles all suit `job`.
     fn shape_for(&self, items: usize, job: Job) -> Result<Shape> {
-        let Self { ref spec, reduction, family, multiprocessors, .. } = *self;
-        let preferences = Preferences { spec, reduction, family, multiprocessors };
+        let (spec, preferences) = (&self.spec, self.preferences());
         let shape = |algorithm| {
             let largest_log_tile = self.largest_log_tile(job, self.log_points(algorithm));
             Shape::new(spec, preferences.shape(algorithm, largest_log_tile))

@@ -1,7 +1,7 @@
 //! What a plan does where the caller leaves the choice open. The thresholds are those that timing
 //! every shape on an H100 gave, scaled by the number of multiprocessors.
 
-use cyclotome_core::transform::{Algorithm, Preference, Reduction, Spec, Tables, Width};
+use cyclotome_core::transform::{Algorithm, Preference, Reduction, Shape, Spec, Tables, Width};
 
 use super::family::Family;
 
@@ -61,9 +61,15 @@ impl Preferences<'_> {
                 _ => (10, 2, 10),
             },
             (Algorithm::FourStep, _) if log_n < 22 => (12, 4, 0),
+            (Algorithm::RegisterTiled, _) if log_n > 22 => (14, 4, 0),
             _ => (if matches!(log_n, 21 | 22) { 13 } else { 12 }, 4, 10),
         };
         Preference { algorithm, log_tile, log_columns, last_layers, largest_log_tile }
+    }
+
+    /// On a card with room, the schemes' tiles save more than the launches that fusion does.
+    pub fn fuses(&self, shape: &Shape) -> bool {
+        shape.algorithm != Algorithm::Latency || !self.has_scheme_tiles() || self.spec.log_n > 17
     }
 
     fn has_scheme_tiles(&self) -> bool {
