@@ -126,6 +126,11 @@ DEVICE void store(u64* address, u64 x) {
   asm volatile("st.global.u64 [%0], %1;" ::"l"(address), "l"(x));
 }
 
+// Leaves the first-level cache to tables.
+DEVICE void store_past_cache(u64* address, u64 x) {
+  asm volatile("st.global.L1::no_allocate.u64 [%0], %1;" ::"l"(address), "l"(x));
+}
+
 DEVICE WordPair read_pair(const u64* address) {
   return *reinterpret_cast<const WordPair*>(address);
 }

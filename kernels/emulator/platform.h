@@ -116,6 +116,7 @@ void prefetch(const void* address) {
 }
 inline u64 load(const u64* address) { return *address; }
 inline void store(u64* address, u64 x) { *address = x; }
+inline void store_past_cache(u64* address, u64 x) { *address = x; }
 inline WordPair read_pair(const u64* address) {
   return {*emulator::aligned_pair(address), address[1]};
 }

@@ -80,14 +80,18 @@ struct PassPlace {
   DEVICE void store_words(const Spread<LogPoints, LogRun>& spread, const Words& words) const {
     if (!has_item) return;
     each_run(reinterpret_cast<Word*>(args.rows.output), spread, [&](Word* address, int j) {
-      Run<Word, 1 << LogRun> run;
-      UNROLL for (int i = 0; i < 1 << LogRun; i++) run.words[i] = words[j + i];
-      *reinterpret_cast<decltype(run)*>(address) = run;
+      if constexpr (LogRun == 0 && std::is_same_v<Word, u64>) {
+        store_past_cache(address, words[j]);
+      } else {
+        Run<Word, 1 << LogRun> run;
+        UNROLL for (int i = 0; i < 1 << LogRun; i++) run.words[i] = words[j + i];
+        *reinterpret_cast<decltype(run)*>(address) = run;
+      }
     });
   }
 
   // A block that has its multiprocessor to itself would otherwise start with a wait for memory.
-  // Each warp's part of its tile is a stretch of a row.
+  // The host asks for this only where each warp's part of the tile is a stretch of one row.
   DEVICE void prefetch_later_tile() const {
     const u32 block = block_index() + args.look_ahead;
     if (args.look_ahead == 0 || block >= args.blocks) return;
