@@ -1,5 +1,7 @@
 //! Arithmetic mod 2^64 - 2^32 + 1.
 
+use std::hint::select_unpredictable;
+
 use num_bigint::BigUint;
 
 use super::Arithmetic;
@@ -28,7 +30,8 @@ impl Arithmetic for Goldilocks {
     #[inline(always)]
     fn sub(&self, a: u64, b: u64) -> u64 {
         let (difference, borrow) = a.overflowing_sub(b);
-        difference.wrapping_sub(0u32.wrapping_sub(borrow.into()).into())
+        // Given a plain mask, the compiler branches on the borrow.
+        select_unpredictable(borrow, difference.wrapping_add(GOLDILOCKS), difference)
     }
 
     /// m p has the low word of the product, and the high word m - floor(m / 2^32) - carry.

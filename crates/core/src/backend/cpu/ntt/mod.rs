@@ -68,7 +68,7 @@ struct Plan<A> {
 }
 
 impl<A: Arithmetic> Plan<A> {
-    /// It takes all its memory first, so that a failure leaves the data as they were.
+    /// It takes its scratch first, so that a failure leaves the data as they were.
     fn work(&self, work: Work<&[A::Word]>, data: &mut [A::Word]) -> Result<()> {
         if data.is_empty() {
             return Ok(());
