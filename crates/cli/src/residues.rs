@@ -1,7 +1,7 @@
 //! Fields and operands for the transforms of `bench` and `selftest`.
 
 use cyclotome::ntt::{Field, Word};
-use cyclotome_core::arith::is_prime;
+use cyclotome_core::arith::descending_ntt_primes;
 use rayon::prelude::*;
 
 use crate::failure::Result;
@@ -37,8 +37,7 @@ where
 {
     let order = 2 * n as u64;
     let largest = |&bits: &u32| {
-        let mut candidates = (1..(1 << bits) / order).rev().map(|k| k * order + 1);
-        let prime = candidates.find(|&it| is_prime(it)).and_then(|it| W::try_from(it).ok());
+        let prime = descending_ntt_primes(bits, n).next().and_then(|it| W::try_from(it).ok());
         prime.ok_or_else(|| format!("no {bits}-bit prime is 1 mod {order}").into())
     };
     sizes.iter().map(largest).collect::<Result<Vec<W>>>().map(Field::primes)
