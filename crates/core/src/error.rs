@@ -132,12 +132,19 @@ pub enum Error {
     NoSuchDevice { index: usize, count: usize },
     #[error("{name} has compute capability {major}.{minor}; the kernels need 7.5 or later")]
     DeviceTooOld { name: String, major: u32, minor: u32 },
-    #[error("the device has no room for {bytes} more bytes; use a smaller batch")]
+    #[error(
+        "the device, or its memory cap, has no room for {bytes} more bytes; drop objects or use a \
+         smaller batch, and try again"
+    )]
     OutOfMemory { bytes: usize },
     #[error("one item needs at least {needed} bytes of scratch memory, and the budget is {budget}")]
     ScratchBudget { needed: usize, budget: usize },
     #[error("the device failed in {call}: {reason}")]
     DeviceFailure { call: &'static str, reason: String },
+    #[error("the device is lost, and all that it held; restart the process ({reason})")]
+    DeviceLost { reason: String },
+    #[error("the operating system gave no thread: {reason}")]
+    NoThread { reason: String },
     #[error("the operating system gave no randomness: {reason}")]
     Randomness { reason: String },
     #[error(
