@@ -24,8 +24,9 @@ mod open;
 pub use cyclotome_core::backend::Memory;
 pub use cyclotome_core::{
     Bfv, Bgv, Ciphertext, Ckks, Complex, Context, Device, Error, EvaluationKeys,
-    EvaluationKeysBuilder, Evaluator, Integer, IntegerScheme, KeyHolder, NttError, Number, Params,
-    ParamsBuilder, ParamsError, Plaintext, Program, PublicKey, Result, Scheme, SecretKey, Security,
+    EvaluationKeysBuilder, Evaluator, Fingerprint, Integer, IntegerScheme, KeyHolder, NttError,
+    Number, Params, ParamsBuilder, ParamsError, Plaintext, Program, PublicKey, Result, Scheme,
+    SecretKey, Security, wire,
 };
 pub use open::{cuda_device_count, open};
 

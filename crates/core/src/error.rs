@@ -1,6 +1,8 @@
 //! Every way an operation can fail. No error holds a secret or a plaintext value.
 
+use crate::Fingerprint;
 use crate::transform::{Algorithm, Reduction};
+use crate::wire::FormatError;
 
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -14,6 +16,15 @@ pub enum Error {
     Params(#[from] ParamsError),
     #[error(transparent)]
     Ntt(#[from] NttError),
+    #[error(transparent)]
+    Format(#[from] FormatError),
+    #[error("an object of the secret key {given} has met one of the key {expected}")]
+    KeyMismatch { expected: Fingerprint, given: Fingerprint },
+    #[error(
+        "{operation} would exhaust the noise budget, so its result might decrypt to garbage; use \
+         parameters with more depth, or opt out with `ignore_noise`"
+    )]
+    NoiseExhausted { operation: &'static str },
     #[error("the operands belong to different parameters")]
     ParamsMismatch,
     #[error("an operand lives on another device; move it with `to_context`, or upload it there")]

@@ -25,7 +25,9 @@ pub mod backend;
 mod ckks;
 mod device;
 mod error;
+mod fingerprint;
 mod integers;
+mod noise;
 pub mod ntt;
 mod params;
 mod program;
@@ -36,12 +38,15 @@ mod scheme;
 mod simd;
 #[doc(hidden)]
 pub mod transform;
+mod waiting;
+pub mod wire;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use ckks::{Complex, Number};
 pub use device::Device;
 pub use error::{Error, NttError, ParamsError, Result};
+pub use fingerprint::Fingerprint;
 pub use integers::Integer;
 pub use params::{Params, ParamsBuilder, Security};
 pub use program::Program;

@@ -91,7 +91,7 @@ impl Context<Ckks> {
         }
         let coefficients = self.engine().upload("a plaintext", &words, shape, Secrecy::Public)?;
         let polys = self.engine().run(Op::Forward(coefficients))?;
-        Ok(Plaintext::new(self, Operand { polys, factor: scale }))
+        Ok(Plaintext::new(self, Operand::new(polys, scale)))
     }
 
     /// [`encode_scalar`](Self::encode_scalar) at a chosen level and scale.

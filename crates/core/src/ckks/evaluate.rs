@@ -1,9 +1,9 @@
 //! The evaluator's operations that are CKKS's own.
 
 use crate::backend::Op;
-use crate::program::{Call, CkksCall};
-use crate::scheme::ckks::scale::rescaled;
-use crate::scheme::ckks::{rescale, times};
+use crate::program::Call;
+use crate::scheme::ckks::scale::{capacity, rescaled};
+use crate::scheme::ckks::{is_product, rescale, times};
 use crate::scheme::rules::{Finish, Rules};
 use crate::{Ciphertext, Ckks, Evaluator, Plaintext, Result};
 
@@ -11,8 +11,8 @@ impl Evaluator<Ckks> {
     /// Divides the ciphertext and its scale by the last prime in use: SEAL's `rescale_to_next`.
     /// Only the products whose names say `no_rescale` or `no_relin` need it.
     pub fn rescale(&self, x: &Ciphertext<Ckks>) -> Result<Ciphertext<Ckks>> {
-        let rescaled = self.wrap(rescale(&self.steps(), self.operand(x)?)?);
-        self.noted(Call::Own(CkksCall::Rescale), &[x], rescaled)
+        let rescaled = rescale(&self.steps(), self.operand(x)?)?;
+        self.noted(Call::Rescale, &[x], rescaled)
     }
 
     /// x * plain at the product of their scales: SEAL's `multiply_plain`.
@@ -23,16 +23,18 @@ impl Evaluator<Ckks> {
     ) -> Result<Ciphertext<Ckks>> {
         let steps = self.steps();
         let (left, right) = Ckks::multiplicands(&steps, self.operand(x)?, self.plain(plain)?)?;
-        let product = self.wrap(Ckks::multiply(&steps, left, Some(right), Finish::Tensor)?);
-        self.noted_with_plain(Call::Own(CkksCall::MultiplyPlainNoRescale), x, plain, product)
+        let product = Ckks::multiply(&steps, left, Some(right), Finish::Tensor)?;
+        self.noted_with_plain(Call::MultiplyPlainNoRescale, x, plain, product)
     }
 
     /// x + constant, in every slot.
     pub fn add_constant(&self, x: &Ciphertext<Ckks>, constant: f64) -> Result<Ciphertext<Ckks>> {
-        let (context, polys) = (self.context(), self.operand(x)?.polys);
+        let (context, steps, operand) = (self.context(), self.steps(), self.operand(x)?);
         context.check_values(0, [constant.into()], x.level(), x.scale())?;
-        let sum = Op::affine(context.ring(), polys, |q| (1, q.reduce_float(constant * x.scale())));
-        self.noted(Call::Own(CkksCall::AddConstant(constant)), &[x], self.finish(sum, x.scale())?)
+        let scaled = constant * x.scale();
+        let sum = Op::affine(context.ring(), operand.polys, |q| (1, q.reduce_float(scaled)));
+        let sum = steps.run(sum, x.scale(), steps.model.plus_constant(operand.noise, scaled))?;
+        self.noted(Call::AddConstant(constant), &[x], sum)
     }
 
     /// x - constant, in every slot.
@@ -47,17 +49,33 @@ impl Evaluator<Ckks> {
         x: &Ciphertext<Ckks>,
         constant: f64,
     ) -> Result<Ciphertext<Ckks>> {
-        let (context, steps, polys) = (self.context(), self.steps(), self.operand(x)?.polys);
+        let (context, steps, operand) = (self.context(), self.steps(), self.operand(x)?);
         context.check_values(0, [constant.into()], x.level(), x.scale())?;
-        let call = Call::Own(CkksCall::MultiplyConstant(constant));
+        let call = Call::MultiplyConstant(constant);
         if constant.fract() == 0.0 {
-            let product = Op::affine(context.ring(), polys, |q| (q.reduce_float(constant), 0));
-            return self.noted(call, &[x], self.finish(product, x.scale())?);
+            return self.noted(call, &[x], times(&steps, operand, constant)?);
         }
         let scale = rescaled(context.ring(), x.level(), x.scale() * x.scale())?;
         context.check_values(0, [constant.into()], x.level() - 1, scale)?;
-        let product = steps.divide(times(&steps, polys, constant * x.scale())?, scale)?;
-        self.noted(call, &[x], self.wrap(product))
+        let product = steps.divide(times(&steps, operand, constant * x.scale())?, scale)?;
+        self.noted(call, &[x], product)
+    }
+
+    /// The smallest form of x, to send or to store: relinearized, rescaled if it is a product, and
+    /// at the lowest level that holds values up to `largest_value` in size.
+    pub fn compact(&self, x: &Ciphertext<Ckks>, largest_value: f64) -> Result<Ciphertext<Ckks>> {
+        let (context, steps) = (self.context(), self.steps());
+        let mut small = self.relinearized_if_possible(self.operand(x)?)?;
+        context.check_values(0, [largest_value.into()], x.level(), x.scale())?;
+        let can_rescale = rescaled(context.ring(), x.level(), x.scale()).is_ok();
+        if small.size() == 2 && can_rescale && is_product(&steps, &small) {
+            small = rescale(&steps, small)?;
+        }
+        // Noise comes on top of the values.
+        let needed = 2.0 * largest_value.abs().max(1.0) * small.factor;
+        let level = (0..small.level()).find(|&level| capacity(context.ring(), level) > needed);
+        let level = level.unwrap_or(small.level());
+        self.noted(Call::Compact(largest_value), &[x], Ckks::switch_to(&steps, small, level)?)
     }
 
     /// Rotates the slots left by `step`, or right if it is negative; |step| < n/2. It is SEAL's

@@ -50,7 +50,7 @@ impl KeyHolder<Ckks> {
         }
         let noise = engine.upload("noise", &words, phase.shape(), Secrecy::Secret)?;
         let polys = engine.run_secret(Op::Add(phase, engine.run_secret(Op::Forward(noise))?))?;
-        Ok(Plaintext::new(self.context(), Operand { polys, factor: x.scale() }))
+        Ok(Plaintext::new(self.context(), Operand::new(polys, x.scale())))
     }
 }
 

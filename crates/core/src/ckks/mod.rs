@@ -36,6 +36,29 @@ impl Ciphertext<Ckks> {
         self.factor()
     }
 
+    /// The bits after the binary point that are right in every slot, at the least, if no encrypted
+    /// value and no value of a plaintext in the circuit was above `largest_input` in size. It comes
+    /// from the circuit alone, and is minus infinity if such inputs might overflow the result.
+    ///
+    /// `None` if the noise is unknown, as that of a ciphertext from SEAL is, or for a NaN.
+    ///
+    /// ```
+    /// # use cyclotome_core::{Ckks, Context, Device, Params, SecretKey};
+    /// # let params = Params::<Ckks>::builder().degree(8192).build()?;
+    /// # let context = Context::new(&params, &Device::cpu())?;
+    /// # let owner = context.key_holder(&SecretKey::generate(&params)?)?;
+    /// # let evaluator = context.evaluator(&owner.evaluation_keys().relinearization().generate()?)?;
+    /// let y = evaluator.square(&owner.encrypt(&context.encode(&[2.5])?)?)?;
+    /// let bits = y.estimated_precision(10.0).unwrap();
+    /// assert!((owner.decrypt(&y)?.decode()?[0] - 6.25).abs() < (-bits).exp2());
+    /// # Ok::<(), cyclotome_core::Error>(())
+    /// ```
+    pub fn estimated_precision(&self, largest_input: f64) -> Option<f64> {
+        let (model, largest) = (self.context().params().noise(), largest_input.abs());
+        (!largest.is_nan())
+            .then(|| model.precision(self.0.noise, self.level(), self.scale(), largest))?
+    }
+
     /// The same words under another scale, which multiplies the values by the old scale over the
     /// new. It costs no time and no level.
     pub fn with_scale(&self, scale: f64) -> Result<Self> {
@@ -69,7 +92,7 @@ impl Plaintext<Ckks> {
 
     /// The number of primes in use, less one.
     pub fn level(&self) -> usize {
-        self.0.shape().basis.rows() - 1
+        self.0.level()
     }
 
     /// What the values are multiplied by. Decoding divides it out.

@@ -4,7 +4,7 @@ use crate::backend::{Op, Polys, Secrecy, Shape, zeroed_words};
 use crate::rlwe::batch::Batch;
 use crate::{Context, Error, IntegerScheme, Plaintext, Result};
 
-mod sealed {
+pub(super) mod sealed {
     pub trait Widen: Copy {
         fn widen(self) -> i128;
     }
@@ -36,7 +36,8 @@ impl<S: IntegerScheme> Context<S> {
     pub fn encode_batch<V: Integer>(&self, items: &[impl AsRef<[V]>]) -> Result<Plaintext<S>> {
         let positions = slot_positions(self)?;
         let slots = self.upload_integers(items, |slot| positions[slot] as usize)?;
-        Ok(Plaintext(Batch::new(self, self.engine().run(Op::Inverse(slots))?)))
+        let plain = Batch::new(self, self.engine().run(Op::Inverse(slots))?);
+        Ok(Plaintext(Batch { noise: self.params().noise().slots(), ..plain }))
     }
 
     /// Takes up to n values as a polynomial, constant term first. Arithmetic is then that of

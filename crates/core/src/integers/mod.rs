@@ -1,6 +1,7 @@
 //! The calls that BFV and BGV share.
 
 mod encode;
+mod evaluate;
 mod noise;
 mod rotate;
 

@@ -3,12 +3,13 @@ use std::sync::Arc;
 
 use super::defaults::{ckks_prime_bits, default_primes};
 use super::hybrid::Layout;
-use super::noise::Noise;
+use super::room::Room;
 use super::{Inner, Params, Security};
 use crate::arith::{descending_ntt_primes, is_prime};
+use crate::noise::Model;
 use crate::rns::{Kind, Ring, product_of};
 use crate::scheme::rules::{Rules, RulesOf};
-use crate::{IntegerScheme, ParamsError, Result, Scheme};
+use crate::{Fingerprint, IntegerScheme, ParamsError, Result, Scheme};
 
 const DEGREES: std::ops::RangeInclusive<usize> = 32..=131072;
 pub(super) const MAX_PRIMES: usize = 64;
@@ -103,15 +104,18 @@ impl<S: Scheme> ParamsBuilder<S> {
             }
         };
         let Layout { data, special, digit_size } = &layout;
-        let noise = Noise { kind, degree, data, special, plain };
+        let room = Room { kind, degree, data, special, plain };
         if kind != Kind::Ckks {
-            noise.check_fresh()?;
+            room.check_fresh()?;
         }
+        let ring = Ring::new(kind, degree, data, special, *digit_size, plain);
         let inner = Inner {
-            ring: Arc::new(Ring::new(kind, degree, data, special, *digit_size, plain)),
+            noise: Model::new(&ring),
+            fingerprint: Fingerprint::of_params(&ring),
+            ring: Arc::new(ring),
             primes: layout.primes(),
-            lowest_level: noise.lowest_level(),
-            lowest_working_level: noise.lowest_working_level(),
+            lowest_level: room.lowest_level(),
+            lowest_working_level: room.lowest_working_level(),
             embedding: Default::default(),
         };
         Ok(Params { inner: Arc::new(inner), scheme: PhantomData })

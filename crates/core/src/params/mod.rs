@@ -3,7 +3,7 @@
 mod builder;
 mod defaults;
 mod hybrid;
-mod noise;
+mod room;
 mod security;
 
 use std::fmt;
@@ -14,9 +14,10 @@ pub use builder::ParamsBuilder;
 pub use security::Security;
 
 use crate::ckks::Embedding;
+use crate::noise::Model;
 use crate::rns::{Kind, Ring};
 use crate::scheme::rules::{Rules, RulesOf};
-use crate::{Error, Result, Scheme};
+use crate::{Error, Fingerprint, Result, Scheme};
 
 /// A valid parameter set. Clones are cheap, and equal sets are interchangeable.
 ///
@@ -33,6 +34,8 @@ struct Inner {
     primes: Vec<u64>,
     lowest_level: usize,
     lowest_working_level: usize,
+    noise: Model,
+    fingerprint: Fingerprint,
     embedding: OnceLock<Embedding>,
 }
 
@@ -60,6 +63,11 @@ impl<S: Scheme> Params<S> {
     /// The highest standard security that the set reaches, if any.
     pub fn security(&self) -> Option<Security> {
         Security::reached(self.degree(), self.modulus_bits())
+    }
+
+    /// What stored objects name these parameters by. Equal sets have the same.
+    pub fn fingerprint(&self) -> Fingerprint {
+        self.inner.fingerprint
     }
 
     /// The level of a fresh ciphertext.
@@ -114,6 +122,10 @@ impl<S: Scheme> Params<S> {
 
     pub(crate) fn lowest_working_level(&self) -> usize {
         self.inner.lowest_working_level
+    }
+
+    pub(crate) fn noise(&self) -> &Model {
+        &self.inner.noise
     }
 
     pub(crate) fn embedding(&self) -> &Embedding {

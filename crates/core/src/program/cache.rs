@@ -3,17 +3,11 @@
 use std::sync::{Arc, Mutex};
 
 use super::Program;
-use crate::backend::{Compiled, Scope, Shape};
+use super::replay::Prepared;
+use crate::backend::{Scope, Shape};
 use crate::{Result, Scheme, lock};
 
 const CAPACITY: usize = 16;
-
-/// A program for inputs of certain shapes.
-pub(super) struct Prepared<S: Scheme> {
-    pub compiled: Compiled,
-    /// That of each output.
-    pub factors: Vec<S::Factor>,
-}
 
 /// The last used comes last. An entry goes when its program does.
 pub(crate) struct Cache<S: Scheme>(Mutex<Vec<Entry<S>>>);

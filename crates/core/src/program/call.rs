@@ -1,13 +1,16 @@
 //! The evaluator's calls, as data.
 
-use std::convert::Infallible;
+use std::any::Any;
 
-use crate::rlwe::batch::Batch;
-use crate::{Ciphertext, Ckks, Error, Evaluator, Plaintext, Result, Scheme};
+use crate::rns::Kind;
+use crate::scheme::rules::{Rules, RulesOf};
+use crate::{
+    Bfv, Bgv, Ciphertext, Ckks, Error, Evaluator, IntegerScheme, Plaintext, Result, Scheme,
+};
 
 /// A method of [`Evaluator`], without its ciphertexts and its plaintext.
-#[derive(Clone)]
-pub(crate) enum Call<S: Scheme> {
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Call {
     Add,
     Sub,
     Negate,
@@ -21,18 +24,64 @@ pub(crate) enum Call<S: Scheme> {
     MultiplyNoRelin,
     SquareNoRelin,
     Relinearize,
+    ModSwitchToNext,
     ModSwitchTo(usize),
     Rotate(i64),
+    /// One result for each step.
     RotateHoisted(Vec<i64>),
     ApplyGalois(u32),
+    /// One result for each element.
     ApplyGaloisHoisted(Vec<u32>),
+
+    // BFV and BGV only.
+    AddInteger(i64),
+    MultiplyInteger(i64),
+    CompactIntegers,
+
+    // CKKS only.
+    Rescale,
+    MultiplyPlainNoRescale,
+    AddConstant(f64),
+    MultiplyConstant(f64),
+    Compact(f64),
     /// [`Ciphertext::with_scale`].
-    WithFactor(S::Factor),
-    Own(S::OwnCall),
+    WithScale(f64),
 }
 
-impl<S: Scheme> Call<S> {
-    pub(super) fn apply(
+const MISFIT: Error =
+    Error::InvalidOperation { operation: "a recorded call", reason: "it takes other operands" };
+
+impl Call {
+    /// What an error calls it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Add => "add",
+            Self::Sub => "sub",
+            Self::Negate => "negate",
+            Self::AddPlain => "add_plain",
+            Self::SubPlain => "sub_plain",
+            Self::MultiplyPlain => "multiply_plain",
+            Self::Multiply => "multiply",
+            Self::Square => "square",
+            Self::MultiplyNoRescale => "multiply_no_rescale",
+            Self::SquareNoRescale => "square_no_rescale",
+            Self::MultiplyNoRelin => "multiply_no_relin",
+            Self::SquareNoRelin => "square_no_relin",
+            Self::Relinearize => "relinearize",
+            Self::ModSwitchToNext => "mod_switch_to_next",
+            Self::ModSwitchTo(_) => "mod_switch_to",
+            Self::Rotate(_) | Self::RotateHoisted(_) => "rotate",
+            Self::ApplyGalois(_) | Self::ApplyGaloisHoisted(_) => "apply_galois",
+            Self::AddInteger(_) | Self::AddConstant(_) => "add_constant",
+            Self::MultiplyInteger(_) | Self::MultiplyConstant(_) => "multiply_constant",
+            Self::CompactIntegers | Self::Compact(_) => "compact",
+            Self::Rescale => "rescale",
+            Self::MultiplyPlainNoRescale => "multiply_plain_no_rescale",
+            Self::WithScale(_) => "with_scale",
+        }
+    }
+
+    pub(super) fn apply<S: Scheme>(
         &self,
         evaluator: &Evaluator<S>,
         values: &[&Ciphertext<S>],
@@ -52,6 +101,7 @@ impl<S: Scheme> Call<S> {
             (Self::MultiplyNoRelin, [x, y], None) => evaluator.multiply_no_relin(x, y),
             (Self::SquareNoRelin, [x], None) => evaluator.square_no_relin(x),
             (Self::Relinearize, [x], None) => evaluator.relinearize(x),
+            (Self::ModSwitchToNext, [x], None) => evaluator.mod_switch_to_next(x),
             (&Self::ModSwitchTo(level), [x], None) => evaluator.mod_switch_to(x, level),
             (&Self::Rotate(step), [x], None) => evaluator.rotate_by(x, step),
             (Self::RotateHoisted(steps), [x], None) => {
@@ -61,51 +111,34 @@ impl<S: Scheme> Call<S> {
             (Self::ApplyGaloisHoisted(elements), [x], None) => {
                 return evaluator.apply_galois_hoisted(x, elements.iter().copied());
             }
-            (&Self::WithFactor(factor), [x], None) => {
-                Ok(Ciphertext(Batch { factor, ..x.0.clone() }))
-            }
-            (Self::Own(call), [x], plain) => call.apply(evaluator, x, plain),
+            (_, &[x], _) => match RulesOf::<S>::KIND {
+                Kind::Bfv => cast(&self.on_integers::<Bfv>(cast(evaluator)?, cast(x)?)?).cloned(),
+                Kind::Bgv => cast(&self.on_integers::<Bgv>(cast(evaluator)?, cast(x)?)?).cloned(),
+                Kind::Ckks => {
+                    let plain = plain.map(|plain| cast(plain)).transpose()?;
+                    cast(&self.on_reals(cast(evaluator)?, cast(x)?, plain)?).cloned()
+                }
+            },
             _ => Err(MISFIT),
         };
         result.map(|result| vec![result])
     }
-}
 
-const MISFIT: Error =
-    Error::InvalidOperation { operation: "a recorded call", reason: "it takes other operands" };
-
-/// A call that only one scheme has.
-pub trait OwnCall<S: Scheme>: Copy + Send + Sync {
-    fn apply(
-        self,
+    fn on_integers<S: IntegerScheme>(
+        &self,
         evaluator: &Evaluator<S>,
         x: &Ciphertext<S>,
-        plain: Option<&Plaintext<S>>,
-    ) -> Result<Ciphertext<S>>;
-}
-
-impl<S: Scheme> OwnCall<S> for Infallible {
-    fn apply(
-        self,
-        _: &Evaluator<S>,
-        _: &Ciphertext<S>,
-        _: Option<&Plaintext<S>>,
     ) -> Result<Ciphertext<S>> {
-        match self {}
+        match *self {
+            Self::AddInteger(constant) => evaluator.add_constant(x, constant),
+            Self::MultiplyInteger(constant) => evaluator.multiply_constant(x, constant),
+            Self::CompactIntegers => evaluator.compact(x),
+            _ => Err(MISFIT),
+        }
     }
-}
 
-#[derive(Clone, Copy)]
-pub enum CkksCall {
-    Rescale,
-    MultiplyPlainNoRescale,
-    AddConstant(f64),
-    MultiplyConstant(f64),
-}
-
-impl OwnCall<Ckks> for CkksCall {
-    fn apply(
-        self,
+    fn on_reals(
+        &self,
         evaluator: &Evaluator<Ckks>,
         x: &Ciphertext<Ckks>,
         plain: Option<&Plaintext<Ckks>>,
@@ -115,9 +148,16 @@ impl OwnCall<Ckks> for CkksCall {
             (Self::MultiplyPlainNoRescale, Some(plain)) => {
                 evaluator.multiply_plain_no_rescale(x, plain)
             }
-            (Self::AddConstant(constant), None) => evaluator.add_constant(x, constant),
-            (Self::MultiplyConstant(constant), None) => evaluator.multiply_constant(x, constant),
+            (&Self::AddConstant(constant), None) => evaluator.add_constant(x, constant),
+            (&Self::MultiplyConstant(constant), None) => evaluator.multiply_constant(x, constant),
+            (&Self::Compact(largest), None) => evaluator.compact(x, largest),
+            (&Self::WithScale(scale), None) => x.with_scale(scale),
             _ => Err(MISFIT),
         }
     }
+}
+
+/// Tells the compiler which scheme a generic object has.
+fn cast<T: Any>(object: &dyn Any) -> Result<&T> {
+    object.downcast_ref().ok_or(MISFIT)
 }

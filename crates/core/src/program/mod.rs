@@ -12,7 +12,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, Weak};
 
 use self::cache::Cache;
-pub(crate) use self::call::{Call, CkksCall, OwnCall};
+pub(crate) use self::call::Call;
 use self::record::Recorder;
 use crate::backend::Scope;
 use crate::{Ciphertext, Context, Error, Params, Plaintext, Result, Scheme, lock};
@@ -35,26 +35,26 @@ struct Inner<S: Scheme> {
 
 /// Values are numbered: first the inputs, then the results of each step.
 #[derive(Clone)]
-struct Circuit<S: Scheme> {
-    inputs: Vec<Input<S>>,
-    plaintexts: Vec<Plaintext<S>>,
-    steps: Vec<Step<S>>,
-    outputs: Vec<usize>,
+pub(crate) struct Circuit<S: Scheme> {
+    pub inputs: Vec<Input<S>>,
+    pub plaintexts: Vec<Plaintext<S>>,
+    pub steps: Vec<Step>,
+    pub outputs: Vec<usize>,
 }
 
 #[derive(Clone)]
-struct Step<S: Scheme> {
-    call: Call<S>,
-    values: Vec<usize>,
-    plaintext: Option<usize>,
+pub(crate) struct Step {
+    pub call: Call,
+    pub values: Vec<usize>,
+    pub plaintext: Option<usize>,
 }
 
 /// What the recorded code could have read from an input, and built into its calls.
 #[derive(Clone)]
-struct Input<S: Scheme> {
-    level: usize,
-    size: usize,
-    factor: S::Factor,
+pub(crate) struct Input<S: Scheme> {
+    pub level: usize,
+    pub size: usize,
+    pub factor: S::Factor,
 }
 
 /// What an evaluator does with a call.
@@ -73,9 +73,18 @@ impl<S: Scheme> Default for Mode<S> {
 }
 
 impl<S: Scheme> Program<S> {
-    fn new(params: &Params<S>, circuit: Circuit<S>) -> Self {
+    pub(crate) fn new(params: &Params<S>, circuit: Circuit<S>) -> Self {
         let (identity, caches) = Default::default();
         Self(Arc::new(Inner { params: params.clone(), circuit, identity, caches }))
+    }
+
+    pub(crate) fn circuit(&self) -> &Circuit<S> {
+        &self.0.circuit
+    }
+
+    /// The parameters that it was recorded under, and replays under.
+    pub fn params(&self) -> &Params<S> {
+        &self.0.params
     }
 
     /// A copy whose plaintexts are under another context with equal parameters, on whatever device

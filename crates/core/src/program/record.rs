@@ -6,11 +6,13 @@ use std::sync::{Arc, Mutex};
 use super::{Call, Circuit, Input, Mode, Program, Step};
 use crate::backend::{Polys, Scope, Secrecy, Shape};
 use crate::rlwe::batch::Batch;
+use crate::scheme::Operand;
 use crate::{Ciphertext, Error, Evaluator, Plaintext, Result, Scheme, lock};
 
 impl<S: Scheme> Evaluator<S> {
     /// Records what `circuit` does with the evaluator and the inputs that it is given, and computes
-    /// nothing. The inputs have the level, the size and the factor of `examples`, and one item.
+    /// nothing. The inputs have the level, the size, the factor and the noise of `examples`, and
+    /// one item.
     ///
     /// The program keeps the plaintexts that the calls use. Every ciphertext has to come from the
     /// inputs, and none can be read, decrypted, sliced or stacked.
@@ -45,7 +47,7 @@ impl<S: Scheme> Evaluator<S> {
             draft.circuit.inputs.push(Input { level, size, factor });
             let polys =
                 draft.new_value(&recorder.scope, factor, Shape { batch: 1, ..example.0.shape() });
-            Ok(Ciphertext(Batch { context: context.clone(), polys, factor }))
+            Ok(Ciphertext(Batch { context: context.clone(), polys, mask_seed: None, ..example.0 }))
         };
         let inputs = examples.into_iter().map(input).collect::<Result<Vec<_>>>()?;
         // The tape is of no use: its engine only works out the shapes.
@@ -61,39 +63,43 @@ impl<S: Scheme> Evaluator<S> {
         Ok(Program::new(context.params(), circuit))
     }
 
-    /// Every public call ends in one of these, so that a recording sees it.
+    /// Every public call ends in one of these, which check its results and let a recording see it.
     pub(crate) fn noted(
         &self,
-        call: Call<S>,
+        call: Call,
         operands: &[&Ciphertext<S>],
-        mut result: Ciphertext<S>,
+        result: Operand<S::Factor>,
     ) -> Result<Ciphertext<S>> {
+        let mut result = self.accept(&call, operands, result)?;
         self.note(call, operands, None, std::slice::from_mut(&mut result)).map(|()| result)
     }
 
     pub(crate) fn noted_with_plain(
         &self,
-        call: Call<S>,
+        call: Call,
         x: &Ciphertext<S>,
         plain: &Plaintext<S>,
-        mut result: Ciphertext<S>,
+        result: Operand<S::Factor>,
     ) -> Result<Ciphertext<S>> {
+        let mut result = self.accept(&call, &[x], result)?;
         self.note(call, &[x], Some(plain), std::slice::from_mut(&mut result)).map(|()| result)
     }
 
     pub(crate) fn noted_each(
         &self,
-        call: Call<S>,
+        call: Call,
         x: &Ciphertext<S>,
-        mut results: Vec<Ciphertext<S>>,
+        results: Vec<Operand<S::Factor>>,
     ) -> Result<Vec<Ciphertext<S>>> {
+        let results = results.into_iter().map(|result| self.accept(&call, &[x], result));
+        let mut results = results.collect::<Result<Vec<_>>>()?;
         self.note(call, &[x], None, &mut results).map(|()| results)
     }
 
     /// In a recording, adds a step and turns `results` into its values.
     fn note(
         &self,
-        call: Call<S>,
+        call: Call,
         operands: &[&Ciphertext<S>],
         plain: Option<&Plaintext<S>>,
         results: &mut [Ciphertext<S>],
@@ -136,7 +142,7 @@ impl<S: Scheme> Recorder<S> {
         if factor == draft.factors[value] {
             return Ok(value);
         }
-        let call = Call::WithFactor(factor);
+        let call = Call::WithScale(x.0.scale());
         draft.circuit.steps.push(Step { call, values: vec![value], plaintext: None });
         draft.factors.push(factor);
         Ok(draft.factors.len() - 1)

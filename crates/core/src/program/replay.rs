@@ -1,10 +1,36 @@
 //! From a program to its results.
 
-use super::cache::Prepared;
+use std::sync::Mutex;
+
 use super::{Mode, Program};
-use crate::backend::{Shape, Tape};
+use crate::backend::{Compiled, Polys, Tape};
+use crate::noise::Estimate;
+use crate::rlwe::batch::Batch;
 use crate::scheme::Operand;
-use crate::{Ciphertext, Evaluator, Result, Scheme};
+use crate::{Ciphertext, Evaluator, Fingerprint, Result, Scheme, lock};
+
+/// How many sets of input labels a prepared program remembers the outcome of.
+const REMEMBERED: usize = 8;
+
+/// A program for inputs of certain shapes.
+pub(super) struct Prepared<S: Scheme> {
+    pub compiled: Compiled,
+    /// The labels of inputs and those of their outputs, the latest last. The tasks do not depend
+    /// on them.
+    outcomes: Mutex<Vec<[Vec<Label<S::Factor>>; 2]>>,
+}
+
+/// What a ciphertext carries beside its words.
+#[derive(Clone, Copy, PartialEq)]
+struct Label<F> {
+    factor: F,
+    noise: Estimate,
+    key: Option<Fingerprint>,
+}
+
+fn label<S: Scheme>(Ciphertext(x): &Ciphertext<S>) -> Label<S::Factor> {
+    Label { factor: x.factor, noise: x.noise, key: x.key }
+}
 
 impl<S: Scheme> Evaluator<S> {
     /// Makes the calls of `program` on new inputs, with this evaluator's keys, and gives the same
@@ -23,34 +49,61 @@ impl<S: Scheme> Evaluator<S> {
         let polys = inputs.iter().map(|x| Ok(self.operand(x)?.polys));
         let polys = polys.collect::<Result<Vec<_>>>()?;
         program.check_inputs(&inputs)?;
-        let shapes: Vec<_> = polys.iter().map(|polys| polys.shape()).collect();
         let Mode::Computing(cache) = self.mode() else {
             // A replay that fails halfway must leave none of its calls in the recording.
-            self.trace(program, &shapes)?;
+            self.trace(program, &inputs)?;
             return self.interpret(program, inputs.into_iter().cloned().collect());
         };
+        let shapes: Vec<_> = polys.iter().map(|polys| polys.shape()).collect();
+        let given: Vec<_> = inputs.iter().copied().map(label).collect();
         let prepared = cache.get(program, &shapes, |taken| {
-            let (tape, factors) = self.trace(program, &shapes)?;
-            Ok(Prepared { compiled: self.steps().engine.compile(tape, taken)?, factors })
+            let (tape, labels) = self.trace(program, &inputs)?;
+            let outcomes = Mutex::new(vec![[given.clone(), labels]]);
+            Ok(Prepared { compiled: self.steps().engine.compile(tape, taken)?, outcomes })
         })?;
+        let known =
+            lock(&prepared.outcomes).iter().find(|[it, _]| *it == given).map(|[_, it]| it.clone());
+        let labels = match known {
+            Some(labels) => labels,
+            None => {
+                let (_, labels) = self.trace(program, &inputs)?;
+                let mut outcomes = lock(&prepared.outcomes);
+                if outcomes.len() == REMEMBERED {
+                    outcomes.remove(0);
+                }
+                outcomes.push([given, labels.clone()]);
+                labels
+            }
+        };
         let outputs = self.steps().engine.replay(&prepared.compiled, &polys)?;
-        let outputs = outputs.into_iter().zip(&prepared.factors);
-        Ok(outputs.map(|(polys, &factor)| self.wrap(Operand { polys, factor })).collect())
+        Ok(outputs.into_iter().zip(labels).map(|(polys, it)| self.labelled(polys, it)).collect())
     }
 
-    /// The tasks of a replay, and the factor of each output.
-    fn trace(&self, program: &Program<S>, shapes: &[Shape]) -> Result<(Tape, Vec<S::Factor>)> {
-        let (engine, mut factors) = (self.steps().engine, Vec::new());
-        let tape = engine.trace(shapes, |engine, placeholders| {
-            let inputs = placeholders.into_iter().zip(&program.0.circuit.inputs);
-            let inputs =
-                inputs.map(|(polys, input)| self.wrap(Operand { polys, factor: input.factor }));
+    /// The tasks of a replay, and the label of each output.
+    fn trace(
+        &self,
+        program: &Program<S>,
+        inputs: &[&Ciphertext<S>],
+    ) -> Result<(Tape, Vec<Label<S::Factor>>)> {
+        let (engine, mut labels) = (self.steps().engine, Vec::new());
+        let shapes: Vec<_> = inputs.iter().map(|x| x.0.shape()).collect();
+        let tape = engine.trace(&shapes, |engine, placeholders| {
+            let inputs = placeholders.into_iter().zip(inputs);
+            let inputs = inputs.map(|(polys, x)| self.labelled(polys, label(x)));
             let outputs =
                 self.stand_in(engine, Mode::Tracing).interpret(program, inputs.collect())?;
-            factors.extend(outputs.iter().map(Ciphertext::factor));
+            labels.extend(outputs.iter().map(label));
             Ok(outputs.into_iter().map(|output| output.0.polys).collect())
         })?;
-        Ok((tape, factors))
+        Ok((tape, labels))
+    }
+
+    fn labelled(
+        &self,
+        polys: Polys,
+        Label { factor, noise, key }: Label<S::Factor>,
+    ) -> Ciphertext<S> {
+        Ciphertext(Batch { key, ..Batch::of(self.context(), Operand { polys, factor, noise }) })
     }
 
     /// It keeps every value, which costs nothing while they are placeholders.

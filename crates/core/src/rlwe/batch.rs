@@ -4,10 +4,11 @@ use std::ops::Range;
 use zeroize::Zeroize;
 
 use super::Context;
-use crate::backend::{Axis, Op, Polys, Secrecy, Shape};
+use crate::backend::{Axis, Op, Polys, Secrecy, Seed, Shape};
+use crate::noise::Estimate;
 use crate::scheme::Operand;
 use crate::scheme::rules::{Rules, RulesOf};
-use crate::{Error, Result, Scheme};
+use crate::{Error, Fingerprint, Result, Scheme};
 
 /// Polynomials with the context that they belong to, which they keep alive.
 #[derive(Clone)]
@@ -15,19 +16,24 @@ pub(crate) struct Batch<S: Scheme> {
     pub context: Context<S>,
     pub polys: Polys,
     pub factor: S::Factor,
+    pub noise: Estimate,
+    /// That of the secret that it is under, if known.
+    pub key: Option<Fingerprint>,
+    /// If the second polynomials of the items are a uniform sample, its seed.
+    pub mask_seed: Option<Seed>,
 }
 
 impl<S: Scheme> Batch<S> {
     pub fn new(context: &Context<S>, polys: Polys) -> Self {
-        Self::of(context, Operand { polys, factor: RulesOf::<S>::UNIT })
+        Self::of(context, Operand::new(polys, RulesOf::<S>::UNIT))
     }
 
-    pub fn of(context: &Context<S>, Operand { polys, factor }: Operand<S::Factor>) -> Self {
-        Self { context: context.clone(), polys, factor }
+    pub fn of(context: &Context<S>, Operand { polys, factor, noise }: Operand<S::Factor>) -> Self {
+        Self { context: context.clone(), polys, factor, noise, key: None, mask_seed: None }
     }
 
     fn with(&self, context: &Context<S>, polys: Polys) -> Self {
-        Self::of(context, Operand { polys, factor: self.factor })
+        Self { context: context.clone(), polys, mask_seed: None, ..*self }
     }
 
     pub fn upload(
@@ -54,7 +60,30 @@ impl<S: Scheme> Batch<S> {
 
     /// An operand from wherever it is.
     pub fn parts(&self) -> Operand<S::Factor> {
-        Operand { polys: self.polys.clone(), factor: self.factor }
+        Operand { polys: self.polys.clone(), factor: self.factor, noise: self.noise }
+    }
+
+    /// A plaintext as an operand or a message, from wherever it is.
+    pub fn plain_parts(&self) -> Operand<S::Factor> {
+        let noise = self.context.params().noise().plain(self.noise, self.scale());
+        Operand { noise, ..self.parts() }
+    }
+
+    /// A plaintext as an operand or a message under `context`.
+    pub fn plain_operand(&self, context: &Context<S>) -> Result<Operand<S::Factor>> {
+        self.operand(context).map(|_| self.plain_parts())
+    }
+
+    pub fn level(&self) -> usize {
+        self.shape().basis.rows() - 1
+    }
+
+    pub fn scale(&self) -> f64 {
+        RulesOf::<S>::scale(self.factor)
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.context.params().noise().is_exhausted(self.noise, self.level(), self.scale())
     }
 
     pub fn words(&self) -> Result<Vec<u64>> {
@@ -68,7 +97,7 @@ impl<S: Scheme> Batch<S> {
         if secrecy == Secrecy::Secret {
             words.zeroize();
         }
-        Ok(self.with(context, copy?))
+        Ok(Self { mask_seed: self.mask_seed.clone(), ..self.with(context, copy?) })
     }
 
     pub fn items(&self, range: Range<usize>) -> Result<Self> {
@@ -92,9 +121,11 @@ impl<S: Scheme> Batch<S> {
         let parts: Vec<&Self> = parts.into_iter().collect();
         let first = parts.first().ok_or(Error::CannotStack { reason: "an empty list" })?;
         let (context, shape) = (&first.context, first.shape());
+        let key = parts.iter().try_fold(None, |key, part| Fingerprint::join(key, part.key))?;
         let parts = parts.iter().map(|part| part.operand(context)).collect::<Result<Vec<_>>>()?;
-        let mut secrecy = Secrecy::Public;
-        for Operand { polys, factor } in &parts {
+        let (mut secrecy, mut noise) = (Secrecy::Public, first.noise);
+        for Operand { polys, factor, noise: other } in &parts {
+            noise = context.params().noise().either(noise, *other);
             secrecy = secrecy.max(polys.secrecy());
             let reason = if polys.shape().basis != shape.basis {
                 "items at different levels"
@@ -109,7 +140,7 @@ impl<S: Scheme> Batch<S> {
         }
         let parts = parts.into_iter().map(|part| part.polys).collect();
         let joined = context.engine().run_as(Op::Join { parts, axis: Axis::Items }, secrecy)?;
-        Ok(first.with(context, joined))
+        Ok(Self { key, noise, ..first.with(context, joined) })
     }
 }
 

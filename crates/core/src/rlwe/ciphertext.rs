@@ -4,9 +4,8 @@ use super::Context;
 use super::batch::Batch;
 use crate::backend::Shape;
 use crate::backend::validate::MAX_POLYS;
-use crate::scheme::Operand;
 use crate::scheme::rules::{Rules, RulesOf};
-use crate::{Error, Result, Scheme};
+use crate::{Error, Fingerprint, Result, Scheme};
 
 /// A batch of encrypted messages, on the device of its context. Most hold one.
 ///
@@ -16,13 +15,9 @@ use crate::{Error, Result, Scheme};
 pub struct Ciphertext<S: Scheme>(pub(crate) Batch<S>);
 
 impl<S: Scheme> Ciphertext<S> {
-    pub(crate) fn new(context: &Context<S>, operand: Operand<S::Factor>) -> Self {
-        Self(Batch::of(context, operand))
-    }
-
     /// Imports whole items of `size` polynomials at `level`, with their
     /// [`factor`](Self::factor), in the order of [`to_words`](Self::to_words). Every word is checked
-    /// against its prime.
+    /// against its prime. The key and the noise of the result are unknown.
     pub fn from_words(
         context: &Context<S>,
         level: usize,
@@ -76,13 +71,19 @@ impl<S: Scheme> Ciphertext<S> {
 
     /// The number of primes in use, less one.
     pub fn level(&self) -> usize {
-        self.0.shape().basis.rows() - 1
+        self.0.level()
     }
 
     /// What all its items carry beside their words: nothing in BFV, the correction factor in BGV,
     /// and the scale in CKKS.
     pub fn factor(&self) -> S::Factor {
         self.0.factor
+    }
+
+    /// That of the secret key that it is under. `None` if it came from SEAL or from words; it then
+    /// goes with any key.
+    pub fn key_fingerprint(&self) -> Option<Fingerprint> {
+        self.0.key
     }
 
     /// One item, without a copy.
@@ -95,7 +96,7 @@ impl<S: Scheme> Ciphertext<S> {
         self.0.items(range).map(Self)
     }
 
-    /// One batch of all the items of `parts`, which have the same level, size and factor.
+    /// One batch of all the items of `parts`, which have the same key, level, size and factor.
     pub fn stack<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Result<Self> {
         Batch::stack(parts.into_iter().map(|part| &part.0)).map(Self)
     }

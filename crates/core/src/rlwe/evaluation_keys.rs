@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::batch::Batch;
 use super::{Context, KeyHolder};
-use crate::{Error, Result, Scheme};
+use crate::{Error, Fingerprint, Result, Scheme};
 
 /// The relinearization and Galois keys of one secret, on the device of their context. They are
 /// public. Clones share their memory.
@@ -12,19 +12,25 @@ use crate::{Error, Result, Scheme};
 #[derive(Debug, Clone)]
 pub struct EvaluationKeys<S: Scheme> {
     context: Context<S>,
-    pub(super) relinearization: Option<Batch<S>>,
-    pub(super) galois: BTreeMap<u32, Batch<S>>,
+    pub(crate) relinearization: Option<Batch<S>>,
+    pub(crate) galois: BTreeMap<u32, Batch<S>>,
+    pub(crate) key: Option<Fingerprint>,
 }
 
 impl<S: Scheme> EvaluationKeys<S> {
     /// A set without keys, to import into.
     pub fn empty(context: &Context<S>) -> Self {
-        Self { context: context.clone(), relinearization: None, galois: BTreeMap::new() }
+        Self { context: context.clone(), relinearization: None, galois: BTreeMap::new(), key: None }
     }
 
     /// The context that they belong to.
     pub fn context(&self) -> &Context<S> {
         &self.context
+    }
+
+    /// That of their secret key. `None` if they all came from SEAL or from words.
+    pub fn key_fingerprint(&self) -> Option<Fingerprint> {
+        self.key
     }
 
     /// Whether there is a relinearization key.
@@ -41,6 +47,7 @@ impl<S: Scheme> EvaluationKeys<S> {
     /// the same purpose.
     pub fn extend(&mut self, other: &Self) -> Result<()> {
         other.check_usable(&self.context)?;
+        self.key = Fingerprint::join(self.key, other.key)?;
         self.relinearization = other.relinearization.clone().or(self.relinearization.take());
         self.galois.extend(other.galois.clone());
         Ok(())
@@ -49,7 +56,7 @@ impl<S: Scheme> EvaluationKeys<S> {
     /// A copy under another context with equal parameters, on whatever device that has.
     pub fn to_context(&self, context: &Context<S>) -> Result<Self> {
         context.params().check_equal(self.context.params())?;
-        let mut copy = Self::empty(context);
+        let mut copy = Self { key: self.key, ..Self::empty(context) };
         if let Some(key) = &self.relinearization {
             copy.relinearization = Some(key.to_context(context)?);
         }
@@ -82,7 +89,7 @@ impl<S: Scheme> EvaluationKeys<S> {
         self.galois.get(&element).ok_or(Error::MissingGaloisKey { element })?.words()
     }
 
-    pub(super) fn check_usable(&self, context: &Context<S>) -> Result<()> {
+    pub(crate) fn check_usable(&self, context: &Context<S>) -> Result<()> {
         context.params().check_equal(self.context.params())?;
         let mut keys = self.relinearization.iter().chain(self.galois.values());
         keys.try_for_each(|key| key.operand(context).map(drop))
@@ -143,7 +150,8 @@ impl<'a, S: Scheme> EvaluationKeysBuilder<'a, S> {
 
     /// Generates the keys on the holder's device.
     pub fn generate(mut self) -> Result<EvaluationKeys<S>> {
-        let mut keys = EvaluationKeys::empty(self.holder.context());
+        let key = Some(self.holder.key_fingerprint());
+        let mut keys = EvaluationKeys { key, ..EvaluationKeys::empty(self.holder.context()) };
         let params = self.holder.context().params();
         for &step in &self.steps {
             self.elements.insert(params.rotation_element(step)?);

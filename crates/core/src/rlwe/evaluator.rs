@@ -3,11 +3,12 @@ use std::fmt;
 use super::batch::Batch;
 use super::{Ciphertext, Context, EvaluationKeys, Plaintext};
 use crate::backend::{Engine, Op, Polys};
+use crate::noise::Estimate;
 use crate::program::{Call, Mode};
 use crate::rns::Kind;
 use crate::scheme::rules::{Pair, Rules, RulesOf};
 use crate::scheme::{Operand, Steps};
-use crate::{Error, Result, Scheme};
+use crate::{Error, Fingerprint, Result, Scheme};
 
 /// Computes on ciphertexts, without any secret.
 ///
@@ -17,11 +18,16 @@ use crate::{Error, Result, Scheme};
 /// Where SEAL has the same operation, the result has SEAL's bits. Where SEAL refuses, this does
 /// what was meant: it brings operands to the same level and scale, relinearizes an operand that is
 /// too large, and composes a rotation from any keys at hand.
+///
+/// It refuses what would decrypt to garbage: a result without noise budget
+/// ([`Error::NoiseExhausted`]), and operands under another secret than its keys or each other
+/// ([`Error::KeyMismatch`]).
 pub struct Evaluator<S: Scheme> {
     context: Context<S>,
     engine: Engine,
     pub(super) keys: EvaluationKeys<S>,
     pub(super) strict: bool,
+    ignores_noise: bool,
     mode: Mode<S>,
 }
 
@@ -30,13 +36,20 @@ impl<S: Scheme> Evaluator<S> {
         keys.check_usable(context)?;
         let engine = context.engine().fork()?;
         let (context, keys) = (context.clone(), keys.clone());
-        Ok(Self { context, engine, keys, strict: false, mode: Mode::default() })
+        Ok(Self {
+            context,
+            engine,
+            keys,
+            strict: false,
+            ignores_noise: false,
+            mode: Mode::default(),
+        })
     }
 
     /// An evaluator with the same keys and rules, on an engine that only writes its work down.
     pub(crate) fn stand_in(&self, engine: Engine, mode: Mode<S>) -> Self {
         let (context, keys) = (self.context.clone(), self.keys.clone());
-        Self { context, engine, keys, strict: self.strict, mode }
+        Self { context, engine, keys, mode, ..*self }
     }
 
     /// Makes the evaluator return an error wherever it would have to add a step that SEAL would
@@ -45,6 +58,13 @@ impl<S: Scheme> Evaluator<S> {
     pub fn strict(self) -> Self {
         // Programs that were prepared without the rule may break it.
         Self { strict: true, mode: Mode::default(), ..self }
+    }
+
+    /// Lets the evaluator go on where the estimate of the noise runs out. The estimate errs on the
+    /// safe side, so such a result may still be right. Its noise is then unknown.
+    #[must_use]
+    pub fn ignore_noise(self) -> Self {
+        Self { ignores_noise: true, mode: Mode::default(), ..self }
     }
 
     /// The context that it belongs to.
@@ -76,12 +96,13 @@ impl<S: Scheme> Evaluator<S> {
 
     /// -x.
     pub fn negate(&self, x: &Ciphertext<S>) -> Result<Ciphertext<S>> {
-        self.noted(Call::Negate, &[x], self.finish(Op::Negate(self.operand(x)?.polys), x.factor())?)
+        let Operand { polys, factor, noise } = self.operand(x)?;
+        self.noted(Call::Negate, &[x], self.steps().run(Op::Negate(polys), factor, noise)?)
     }
 
     /// Brings three polynomials back to two. Two stay as they are.
     pub fn relinearize(&self, x: &Ciphertext<S>) -> Result<Ciphertext<S>> {
-        self.noted(Call::Relinearize, &[x], self.wrap(self.relinearized(self.operand(x)?)?))
+        self.noted(Call::Relinearize, &[x], self.relinearized(self.operand(x)?)?)
     }
 
     /// Drops the last prime in use, which makes the ciphertext smaller and later work faster. BFV
@@ -90,15 +111,18 @@ impl<S: Scheme> Evaluator<S> {
         if x.level() == x.context().params().lowest_level() {
             return Err(Error::LowestLevel);
         }
-        self.mod_switch_to(x, x.level() - 1)
+        self.switch_to(Call::ModSwitchToNext, x, x.level() - 1)
     }
 
     /// Drops primes, one at a time, down to `level`.
     pub fn mod_switch_to(&self, x: &Ciphertext<S>, level: usize) -> Result<Ciphertext<S>> {
+        self.switch_to(Call::ModSwitchTo(level), x, level)
+    }
+
+    fn switch_to(&self, call: Call, x: &Ciphertext<S>, level: usize) -> Result<Ciphertext<S>> {
         let operand = self.operand(x)?;
         self.context.params().check_level(level, x.level())?;
-        let switched = RulesOf::<S>::switch_to(&self.steps(), operand, level)?;
-        self.noted(Call::ModSwitchTo(level), &[x], self.wrap(switched))
+        self.noted(call, &[x], RulesOf::<S>::switch_to(&self.steps(), operand, level)?)
     }
 
     pub(crate) fn mode(&self) -> &Mode<S> {
@@ -106,28 +130,40 @@ impl<S: Scheme> Evaluator<S> {
     }
 
     pub(crate) fn steps(&self) -> Steps<'_> {
-        let lowest_working_level = self.context.params().lowest_working_level();
-        Steps { engine: &self.engine, strict: self.strict, lowest_working_level }
+        let params = self.context.params();
+        let (model, lowest_working_level) = (params.noise(), params.lowest_working_level());
+        Steps { engine: &self.engine, model, strict: self.strict, lowest_working_level }
     }
 
     pub(crate) fn operand(&self, x: &Ciphertext<S>) -> Result<Operand<S::Factor>> {
-        match &self.mode {
-            Mode::Computing(_) => x.0.operand(&self.context),
-            Mode::Recording(recorder) => recorder.number_of(x).map(|_| x.0.parts()),
-            Mode::Tracing => Ok(x.0.parts()),
-        }
+        let operand = match &self.mode {
+            Mode::Computing(_) => x.0.operand(&self.context)?,
+            Mode::Recording(recorder) => recorder.number_of(x).map(|_| x.0.parts())?,
+            Mode::Tracing => x.0.parts(),
+        };
+        Fingerprint::join(self.keys.key, x.0.key).map(|_| operand)
     }
 
     pub(crate) fn plain(&self, plain: &Plaintext<S>) -> Result<Operand<S::Factor>> {
-        plain.0.operand(&self.context)
+        plain.0.plain_operand(&self.context)
     }
 
-    pub(crate) fn finish(&self, op: Op, factor: S::Factor) -> Result<Ciphertext<S>> {
-        Ok(self.wrap(self.steps().run(op, factor)?))
-    }
-
-    pub(crate) fn wrap(&self, operand: Operand<S::Factor>) -> Ciphertext<S> {
-        Ciphertext::new(&self.context, operand)
+    /// The result of a call, unless its operands have different keys or its noise is too large.
+    pub(crate) fn accept(
+        &self,
+        call: &Call,
+        operands: &[&Ciphertext<S>],
+        result: Operand<S::Factor>,
+    ) -> Result<Ciphertext<S>> {
+        let key = operands.iter().try_fold(None, |key, x| Fingerprint::join(key, x.0.key))?;
+        let result = Batch { key, ..Batch::of(&self.context, result) };
+        match result.is_exhausted() {
+            false => Ok(Ciphertext(result)),
+            true if self.ignores_noise => {
+                Ok(Ciphertext(Batch { noise: Estimate::UNKNOWN, ..result }))
+            }
+            true => Err(Error::NoiseExhausted { operation: call.name() }),
+        }
     }
 
     fn summands(&self, x: &Ciphertext<S>, y: &Ciphertext<S>) -> Result<Pair<S::Factor>> {
@@ -145,12 +181,22 @@ impl<S: Scheme> Evaluator<S> {
         RulesOf::<S>::summands(&self.steps(), summand(x, y)?, summand(y, x)?)
     }
 
-    fn plain_summands(&self, x: &Ciphertext<S>, plain: &Plaintext<S>) -> Result<Pair<S::Factor>> {
+    pub(crate) fn plain_summands(
+        &self,
+        x: &Ciphertext<S>,
+        plain: &Plaintext<S>,
+    ) -> Result<Pair<S::Factor>> {
         RulesOf::<S>::plain_summands(&self.steps(), self.operand(x)?, self.plain(plain)?)
     }
 
-    fn sum(&self, op: fn(Polys, Polys) -> Op, (x, y): Pair<S::Factor>) -> Result<Ciphertext<S>> {
-        self.finish(op(x.polys, y.polys), x.factor)
+    pub(crate) fn sum(
+        &self,
+        op: fn(Polys, Polys) -> Op,
+        (x, y): Pair<S::Factor>,
+    ) -> Result<Operand<S::Factor>> {
+        // The device works while the estimate is made.
+        let polys = self.engine.run(op(x.polys, y.polys))?;
+        Ok(Operand { polys, factor: x.factor, noise: self.steps().model.sum(x.noise, y.noise) })
     }
 
     /// The operand with two polynomials, for an operation that takes no more.
@@ -166,12 +212,19 @@ impl<S: Scheme> Evaluator<S> {
         self.relinearized(x)
     }
 
+    pub(crate) fn relinearized_if_possible(
+        &self,
+        x: Operand<S::Factor>,
+    ) -> Result<Operand<S::Factor>> {
+        if x.size() == 3 && self.keys.has_relinearization() { self.relinearized(x) } else { Ok(x) }
+    }
+
     fn relinearized(&self, x: Operand<S::Factor>) -> Result<Operand<S::Factor>> {
         match x.polys.shape().polys {
             2 => Ok(x),
             3 => {
                 let key = self.relinearization_key(x.primes())?;
-                self.steps().run(Op::SwitchKey { input: x.polys, key, element: None }, x.factor)
+                self.steps().switch_key(x, key, None)
             }
             size => Err(Error::CiphertextSize { operation: "relinearization", size, max: 3 }),
         }
@@ -192,6 +245,10 @@ impl<S: Scheme> Evaluator<S> {
 
 impl<S: Scheme> fmt::Debug for Evaluator<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Evaluator").field("keys", &self.keys).field("strict", &self.strict).finish()
+        f.debug_struct("Evaluator")
+            .field("keys", &self.keys)
+            .field("strict", &self.strict)
+            .field("ignores_noise", &self.ignores_noise)
+            .finish()
     }
 }

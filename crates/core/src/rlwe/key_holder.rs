@@ -6,7 +6,7 @@ use crate::backend::{Axis, Distribution, Engine, Op, Polys, Seed, Shape};
 use crate::rns::Kind;
 use crate::scheme::rules::{Rules, RulesOf};
 use crate::scheme::{Operand, Phase};
-use crate::{Result, Scheme};
+use crate::{Fingerprint, Result, Scheme};
 
 /// A secret key on a device: it encrypts, decrypts and makes the other keys. The buffers
 /// that it and its randomness occupy are wiped before reuse.
@@ -15,6 +15,7 @@ pub struct KeyHolder<S: Scheme> {
     engine: Engine,
     /// Items s and s^2, in NTT form under every prime.
     powers: Polys,
+    key: Fingerprint,
 }
 
 impl<S: Scheme> KeyHolder<S> {
@@ -22,7 +23,7 @@ impl<S: Scheme> KeyHolder<S> {
         context.params().check_equal(secret.params())?;
         let engine = context.engine().fork()?;
         let powers = append_power(&engine, secret.upload(&engine)?)?;
-        Ok(Self { context: context.clone(), engine, powers })
+        Ok(Self { context: context.clone(), engine, powers, key: secret.key_fingerprint() })
     }
 
     /// The context that it belongs to.
@@ -30,12 +31,14 @@ impl<S: Scheme> KeyHolder<S> {
         &self.context
     }
 
+    /// That of its secret key.
+    pub fn key_fingerprint(&self) -> Fingerprint {
+        self.key
+    }
+
     /// Makes a new public key.
     pub fn public_key(&self) -> Result<PublicKey<S>> {
-        Ok(PublicKey(Batch::new(
-            &self.context,
-            self.encrypt_values(self.context.key_shape(1, 1), None)?,
-        )))
+        self.encrypt_values(self.context.key_shape(1, 1), None).map(PublicKey)
     }
 
     /// Starts a set of keys for an [`Evaluator`](crate::Evaluator).
@@ -46,13 +49,14 @@ impl<S: Scheme> KeyHolder<S> {
     /// Encrypts each item under the secret key with fresh randomness: at the top level, or in CKKS
     /// at that of the plaintext.
     pub fn encrypt(&self, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
-        let Operand { polys, factor } = plain.0.operand(&self.context)?;
+        let Operand { polys, factor, noise } = plain.0.plain_operand(&self.context)?;
         let message = RulesOf::<S>::message(&self.engine, polys)?;
-        let polys = match self.context.ring().keeps_values() {
+        let pairs = match self.context.ring().keeps_values() {
             true => self.encrypt_values(message.shape(), Some(message))?,
             false => self.encrypt_coefficients(message)?,
         };
-        Ok(Ciphertext::new(&self.context, Operand { polys, factor }))
+        let noise = self.context.params().noise().encrypted(noise);
+        Ok(Ciphertext(Batch { factor, noise, ..pairs }))
     }
 
     /// Decrypts each item. In BFV and BGV the result is right only while the noise budget is above
@@ -79,43 +83,51 @@ impl<S: Scheme> KeyHolder<S> {
 
     fn switching_key(&self, from: Polys) -> Result<Batch<S>> {
         let message = self.engine.run_secret(Op::Gadget(from))?;
-        Ok(Batch::new(&self.context, self.encrypt_values(message.shape(), Some(message))?))
+        self.encrypt_values(message.shape(), Some(message))
     }
 
     /// Pairs (message - a s - e, a), in NTT form.
-    fn encrypt_values(&self, shape: Shape, message: Option<Polys>) -> Result<Polys> {
+    fn encrypt_values(&self, shape: Shape, message: Option<Polys>) -> Result<Batch<S>> {
         let run = |op| self.engine.run_secret(op);
-        let (mask, error) = self.mask_and_error(shape)?;
+        let (seed, mask, error) = self.mask_and_error(shape)?;
         let masked = run(Op::Tensor(mask.clone(), self.powers.items(0..1).restrict(shape.basis)))?;
         let noisy = run(Op::Add(masked, run(Op::Forward(error))?))?;
-        self.pair(message, noisy, mask)
+        self.pair(message, noisy, mask, seed)
     }
 
     /// Pairs (message - a s - e, a), as coefficients in the basis of `message`.
-    fn encrypt_coefficients(&self, message: Polys) -> Result<Polys> {
-        let (mask, addend) = self.mask_and_error(message.shape())?;
+    fn encrypt_coefficients(&self, message: Polys) -> Result<Batch<S>> {
+        let (seed, mask, addend) = self.mask_and_error(message.shape())?;
         let key = self.powers.items(0..1).restrict(message.shape().basis);
         let sum = Op::KeyedSum { input: mask.clone(), key, addend, conversion: None };
-        self.pair(Some(message), self.engine.run_secret(sum)?, mask)
+        self.pair(Some(message), self.engine.run_secret(sum)?, mask, seed)
     }
 
-    /// The two come from different seeds: the mask is published, and its seed may be.
-    fn mask_and_error(&self, shape: Shape) -> Result<(Polys, Polys)> {
+    /// The two come from different seeds: the mask is published, and so is its seed.
+    fn mask_and_error(&self, shape: Shape) -> Result<(Seed, Polys, Polys)> {
         let (distribution, seed) = (Distribution::Uniform, Seed::fresh()?);
-        let mask = self.engine.run(Op::Sample { distribution, seed, shape })?;
-        Ok((mask, sample_error(&self.engine, Seed::fresh()?, shape)?))
+        let mask = self.engine.run(Op::Sample { distribution, seed: seed.clone(), shape })?;
+        Ok((seed, mask, sample_error(&self.engine, Seed::fresh()?, shape)?))
     }
 
-    fn pair(&self, message: Option<Polys>, noisy: Polys, mask: Polys) -> Result<Polys> {
+    fn pair(
+        &self,
+        message: Option<Polys>,
+        noisy: Polys,
+        mask: Polys,
+        seed: Seed,
+    ) -> Result<Batch<S>> {
         let body = self.engine.run(match message {
             Some(message) => Op::Subtract(message, noisy),
             None => Op::Negate(noisy),
         })?;
-        self.engine.run(Op::Join { parts: vec![body, mask], axis: Axis::Polys })
+        let polys = self.engine.run(Op::Join { parts: vec![body, mask], axis: Axis::Polys })?;
+        Ok(Batch { key: Some(self.key), mask_seed: Some(seed), ..Batch::new(&self.context, polys) })
     }
 
     pub(crate) fn phase(&self, x: &Ciphertext<S>) -> Result<Phase<'_>> {
         let ciphertext = x.0.operand(&self.context)?.polys;
+        Fingerprint::join(Some(self.key), x.key_fingerprint())?;
         let size = x.size();
         let mut powers = self.powers.clone();
         while powers.shape().batch < size - 1 {

@@ -45,21 +45,21 @@ impl<S: Scheme> Evaluator<S> {
         let (left, right) = self.multiplicands(self.operand(x)?, Some(self.operand(y)?))?;
         check_product_size(x.size(), y.size())?;
         let product = RulesOf::<S>::multiply(&self.steps(), left, right, Finish::Tensor)?;
-        self.noted(Call::MultiplyNoRelin, &[x, y], self.wrap(product))
+        self.noted(Call::MultiplyNoRelin, &[x, y], product)
     }
 
     /// x * x with all its polynomials, and not rescaled: SEAL's `square`.
     pub fn square_no_relin(&self, x: &Ciphertext<S>) -> Result<Ciphertext<S>> {
         check_product_size(x.size(), x.size())?;
         let square = RulesOf::<S>::multiply(&self.steps(), self.operand(x)?, None, Finish::Tensor)?;
-        self.noted(Call::SquareNoRelin, &[x], self.wrap(square))
+        self.noted(Call::SquareNoRelin, &[x], square)
     }
 
     /// x * plain; CKKS then rescales. A product with zero is a ciphertext that anyone can read.
     pub fn multiply_plain(&self, x: &Ciphertext<S>, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
         let product =
             RulesOf::<S>::multiply_plain(&self.steps(), self.operand(x)?, self.plain(plain)?)?;
-        self.noted_with_plain(Call::MultiplyPlain, x, plain, self.wrap(product))
+        self.noted_with_plain(Call::MultiplyPlain, x, plain, product)
     }
 
     fn multiplicands(
@@ -77,13 +77,13 @@ impl<S: Scheme> Evaluator<S> {
         x: &Ciphertext<S>,
         y: Option<&Ciphertext<S>>,
         finish: fn(Polys) -> Finish,
-    ) -> Result<Ciphertext<S>> {
+    ) -> Result<Operand<S::Factor>> {
         let operation = if y.is_some() { "multiply" } else { "square" };
         // Before any division, whose rounding a third polynomial would multiply by the key again.
         let pair = |x| self.as_pair(operation, self.operand(x)?);
         let (left, right) = self.multiplicands(pair(x)?, y.map(pair).transpose()?)?;
         let key = self.relinearization_key(left.primes())?;
-        Ok(self.wrap(RulesOf::<S>::multiply(&self.steps(), left, right, finish(key))?))
+        RulesOf::<S>::multiply(&self.steps(), left, right, finish(key))
     }
 }
 

@@ -4,7 +4,7 @@ use super::{Ciphertext, Context, Plaintext};
 use crate::backend::{Conversion, Distribution, Engine, Op, Polys, Seed, Shape};
 use crate::scheme::Operand;
 use crate::scheme::rules::{Rules, RulesOf};
-use crate::{Result, Scheme};
+use crate::{Fingerprint, Result, Scheme};
 
 /// A key that lets anyone encrypt, on the device of its context.
 #[derive(Debug, Clone)]
@@ -31,14 +31,23 @@ impl<S: Scheme> PublicKey<S> {
         &self.0.context
     }
 
+    /// That of its secret key. `None` if it came from SEAL or from words.
+    pub fn key_fingerprint(&self) -> Option<Fingerprint> {
+        self.0.key
+    }
+
     /// Encrypts each item with fresh randomness: at the top level, or in CKKS at that of the
     /// plaintext.
     pub fn encrypt(&self, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
         let (context, engine) = (self.context(), self.context().engine());
-        let Operand { polys, factor } = plain.0.operand(context)?;
+        let Operand { polys, factor, noise } = plain.0.plain_operand(context)?;
         let message = RulesOf::<S>::message(engine, polys)?;
         let polys = engine.run(Op::Add(self.encrypt_zeros(message.shape())?, message))?;
-        Ok(Ciphertext::new(context, Operand { polys, factor }))
+        let noise = context.params().noise().encrypted_publicly(noise);
+        Ok(Ciphertext(Batch {
+            key: self.0.key,
+            ..Batch::of(context, Operand { polys, factor, noise })
+        }))
     }
 
     /// Pairs u * key + e in ciphertext form, for messages of `shape`. Dividing by the special

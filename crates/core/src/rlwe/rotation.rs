@@ -19,7 +19,7 @@ impl<S: Scheme> Evaluator<S> {
     /// Maps the plaintext m(X) to m(X^element), for an odd element below 2n.
     pub fn apply_galois(&self, x: &Ciphertext<S>, element: u32) -> Result<Ciphertext<S>> {
         let image = self.follow(self.operand(x)?, &self.route_to(element)?)?;
-        self.noted(Call::ApplyGalois(element), &[x], self.wrap(image))
+        self.noted(Call::ApplyGalois(element), &[x], image)
     }
 
     /// [`apply_galois`](Self::apply_galois) for each of `elements`, from one decomposition of x.
@@ -39,7 +39,7 @@ impl<S: Scheme> Evaluator<S> {
 
     pub(crate) fn rotate_by(&self, x: &Ciphertext<S>, step: i64) -> Result<Ciphertext<S>> {
         let image = self.follow(self.operand(x)?, &self.route_by(step)?)?;
-        self.noted(Call::Rotate(step), &[x], self.wrap(image))
+        self.noted(Call::Rotate(step), &[x], image)
     }
 
     pub(crate) fn rotate_by_each(
@@ -81,8 +81,7 @@ impl<S: Scheme> Evaluator<S> {
     fn follow(&self, x: Operand<S::Factor>, route: &[u32]) -> Result<Operand<S::Factor>> {
         route.iter().try_fold(x, |x, &element| {
             let key = self.key_for(&self.keys.galois[&element], x.primes());
-            let Operand { polys: input, factor } = self.as_pair("rotation", x)?;
-            self.steps().run(Op::SwitchKey { input, key, element: Some(element) }, factor)
+            self.steps().switch_key(self.as_pair("rotation", x)?, key, Some(element))
         })
     }
 
@@ -91,17 +90,17 @@ impl<S: Scheme> Evaluator<S> {
         &self,
         x: &Ciphertext<S>,
         routes: impl Iterator<Item = Result<Route>>,
-    ) -> Result<Vec<Ciphertext<S>>> {
-        let (operand, routes) = (self.operand(x)?, routes.collect::<Result<Vec<_>>>()?);
+    ) -> Result<Vec<Operand<S::Factor>>> {
+        let (x, routes) = (self.operand(x)?, routes.collect::<Result<Vec<_>>>()?);
         let firsts: Vec<u32> = routes.iter().filter_map(|route| route.first().copied()).collect();
-        let mut images = match firsts.is_empty() {
-            true => Vec::new().into_iter(),
-            false => self.hoist(&self.as_pair("rotation", operand)?.polys, &firsts)?.into_iter(),
-        };
+        if firsts.is_empty() {
+            return Ok(vec![x; routes.len()]);
+        }
+        let pair = self.as_pair("rotation", x.clone())?;
+        let mut images = self.hoist(&pair.polys, &firsts)?.into_iter();
+        let noise = self.steps().model.switched_key(pair.noise, pair.level());
         let finish = |route: &Route| match route.first().and_then(|_| images.next()) {
-            Some(polys) => {
-                Ok(self.wrap(self.follow(Operand { polys, factor: x.factor() }, &route[1..])?))
-            }
+            Some(polys) => self.follow(Operand { polys, factor: x.factor, noise }, &route[1..]),
             None => Ok(x.clone()),
         };
         routes.iter().map(finish).collect()

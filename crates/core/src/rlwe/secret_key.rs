@@ -3,7 +3,7 @@ use std::fmt;
 use zeroize::Zeroizing;
 
 use crate::backend::{Cpu, Distribution, Engine, Op, Polys, Secrecy, Seed, Shape};
-use crate::{Error, Params, Result, Scheme};
+use crate::{Error, Fingerprint, Params, Result, Scheme};
 
 /// A ternary secret, on the host. It is wiped when dropped and never printed.
 ///
@@ -56,6 +56,11 @@ impl<S: Scheme> SecretKey<S> {
     /// The parameters that it belongs to.
     pub fn params(&self) -> &Params<S> {
         &self.params
+    }
+
+    /// What its ciphertexts and its other keys name it by.
+    pub fn key_fingerprint(&self) -> Fingerprint {
+        Fingerprint::of_secret(self.params.ring(), &self.words)
     }
 
     pub(super) fn upload(&self, engine: &Engine) -> Result<Polys> {

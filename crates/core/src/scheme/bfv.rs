@@ -14,7 +14,6 @@ pub enum Bfv {}
 impl Scheme for Bfv {
     const NAME: &'static str = "BFV";
     type Factor = ();
-    type OwnCall = std::convert::Infallible;
 }
 
 impl IntegerScheme for Bfv {}
@@ -32,14 +31,11 @@ impl Rules<()> for Bfv {
     }
 
     fn decrypt(phase: &Phase, (): ()) -> Result<Operand> {
-        Ok(Operand { polys: phase.rounded()?, factor: () })
+        Ok(Operand::new(phase.rounded()?, ()))
     }
 
     fn switch_to(steps: &Steps, x: Operand, level: usize) -> Result<Operand> {
-        let conversion = Conversion::DivideByLast;
-        (level + 2..=x.primes()).rev().try_fold(x, |x, primes| {
-            steps.run(Op::Convert { input: x.polys, conversion, primes }, ())
-        })
+        (level..x.level()).try_fold(x, |x, _| steps.divide(x, ()))
     }
 
     fn summands(steps: &Steps, x: Operand, y: Operand) -> Result<Pair<()>> {
@@ -47,7 +43,7 @@ impl Rules<()> for Bfv {
     }
 
     fn plain_summands(steps: &Steps, x: Operand, plain: Operand) -> Result<Pair<()>> {
-        let scaled = steps.run(scale_plain(plain.polys, x.primes()), ())?;
+        let scaled = steps.run(scale_plain(plain.polys, x.primes()), (), plain.noise)?;
         Ok((x, scaled))
     }
 
@@ -56,15 +52,21 @@ impl Rules<()> for Bfv {
     }
 
     fn multiply(steps: &Steps, x: Operand, y: Option<Operand>, finish: Finish) -> Result<Operand> {
-        let key = match finish {
-            Finish::Tensor => None,
-            Finish::Relinearize(key) | Finish::Rescale(key) => Some(key),
+        let (model, level) = (steps.model, x.level());
+        let operands = [&x, y.as_ref().unwrap_or(&x)].map(|x| (x.noise, x.size()));
+        let noise = model.bfv_product(operands, level);
+        let (key, noise) = match finish {
+            Finish::Tensor => (None, noise),
+            Finish::Relinearize(key) | Finish::Rescale(key) => {
+                (Some(key), model.switched_key(noise, level))
+            }
         };
-        steps.run(Op::BfvMultiply { left: x.polys, right: y.map(|y| y.polys), key }, ())
+        steps.run(Op::BfvMultiply { left: x.polys, right: y.map(|y| y.polys), key }, (), noise)
     }
 
     fn multiply_plain(steps: &Steps, x: Operand, plain: Operand) -> Result<Operand> {
-        steps.run(Op::MultiplyPlain { input: x.polys, plain: plain.polys }, ())
+        let noise = steps.model.product(x.noise, plain.noise);
+        steps.run(Op::MultiplyPlain { input: x.polys, plain: plain.polys }, (), noise)
     }
 }
 

@@ -17,7 +17,6 @@ pub enum Bgv {}
 impl Scheme for Bgv {
     const NAME: &'static str = "BGV";
     type Factor = u64;
-    type OwnCall = std::convert::Infallible;
 }
 
 impl IntegerScheme for Bgv {}
@@ -38,13 +37,14 @@ impl Rules<u64> for Bgv {
 
     fn decrypt(phase: &Phase, factor: u64) -> Result<Operand> {
         let undo = quotient(&phase.engine.ring().plain_modulus(), 1, factor);
-        Ok(Operand { polys: times(phase.engine, phase.rounded()?, undo as i64)?, factor: 1 })
+        Ok(Operand::new(times(phase.engine, phase.rounded()?, undo as i64)?, 1))
     }
 
     fn switch_to(steps: &Steps, x: Operand, level: usize) -> Result<Operand> {
         let t = steps.ring().plain_modulus();
         (level + 1..=x.level()).rev().try_fold(x, |x, level| {
-            steps.divide(x.polys, quotient(&t, x.factor, steps.last_prime(level)))
+            let factor = quotient(&t, x.factor, steps.last_prime(level));
+            steps.divide(x, factor)
         })
     }
 
@@ -57,15 +57,14 @@ impl Rules<u64> for Bgv {
         let (left, right) = balance(&t, x.factor, y.factor);
         let factor = t.mul(x.factor, left);
         // Not centred, as in SEAL, although a multiplier near t then costs noise.
-        let scaled = |x: Operand, by: u64| {
-            times(steps.engine, x.polys, by as i64).map(|polys| Operand { polys, factor })
-        };
+        let scaled = |x, by: u64| steps.times(Operand { factor, ..x }, by as i64);
         Ok((scaled(x, left)?, scaled(y, right)?))
     }
 
     fn plain_summands(steps: &Steps, x: Operand, plain: Operand) -> Result<Pair<u64>> {
         let corrected = times(steps.engine, plain.polys, x.factor as i64)?;
-        let plain = Operand { polys: lift(steps.engine, corrected, x.primes())?, factor: x.factor };
+        let polys = lift(steps.engine, corrected, x.primes())?;
+        let plain = Operand { polys, factor: x.factor, noise: plain.noise };
         Ok((x, plain))
     }
 
@@ -83,19 +82,20 @@ impl Rules<u64> for Bgv {
         let (level, y) = (x.level(), y.unwrap_or_else(|| x.clone()));
         let factor = steps.ring().plain_modulus().mul(x.factor, y.factor);
         let switches = matches!(finish, Finish::Rescale(_)) && level > steps.lowest_working_level;
-        let (left, right) = (x.polys, y.polys);
-        let op = match finish {
-            Finish::Tensor => Op::Tensor(left, right),
+        let (left, right, noise) = (x.polys, y.polys, steps.model.product(x.noise, y.noise));
+        let (op, noise) = match finish {
+            Finish::Tensor => (Op::Tensor(left, right), noise),
             Finish::Relinearize(key) | Finish::Rescale(key) => {
-                Op::TensorRelin { left, right, key, rescales: false }
+                let op = Op::TensorRelin { left, right, key, rescales: false };
+                (op, steps.model.switched_key(noise, level))
             }
         };
-        Self::switch_to(steps, steps.run(op, factor)?, level - usize::from(switches))
+        Self::switch_to(steps, steps.run(op, factor, noise)?, level - usize::from(switches))
     }
 
     fn multiply_plain(steps: &Steps, x: Operand, plain: Operand) -> Result<Operand> {
-        let plain = lift(steps.engine, plain.polys, x.primes())?;
-        steps.run(Op::Tensor(x.polys, plain), x.factor)
+        let lifted = lift(steps.engine, plain.polys, x.primes())?;
+        steps.run(Op::Tensor(x.polys, lifted), x.factor, steps.model.product(x.noise, plain.noise))
     }
 }
 
@@ -115,7 +115,7 @@ fn switch_to_match(steps: &Steps, high: Operand, low: &Operand) -> Result<Operan
     let (t, level) = (steps.ring().plain_modulus(), low.level() + 1);
     let high = Bgv::switch_to(steps, high, level)?;
     let change = quotient(&t, t.mul(low.factor, steps.last_prime(level)), high.factor);
-    steps.divide(times(steps.engine, high.polys, t.centred(change))?, low.factor)
+    steps.divide(steps.times(high, t.centred(change))?, low.factor)
 }
 
 /// SEAL's multipliers that give two factors the same value: of the pairs on Euclid's way from t and

@@ -24,9 +24,6 @@ pub trait Scheme:
     /// What a ciphertext carries beside its words, and decryption divides out: nothing in BFV, the
     /// correction factor in BGV, and the scale in CKKS.
     type Factor: Copy + Debug + PartialEq + Send + Sync + 'static;
-
-    #[doc(hidden)]
-    type OwnCall: crate::program::OwnCall<Self>;
 }
 
 /// BFV or BGV: exact arithmetic on integers mod t, with the same encoding and the same calls.
@@ -67,6 +64,11 @@ pub(crate) mod rules {
         const KIND: Kind;
         /// The factor that changes nothing.
         const UNIT: F;
+
+        /// What the values are multiplied by as real numbers.
+        fn scale(_: F) -> f64 {
+            1.0
+        }
 
         fn check_factor(ring: &Ring, level: usize, factor: F) -> Result<()>;
 

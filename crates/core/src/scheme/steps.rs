@@ -1,17 +1,28 @@
 use super::rules::Pair;
 use crate::arith::Modulus;
 use crate::backend::{Conversion, Engine, Op, Polys};
+use crate::noise::{Estimate, Model};
 use crate::rns::{Affine, Ring};
 use crate::{Error, Result};
 
-/// The polynomials of a ciphertext or a plaintext, and its factor.
+/// The polynomials of a ciphertext or a plaintext, its factor and its noise.
 #[derive(Clone)]
 pub struct Operand<F> {
     pub(crate) polys: Polys,
     pub(crate) factor: F,
+    pub(crate) noise: Estimate,
 }
 
 impl<F> Operand<F> {
+    /// One whose noise is unknown.
+    pub(crate) fn new(polys: Polys, factor: F) -> Self {
+        Self { polys, factor, noise: Estimate::UNKNOWN }
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.polys.shape().polys
+    }
+
     pub(crate) fn primes(&self) -> usize {
         self.polys.shape().basis.rows()
     }
@@ -24,6 +35,7 @@ impl<F> Operand<F> {
 /// What a scheme's rules see of an evaluator.
 pub struct Steps<'a> {
     pub(crate) engine: &'a Engine,
+    pub(crate) model: &'a Model,
     /// Whether a step that SEAL would not take is an error.
     pub(crate) strict: bool,
     /// The lowest level that a BGV product switches to on its own.
@@ -40,13 +52,42 @@ impl Steps<'_> {
         self.ring().moduli()[level].value()
     }
 
-    pub(crate) fn run<F>(&self, op: Op, factor: F) -> Result<Operand<F>> {
-        Ok(Operand { polys: self.engine.run(op)?, factor })
+    pub(crate) fn run<F>(&self, op: Op, factor: F, noise: Estimate) -> Result<Operand<F>> {
+        Ok(Operand { polys: self.engine.run(op)?, factor, noise })
     }
 
-    /// Divides values by their last prime.
-    pub(crate) fn divide<F>(&self, input: Polys, factor: F) -> Result<Operand<F>> {
-        self.run(Op::Divide { input, conversion: Conversion::DivideByLast }, factor)
+    /// Divides by the last prime. The result has this factor.
+    pub(crate) fn divide<F>(&self, x: Operand<F>, factor: F) -> Result<Operand<F>> {
+        let (primes, noise) = (x.primes(), self.model.divided(x.noise, x.level(), x.size()));
+        let (input, conversion) = (x.polys, Conversion::DivideByLast);
+        match self.ring().keeps_values() {
+            true => self.run(Op::Divide { input, conversion }, factor, noise),
+            false => self.run(Op::Convert { input, conversion, primes }, factor, noise),
+        }
+    }
+
+    /// The product with an integer, under the same factor.
+    pub(crate) fn times<F>(&self, x: Operand<F>, by: i64) -> Result<Operand<F>> {
+        if by == 1 {
+            return Ok(x);
+        }
+        self.run(
+            Op::times(self.ring(), x.polys, by),
+            x.factor,
+            self.model.times(x.noise, by as f64),
+        )
+    }
+
+    /// Applies the automorphism, if any, and switches the last polynomial to the secret.
+    pub(crate) fn switch_key<F>(
+        &self,
+        x: Operand<F>,
+        key: Polys,
+        element: Option<u32>,
+    ) -> Result<Operand<F>> {
+        let level = x.level();
+        let polys = self.engine.run(Op::SwitchKey { input: x.polys, key, element })?;
+        Ok(Operand { polys, factor: x.factor, noise: self.model.switched_key(x.noise, level) })
     }
 
     /// Replaces the operand at the higher level, if there is one, by `lower(higher, other)`.

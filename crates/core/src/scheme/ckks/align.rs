@@ -17,12 +17,14 @@ const LEAST_PRECISION: f64 = (1u64 << 31) as f64;
 pub(super) fn summands(steps: &Steps, x: Operand, y: Operand) -> Result<Pair<f64>> {
     let (x, y) = steps.level((x, y), |high, low| {
         // A plaintext may be exact at a scale that would drown a ciphertext in rounding noise.
-        let is_plain = low.polys.shape().polys == 1;
+        let is_plain = low.size() == 1;
         lower(steps, high, low, |high| !(is_plain && is_coarse(steps, low, high)))
     })?;
     let mismatch = Error::ScaleMismatch { left: x.factor, right: y.factor };
-    if is_same(x.factor, y.factor) {
+    if x.factor == y.factor {
         Ok((x, y))
+    } else if is_same(x.factor, y.factor) {
+        Ok((x, Operand { noise: steps.model.times(y.noise, 1.0), ..y }))
     } else if steps.strict {
         Err(mismatch)
     } else if x.factor < y.factor {
@@ -80,14 +82,14 @@ fn lower_to_match(steps: &Steps, high: &Operand, low: &Operand) -> Result<Option
         return Ok(None);
     }
     let polys = high.polys.restrict(steps.ring().data_basis(level + 1));
-    steps.divide(times(steps, polys, ratio)?, low.factor).map(Some)
+    steps.divide(times(steps, Operand { polys, ..*high }, ratio)?, low.factor).map(Some)
 }
 
 /// Two operands of one level at the larger of their scales; a level lower if need be.
 fn raise(steps: &Steps, small: Operand, large: Operand) -> Result<Option<Pair<f64>>> {
     let (ratio, factor) = (large.factor / small.factor, large.factor);
     if is_whole(ratio, small.factor.max(LEAST_PRECISION)) {
-        return Ok(Some((Operand { polys: times(steps, small.polys, ratio)?, factor }, large)));
+        return Ok(Some((Operand { factor, ..times(steps, small, ratio)? }, large)));
     }
     let fits = |&level: &usize| check_scale(steps.ring(), level, factor).is_ok();
     let Some(level) = large.level().checked_sub(1).filter(fits) else { return Ok(None) };
@@ -97,7 +99,7 @@ fn raise(steps: &Steps, small: Operand, large: Operand) -> Result<Option<Pair<f6
 
 /// Whether `x` looks like a product not yet rescaled: its scale is nearer to the square of its last
 /// prime than to that prime.
-fn is_product(steps: &Steps, x: &Operand) -> bool {
+pub(crate) fn is_product(steps: &Steps, x: &Operand) -> bool {
     x.factor > (steps.last_prime(x.level()) as f64).powf(1.5)
 }
 

@@ -1,6 +1,7 @@
 mod align;
 pub(crate) mod scale;
 
+pub(crate) use self::align::is_product;
 use self::scale::{check_scale, rescaled};
 use super::rules::{Finish, Pair, Rules};
 use super::{Phase, Scheme, Steps};
@@ -20,12 +21,15 @@ pub enum Ckks {}
 impl Scheme for Ckks {
     const NAME: &'static str = "CKKS";
     type Factor = f64;
-    type OwnCall = crate::program::CkksCall;
 }
 
 impl Rules<f64> for Ckks {
     const KIND: Kind = Kind::Ckks;
     const UNIT: f64 = 1.0;
+
+    fn scale(scale: f64) -> f64 {
+        scale
+    }
 
     fn check_factor(ring: &Ring, level: usize, scale: f64) -> Result<()> {
         check_scale(ring, level, scale).map(drop)
@@ -36,12 +40,12 @@ impl Rules<f64> for Ckks {
     }
 
     fn decrypt(phase: &Phase, scale: f64) -> Result<Operand> {
-        Ok(Operand { polys: phase.values()?, factor: scale })
+        Ok(Operand::new(phase.values()?, scale))
     }
 
     fn switch_to(steps: &Steps, x: Operand, level: usize) -> Result<Operand> {
         let factor = check_scale(steps.ring(), level, x.factor)?;
-        Ok(Operand { polys: x.polys.restrict(steps.ring().data_basis(level + 1)), factor })
+        Ok(Operand { polys: x.polys.restrict(steps.ring().data_basis(level + 1)), factor, ..x })
     }
 
     fn summands(steps: &Steps, x: Operand, y: Operand) -> Result<Pair<f64>> {
@@ -59,6 +63,7 @@ impl Rules<f64> for Ckks {
     fn multiply(steps: &Steps, x: Operand, y: Option<Operand>, finish: Finish) -> Result<Operand> {
         let (ring, level, y) = (steps.ring(), x.level(), y.unwrap_or_else(|| x.clone()));
         let (left, right, scale) = (x.polys, y.polys, x.factor * y.factor);
+        let (model, noise) = (steps.model, steps.model.product(x.noise, y.noise));
         let relinearized = |key, rescales| Op::TensorRelin {
             left: left.clone(),
             right: right.clone(),
@@ -66,12 +71,16 @@ impl Rules<f64> for Ckks {
             rescales,
         };
         match finish {
-            Finish::Tensor => steps.run(Op::Tensor(left, right), check_scale(ring, level, scale)?),
+            Finish::Tensor => {
+                steps.run(Op::Tensor(left, right), check_scale(ring, level, scale)?, noise)
+            }
             Finish::Relinearize(key) => {
-                steps.run(relinearized(key, false), check_scale(ring, level, scale)?)
+                let noise = model.switched_key(noise, level);
+                steps.run(relinearized(key, false), check_scale(ring, level, scale)?, noise)
             }
             Finish::Rescale(key) => {
-                steps.run(relinearized(key, true), rescaled(ring, level, scale)?)
+                let noise = model.divided(model.switched_key(noise, level), level, 2);
+                steps.run(relinearized(key, true), rescaled(ring, level, scale)?, noise)
             }
         }
     }
@@ -79,16 +88,17 @@ impl Rules<f64> for Ckks {
     fn multiply_plain(steps: &Steps, x: Operand, plain: Operand) -> Result<Operand> {
         let (x, plain) = align::multiplicands(steps, x, plain)?;
         let scale = rescaled(steps.ring(), x.level(), x.factor * plain.factor)?;
-        steps.divide(steps.engine.run(Op::Tensor(x.polys, plain.polys))?, scale)
+        steps.divide(Self::multiply(steps, x, Some(plain), Finish::Tensor)?, scale)
     }
 }
 
 pub(crate) fn rescale(steps: &Steps, x: Operand) -> Result<Operand> {
     let scale = rescaled(steps.ring(), x.level(), x.factor)?;
-    steps.divide(x.polys, scale)
+    steps.divide(x, scale)
 }
 
-/// The product with the integer nearest to `factor`, which is finite.
-pub(crate) fn times(steps: &Steps, polys: Polys, factor: f64) -> Result<Polys> {
-    steps.engine.run(Op::affine(steps.ring(), polys, |q| (q.reduce_float(factor), 0)))
+/// The product with the integer nearest to `by`, which is finite, under the same scale.
+pub(crate) fn times(steps: &Steps, x: Operand, by: f64) -> Result<Operand> {
+    let product = Op::affine(steps.ring(), x.polys, |q| (q.reduce_float(by), 0));
+    steps.run(product, x.factor, steps.model.times(x.noise, by))
 }

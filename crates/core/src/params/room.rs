@@ -10,7 +10,7 @@ use crate::rns::{Kind, product_of};
 /// room for the key switch of a rotation and for some sums.
 const WORKING_MARGIN: u64 = 16;
 
-pub(super) struct Noise<'a> {
+pub(super) struct Room<'a> {
     pub kind: Kind,
     pub degree: usize,
     pub data: &'a [u64],
@@ -18,7 +18,7 @@ pub(super) struct Noise<'a> {
     pub plain: u64,
 }
 
-impl Noise<'_> {
+impl Room<'_> {
     /// A fresh ciphertext has six standard deviations of a public-key encryption, or the largest
     /// error of a symmetric one.
     pub fn check_fresh(&self) -> Result<(), ParamsError> {

@@ -1,0 +1,213 @@
+//! What each step does to an estimate. One unknown operand makes the result unknown.
+
+use super::polynomial::{Factors, Size, Tail};
+use super::precision::Precision;
+use super::sources::{Sources, uniform_sum};
+use super::{Estimate, State};
+use crate::rns::{Kind, Ring};
+
+/// At the level of a compacted ciphertext, rounding alone leaves this many bits.
+const COMPACT_BUDGET: f64 = 6.0;
+
+/// The noise of one parameter set.
+#[derive(Debug)]
+pub(crate) struct Model {
+    kind: Kind,
+    /// log2 t.
+    plain_bits: f64,
+    sources: Sources,
+    public_encryption: Size,
+    levels: Vec<Level>,
+}
+
+#[derive(Debug)]
+struct Level {
+    /// log2 of its last prime.
+    prime_bits: f64,
+    /// log2 of Q / 2t; in CKKS of Q / 2.
+    room: f64,
+    key_switch: Size,
+}
+
+impl Model {
+    pub fn new(ring: &Ring) -> Self {
+        let (kind, sources) = (ring.kind(), Sources::new(ring));
+        let plain = if kind == Kind::Ckks { 1 } else { ring.plain_modulus().value() };
+        let plain_bits = (plain as f64).log2();
+        let mut room = -1.0 - plain_bits;
+        let level = |primes: usize| {
+            let prime_bits = (ring.moduli()[primes - 1].value() as f64).log2();
+            room += prime_bits;
+            Level { prime_bits, room, key_switch: sources.key_switch(ring, primes) }
+        };
+        let levels = (1..=ring.data_primes()).map(level).collect();
+        let public_encryption = sources.public_encryption(ring);
+        Self { kind, plain_bits, sources, public_encryption, levels }
+    }
+
+    /// A plaintext made from slots mod t, whose coefficients look random.
+    pub fn slots(&self) -> Estimate {
+        Estimate(State::Integer { noise: uniform_sum(1), depth: 0 })
+    }
+
+    /// A plaintext as an operand or a message, from what it carries.
+    pub fn plain(&self, carried: Estimate, scale: f64) -> Estimate {
+        let worst = Size::worst(-1.0, self.tail());
+        match self.kind {
+            Kind::Ckks => self.with(Estimate(State::Approximate(Precision::input(scale))), worst),
+            _ if carried.is_known() => carried,
+            _ => Estimate(State::Integer { noise: worst, depth: 0 }),
+        }
+    }
+
+    /// With an encryption of zero under the secret key added.
+    pub fn encrypted(&self, x: Estimate) -> Estimate {
+        self.with(x, self.sources.error())
+    }
+
+    /// With an encryption of zero under a public key added.
+    pub fn encrypted_publicly(&self, x: Estimate) -> Estimate {
+        self.with(x, self.public_encryption)
+    }
+
+    /// With random coefficients added, whose root mean square is 2^`bits`.
+    pub fn flooded(&self, x: Estimate, bits: f64) -> Estimate {
+        self.with(x, Size::centred(bits, Factors::FRESH))
+    }
+
+    pub fn switched_key(&self, x: Estimate, level: usize) -> Estimate {
+        self.with(x, self.levels[level].key_switch)
+    }
+
+    /// After `polys` polynomials at `level` are divided by its last prime.
+    pub fn divided(&self, x: Estimate, level: usize, polys: usize) -> Estimate {
+        let quotient = scaled(x, -self.levels[level].prime_bits, f64::EPSILON);
+        self.with(quotient, self.sources.rounding(polys))
+    }
+
+    /// Times the integer nearest to `factor`, where `factor` itself was meant.
+    pub fn times(&self, x: Estimate, factor: f64) -> Estimate {
+        let size = factor.abs().max(1.0);
+        scaled(x, size.log2(), (factor.round() - factor).abs() / size + f64::EPSILON)
+    }
+
+    /// Plus a CKKS constant, which is given times the scale.
+    pub fn plus_constant(&self, x: Estimate, constant: f64) -> Estimate {
+        self.sum(x, Estimate(State::Approximate(Precision::constant(constant))))
+    }
+
+    pub fn sum(&self, x: Estimate, y: Estimate) -> Estimate {
+        combine(x, y, |x, y| x.plus(y, self.tail()), Precision::plus)
+    }
+
+    /// Of a batch with items of both.
+    pub fn either(&self, x: Estimate, y: Estimate) -> Estimate {
+        combine(x, y, |x, y| x.or(y, self.tail()), Precision::or)
+    }
+
+    /// Where the phases themselves multiply: in BGV, in CKKS, and with a plaintext.
+    pub fn product(&self, x: Estimate, y: Estimate) -> Estimate {
+        let product = |x: Size, y: Size| x.repeatable().times(y.repeatable(), self.tail());
+        combine(x, y, |x, y| product(x, y).scaled(self.plain_bits), Precision::times)
+    }
+
+    /// Of BFV ciphertexts with so many polynomials: each noise times t / Q times the other's
+    /// unreduced phase, and the error of scaling down, which is up to one for each prime.
+    pub fn bfv_product(&self, operands: [(Estimate, usize); 2], level: usize) -> Estimate {
+        let [(Estimate(x), x_polys), (Estimate(y), y_polys)] = operands;
+        let (
+            State::Integer { noise: x, depth: x_depth },
+            State::Integer { noise: y, depth: y_depth },
+        ) = (x, y)
+        else {
+            return Estimate::UNKNOWN;
+        };
+        // The mask of a shallower ciphertext may be a factor of the noise already.
+        let term = |noise: Size, polys, is_new| {
+            let factors = if is_new { Factors::FRESH } else { Factors::REPEATED };
+            let mask = Size { factors, ..uniform_sum(1).scaled(self.plain_bits) };
+            noise.times(self.sources.phase(mask, polys), self.tail())
+        };
+        let (left, right) =
+            (term(x, y_polys, y_depth >= x_depth), term(y, x_polys, x_depth >= y_depth));
+        let scaling = Size::positive((level as f64 + 1.0).log2(), self.tail());
+        let scaling = self.sources.phase(scaling, x_polys + y_polys - 1);
+        let noise = left.plus(right, self.tail()).plus(scaling, self.tail());
+        Estimate(State::Integer { noise, depth: x_depth.max(y_depth).saturating_add(1) })
+    }
+
+    /// log2 of the noise at which a BFV or BGV ciphertext stops decrypting.
+    pub fn room(&self, level: usize) -> f64 {
+        self.levels[level].room
+    }
+
+    /// The bits that are left in BFV or BGV, at the least.
+    pub fn budget(&self, Estimate(x): Estimate, level: usize) -> Option<f64> {
+        let State::Integer { noise, .. } = x else { return None };
+        Some(self.room(level) - noise.coefficient_bound(self.tail()))
+    }
+
+    /// The correct bits after the binary point in CKKS, for inputs up to `largest`.
+    pub fn precision(&self, x: Estimate, level: usize, scale: f64, largest: f64) -> Option<f64> {
+        let State::Approximate(precision) = x.0 else { return None };
+        let (size, error) = precision.bounds(largest.max(1.0));
+        let fits = super::polynomial::log_sum(size, error) < self.room(level);
+        Some(if fits { scale.log2() - error } else { f64::NEG_INFINITY })
+    }
+
+    /// In BFV and BGV, whether less than a bit is left. In CKKS, whether the error may reach both
+    /// 1 and the bound on the values.
+    pub fn is_exhausted(&self, x: Estimate, level: usize, scale: f64) -> bool {
+        let is_spent = match x.0 {
+            State::Approximate(precision) => {
+                let (size, error) = precision.bounds(1.0);
+                error - size >= 0.0 && error >= scale.log2()
+            }
+            _ => self.budget(x, level).is_some_and(|bits| bits < 1.0),
+        };
+        is_spent || !x.is_in_range()
+    }
+
+    /// The lowest level that a BFV or BGV ciphertext can switch to and keep its last bits.
+    pub fn compact_level(&self, polys: usize) -> usize {
+        let needed = self.sources.rounding(polys).coefficient_bound(self.tail()) + COMPACT_BUDGET;
+        self.levels.iter().take_while(|level| level.room < needed).count()
+    }
+
+    fn tail(&self) -> &Tail {
+        &self.sources.tail
+    }
+
+    fn with(&self, Estimate(x): Estimate, term: Size) -> Estimate {
+        Estimate(match x {
+            State::Unknown => x,
+            State::Integer { noise, depth } => {
+                State::Integer { noise: noise.plus(term, self.tail()), depth }
+            }
+            State::Approximate(x) => State::Approximate(x.with_noise(term.slot_bound(self.tail()))),
+        })
+    }
+}
+
+fn scaled(Estimate(x): Estimate, bits: f64, drift: f64) -> Estimate {
+    Estimate(match x {
+        State::Unknown => x,
+        State::Integer { noise, depth } => State::Integer { noise: noise.scaled(bits), depth },
+        State::Approximate(x) => State::Approximate(x.scaled(bits, drift)),
+    })
+}
+
+fn combine(
+    Estimate(x): Estimate,
+    Estimate(y): Estimate,
+    integer: impl FnOnce(Size, Size) -> Size,
+    approximate: impl FnOnce(Precision, Precision) -> Precision,
+) -> Estimate {
+    Estimate(match (x, y) {
+        (State::Integer { noise: x, depth }, State::Integer { noise: y, depth: other }) => {
+            State::Integer { noise: integer(x, y), depth: depth.max(other) }
+        }
+        (State::Approximate(x), State::Approximate(y)) => State::Approximate(approximate(x, y)),
+        _ => State::Unknown,
+    })
+}

@@ -1,0 +1,1 @@
+//! Waiting without blocking an executor.
