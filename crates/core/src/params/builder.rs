@@ -87,6 +87,11 @@ impl<S: Scheme> ParamsBuilder<S> {
         Self { keys: Keys::Given { special: special_primes, digit_size }, ..self }
     }
 
+    /// For a scheme that is not known to have one. CKKS ignores it.
+    pub(crate) fn stored_plain_modulus(self, modulus: u64) -> Self {
+        Self { plain: Some(Choice::Value(modulus)), ..self }
+    }
+
     /// Validates the choices.
     pub fn build(self) -> Result<Params<S>> {
         let (kind, degree) = (RulesOf::<S>::KIND, self.checked_degree()?);

@@ -1,0 +1,194 @@
+//! The record of a batch, which plaintexts, ciphertexts and public and evaluation keys share.
+
+use std::any::Any;
+
+use zeroize::Zeroize;
+
+use super::bits::{pack, packed_len, unpack, width};
+use super::error::{invalid, malformed};
+use super::reader::Reader;
+use super::writer::Writer;
+use super::{FormatError, SchemeKind};
+use crate::backend::validate::MAX_POLYS;
+use crate::backend::{Axis, Distribution, Op, Secrecy, Seed, Shape, zeroed_words};
+use crate::noise::Estimate;
+use crate::rlwe::batch::Batch;
+use crate::rns::{Basis, Ring};
+use crate::scheme::rules::{Rules, RulesOf};
+use crate::{Context, Params, Result, Scheme};
+
+/// What a batch stands for, which decides the shapes that it may have.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Plaintext,
+    Ciphertext,
+    Key { digits: usize },
+}
+
+pub(super) fn write_batch<S: Scheme>(out: &mut Writer, batch: &Batch<S>, role: Role) -> Result<()> {
+    batch.polys.check_computed()?;
+    let (shape, ring) = (batch.shape(), batch.context.ring());
+    out.count(shape.batch)?;
+    out.bytes(&[shape.polys as u8, shape.basis.rows() as u8, batch.mask_seed.is_some().into()]);
+    out.word(factor_bits(batch.factor));
+    out.bytes(&batch.noise.to_bytes());
+    let stored = match &batch.mask_seed {
+        Some(seed) => {
+            out.bytes(seed.expose_bytes());
+            batch.polys.polys(0..1)
+        }
+        None => batch.polys.clone(),
+    };
+    let mut bytes = out.space(stored_len(ring, stored.shape()))?;
+    let mut words = batch.context.engine().download(&stored)?;
+    if role == Role::Ciphertext && batch.mask_seed.is_none() {
+        check_unreadable(&words, shape.polys, shape.basis.rows() * ring.n())?;
+    }
+    for (row, width) in words.chunks_exact(ring.n()).zip(widths(ring, shape.basis).cycle()) {
+        let (packed, rest) = bytes.split_at_mut(packed_len(width, ring.n()));
+        pack(width, row, packed);
+        bytes = rest;
+    }
+    if stored.secrecy() == Secrecy::Secret {
+        words.zeroize();
+    }
+    Ok(())
+}
+
+/// The result names no key.
+pub(super) fn read_batch<S: Scheme>(
+    body: &mut Reader<'_>,
+    context: &Context<S>,
+    role: Role,
+) -> Result<Batch<S>> {
+    let (ring, engine) = (context.ring(), context.engine());
+    let (items, [polys, rows, seeded]) = (body.count()?, body.array()?.map(usize::from));
+    let shape = checked_shape(context, role, items, polys, rows)?;
+    let factor = match role.has_level::<S>() {
+        true => read_factor(body, context.params(), rows - 1)?,
+        false => read_unit::<S>(body)?,
+    };
+    let noise = Estimate::from_bytes(ring.kind(), body.array()?)
+        .filter(|noise| !(noise.is_known() && matches!(role, Role::Key { .. })))
+        .ok_or(malformed("its estimate of the noise is none that it could have"))?;
+    let mask_seed = match (seeded, polys) {
+        (0, _) => None,
+        (1, 2) => Some(Seed::from_bytes(body.array()?)),
+        _ => return Err(invalid("seed flag", seeded, "0, or 1 with two polynomials")),
+    };
+
+    let stored = Shape { polys: polys - seeded, ..shape };
+    let mut bytes = body.bytes(stored_len(ring, stored))?;
+    body.claim(shape.rows(), 8 * ring.n())?;
+    let mut words = zeroed_words(stored.rows().saturating_mul(ring.n()))?;
+    for (row, width) in words.chunks_exact_mut(ring.n()).zip(widths(ring, shape.basis).cycle()) {
+        let (packed, rest) = bytes.split_at(packed_len(width, ring.n()));
+        unpack(width, packed, row);
+        bytes = rest;
+    }
+    let mut polys = engine.upload(role.name(), &words, stored, Secrecy::Public)?;
+    drop(words);
+    if let Some(seed) = mask_seed.clone() {
+        let distribution = Distribution::Uniform;
+        let mask = engine.run(Op::Sample { distribution, seed, shape: stored })?;
+        polys = engine.run(Op::Join { parts: vec![polys, mask], axis: Axis::Polys })?;
+    }
+    Ok(Batch { factor, noise, mask_seed, ..Batch::new(context, polys) })
+}
+
+impl Role {
+    pub fn has_level<S: Scheme>(self) -> bool {
+        let is_approximate = SchemeKind::of::<S>() == SchemeKind::Ckks;
+        self == Self::Ciphertext || (self == Self::Plaintext && is_approximate)
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Plaintext => "a stored plaintext",
+            Self::Ciphertext => "a stored ciphertext",
+            Self::Key { .. } => "a stored key",
+        }
+    }
+}
+
+fn checked_shape<S: Scheme>(
+    context: &Context<S>,
+    role: Role,
+    items: usize,
+    polys: usize,
+    rows: usize,
+) -> Result<Shape> {
+    let shape = match role {
+        Role::Key { digits } => context.key_shape(digits, 2),
+        Role::Ciphertext => {
+            let basis = checked_basis(context.params(), rows)?;
+            Shape { batch: items, polys: checked_size(polys)?, basis }
+        }
+        Role::Plaintext if role.has_level::<S>() => {
+            Shape { batch: items, polys: 1, basis: checked_basis(context.params(), rows)? }
+        }
+        Role::Plaintext => Shape { batch: items, polys: 1, basis: context.ring().plain_basis() },
+    };
+    let fields = [
+        ("number of digits in a key", items, shape.batch),
+        ("number of polynomials", polys, shape.polys),
+        ("number of rows", rows, shape.basis.rows()),
+    ];
+    let wrong = fields.into_iter().find(|(_, found, expected)| found != expected);
+    wrong.map_or(Ok(shape), |(field, found, expected)| Err(invalid(field, found, expected)))
+}
+
+/// That of the level with so many primes.
+pub(super) fn checked_basis<S: Scheme>(params: &Params<S>, primes: usize) -> Result<Basis> {
+    let level = primes.checked_sub(1).ok_or_else(|| invalid("number of rows", 0, "at least 1"))?;
+    params.check_level(level, params.top_level()).map(|()| params.ring().data_basis(primes))
+}
+
+pub(super) fn checked_size(polys: usize) -> Result<usize> {
+    let refusal = || invalid("number of polynomials", polys, format!("2 to {MAX_POLYS}"));
+    (2..=MAX_POLYS).contains(&polys).then_some(polys).ok_or_else(refusal)
+}
+
+/// The first polynomial of an item is its message in the clear if all the others are zero.
+fn check_unreadable(words: &[u64], polys: usize, poly_len: usize) -> Result<()> {
+    let is_readable = |item: &[u64]| item[poly_len..].iter().all(|&word| word == 0);
+    let readable = words.chunks_exact(polys * poly_len).position(is_readable);
+    readable.map_or(Ok(()), |item| Err(FormatError::ReadableCiphertext { item }.into()))
+}
+
+fn widths(ring: &Ring, basis: Basis) -> impl Iterator<Item = usize> + Clone {
+    basis.modulus_indices().map(|index| width(ring.moduli()[index].value()))
+}
+
+/// It saturates.
+fn stored_len(ring: &Ring, shape: Shape) -> usize {
+    let poly_len = packed_len(widths(ring, shape.basis).sum(), ring.n());
+    poly_len.saturating_mul(shape.polys).saturating_mul(shape.batch)
+}
+
+/// A scale as its bits, a correction factor as itself, and BFV's absent factor as 1.
+pub(super) fn factor_bits(factor: impl Any) -> u64 {
+    let factor: &dyn Any = &factor;
+    let scale = factor.downcast_ref().copied().map(f64::to_bits);
+    scale.or(factor.downcast_ref().copied()).unwrap_or(1)
+}
+
+pub(super) fn read_factor<S: Scheme>(
+    body: &mut Reader<'_>,
+    params: &Params<S>,
+    level: usize,
+) -> Result<S::Factor> {
+    if SchemeKind::of::<S>() == SchemeKind::Bfv {
+        return read_unit::<S>(body);
+    }
+    let bits = body.word()?;
+    let readings: [&dyn Any; 2] = [&bits, &f64::from_bits(bits)];
+    let factor = readings.into_iter().find_map(|reading| reading.downcast_ref().copied());
+    let factor = factor.ok_or(malformed("its scheme has no factor"))?;
+    RulesOf::<S>::check_factor(params.ring(), level, factor).map(|()| factor)
+}
+
+fn read_unit<S: Scheme>(body: &mut Reader<'_>) -> Result<S::Factor> {
+    let is_unit = body.word()? == factor_bits(RulesOf::<S>::UNIT);
+    is_unit.then_some(RulesOf::<S>::UNIT).ok_or(malformed("its factor must be 1, and is not"))
+}

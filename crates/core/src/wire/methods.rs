@@ -1,0 +1,132 @@
+//! The public methods of the objects that live in a context.
+
+use std::io::{Read, Write};
+
+use serde::{Serialize, Serializer};
+
+use super::frame::{Wanted, send};
+use super::packed::serialize_bytes;
+use super::reader::Reader;
+use super::writer::Writer;
+use super::{Header, Limits, ObjectKind};
+use crate::{
+    Ciphertext, Context, EvaluationKeys, Fingerprint, Plaintext, Program, PublicKey, Result, Scheme,
+};
+
+/// What is loaded into a [`Context`], and so what a [`Packed`](super::Packed) can hold.
+pub trait Object: Stored<<Self as Object>::Scheme> {
+    /// Its scheme.
+    type Scheme: Scheme;
+}
+
+/// It cannot be named outside the crate.
+#[doc(hidden)]
+pub trait Stored<S: Scheme>: Sized {
+    const KIND: ObjectKind;
+
+    fn header(&self) -> Header;
+
+    fn write_body(&self, out: &mut Writer) -> Result<()>;
+
+    fn read_body(
+        body: &mut Reader<'_>,
+        context: &Context<S>,
+        key: Option<Fingerprint>,
+    ) -> Result<Self>;
+}
+
+pub(super) fn save<T: Object>(object: &T) -> Result<Vec<u8>> {
+    let mut out = Writer::new();
+    object.write_body(&mut out)?;
+    Ok(out.finish(object.header()))
+}
+
+pub(super) fn load<T: Object>(
+    context: &Context<T::Scheme>,
+    bytes: &[u8],
+    limits: Limits,
+) -> Result<T> {
+    let (header, mut body) = wanted::<T>(context, limits).open(bytes)?;
+    let object = T::read_body(&mut body, context, header.key)?;
+    body.finish()?;
+    header.check_describes(object.header()).map(|()| object)
+}
+
+fn wanted<T: Object>(context: &Context<T::Scheme>, limits: Limits) -> Wanted<'_, T::Scheme> {
+    Wanted { kind: T::KIND, params: Some(context.params()), limits }
+}
+
+macro_rules! objects {
+    ($($(#[$note:meta])* $type:ident,)*) => {$(
+        impl<S: Scheme> Object for $type<S> {
+            type Scheme = S;
+        }
+
+        /// Saving and loading, in [Cyclotome's format](crate::wire).
+        impl<S: Scheme> $type<S> {
+            /// Waits, and returns the stored form.
+            ///
+            $(#[$note])*
+            pub fn to_bytes(&self) -> Result<Vec<u8>> {
+                save(self)
+            }
+
+            /// Writes [`to_bytes`](Self::to_bytes), and flushes. If that fails, it writes nothing.
+            pub fn write_to(&self, writer: impl Write) -> Result<()> {
+                send(writer, &self.to_bytes()?)
+            }
+
+            /// Validates exactly one stored object, and puts it on the device of `context`.
+            pub fn from_bytes(context: &Context<S>, bytes: &[u8]) -> Result<Self> {
+                Self::from_bytes_with(context, bytes, Limits::new())
+            }
+
+            /// [`from_bytes`](Self::from_bytes) under other limits than the defaults.
+            pub fn from_bytes_with(
+                context: &Context<S>,
+                bytes: &[u8],
+                limits: Limits,
+            ) -> Result<Self> {
+                load(context, bytes, limits)
+            }
+
+            /// Loads the next object of `reader`, and takes no byte after it.
+            pub fn read_from(context: &Context<S>, reader: impl Read) -> Result<Self> {
+                Self::read_from_with(context, reader, Limits::new())
+            }
+
+            /// [`read_from`](Self::read_from) under other limits than the defaults.
+            pub fn read_from_with(
+                context: &Context<S>,
+                reader: impl Read,
+                limits: Limits,
+            ) -> Result<Self> {
+                let mut bytes = Vec::new();
+                wanted::<Self>(context, limits).receive(reader, &mut bytes)?;
+                load(context, &bytes, limits)
+            }
+        }
+
+        /// It deserializes as a [`Packed`](super::Packed).
+        impl<S: Scheme> Serialize for $type<S> {
+            fn serialize<T: Serializer>(&self, serializer: T) -> Result<T::Ok, T::Error> {
+                serialize_bytes(&self.to_bytes().map_err(serde::ser::Error::custom)?, serializer)
+            }
+        }
+    )*};
+}
+
+objects! {
+    /// A decrypted CKKS plaintext, with its ciphertext, reveals the secret key. Share only those
+    /// from `decrypt_with_noise`.
+    Plaintext,
+    /// What a [`KeyHolder`](crate::KeyHolder) has just encrypted takes half the room of any other
+    /// ciphertext. One that anyone could read, such as x - x, is refused.
+    Ciphertext,
+    /// A seed stands in for half of a key that was generated here.
+    PublicKey,
+    /// A seed stands in for half of each key that was generated here.
+    EvaluationKeys,
+    /// It includes the plaintexts of the program.
+    Program,
+}

@@ -1,0 +1,103 @@
+//! Stored parameters.
+
+use std::io::{Read, Write};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+
+use super::error::malformed;
+use super::frame::{Wanted, send};
+use super::packed::{deserialize_bytes, serialize_bytes};
+use super::reader::Reader;
+use super::writer::Writer;
+use super::{Header, Limits, ObjectKind, SchemeKind};
+use crate::{Params, Result, Scheme};
+
+/// For each modulus and coefficient: a root and its quotient, in both directions.
+const TABLE_BYTES: usize = 32;
+
+/// Saving and loading, in [Cyclotome's format](crate::wire).
+impl<S: Scheme> Params<S> {
+    /// The stored form.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let mut out = Writer::new();
+        out.word(stored_plain_modulus(self));
+        out.bytes(
+            &[self.primes().len(), self.special_primes(), self.digit_size()].map(|x| x as u8),
+        );
+        self.primes().iter().for_each(|&prime| out.word(prime));
+        Ok(out.finish(Header::new(ObjectKind::Params, self)))
+    }
+
+    /// Writes [`to_bytes`](Self::to_bytes), and flushes.
+    pub fn write_to(&self, writer: impl Write) -> Result<()> {
+        send(writer, &self.to_bytes()?)
+    }
+
+    /// Validates exactly one stored set, as the builder does. It must have 128-bit security.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::from_bytes_with(bytes, Limits::new())
+    }
+
+    /// [`from_bytes`](Self::from_bytes) under other limits than the defaults, such as
+    /// [`Limits::allow_insecure`].
+    pub fn from_bytes_with(bytes: &[u8], limits: Limits) -> Result<Self> {
+        let (header, mut body) = wanted::<S>(limits).open(bytes)?;
+        let params = read_body(&mut body, header.degree)?;
+        // No table is built before a context needs it.
+        body.claim(params.ring().moduli().len(), TABLE_BYTES * params.degree())?;
+        body.finish()?;
+        header.check_describes(Header::new(ObjectKind::Params, &params)).map(|()| params)
+    }
+
+    /// Loads the next object of `reader`, and takes no byte after it.
+    pub fn read_from(reader: impl Read) -> Result<Self> {
+        Self::read_from_with(reader, Limits::new())
+    }
+
+    /// [`read_from`](Self::read_from) under other limits than the defaults.
+    pub fn read_from_with(reader: impl Read, limits: Limits) -> Result<Self> {
+        let mut bytes = Vec::new();
+        wanted::<S>(limits).receive(reader, &mut bytes)?;
+        Self::from_bytes_with(&bytes, limits)
+    }
+}
+
+impl<S: Scheme> Serialize for Params<S> {
+    fn serialize<T: Serializer>(&self, serializer: T) -> Result<T::Ok, T::Error> {
+        serialize_bytes(&self.to_bytes().map_err(ser::Error::custom)?, serializer)
+    }
+}
+
+/// Under the default [`Limits`], and so with 128-bit security.
+impl<'de, S: Scheme> Deserialize<'de> for Params<S> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_bytes(&deserialize_bytes(deserializer)?).map_err(de::Error::custom)
+    }
+}
+
+fn read_body<S: Scheme>(body: &mut Reader<'_>, degree: usize) -> Result<Params<S>> {
+    let (plain, [count, special, digit_size]) = (body.word()?, body.array()?.map(usize::from));
+    let primes = (0..count).map(|_| body.word()).collect::<Result<Vec<_>>>()?;
+    let mut builder = Params::builder().degree(degree).primes(primes).stored_plain_modulus(plain);
+    if special > 1 || digit_size > 1 {
+        builder = builder.hybrid_layout(special, digit_size);
+    }
+    if body.limits.allows_insecure {
+        builder = builder.allow_insecure();
+    }
+    let params = builder.build()?;
+    let built = (stored_plain_modulus(&params), params.special_primes(), params.digit_size());
+    let misfit = malformed("its plain modulus or its layout of keys is none that it could have");
+    (built == (plain, special, digit_size)).then_some(params).ok_or(misfit)
+}
+
+fn stored_plain_modulus<S: Scheme>(params: &Params<S>) -> u64 {
+    match SchemeKind::of::<S>() {
+        SchemeKind::Ckks => 0,
+        _ => params.ring().plain_modulus().value(),
+    }
+}
+
+fn wanted<S: Scheme>(limits: Limits) -> Wanted<'static, S> {
+    Wanted { kind: ObjectKind::Params, params: None, limits }
+}

@@ -1,0 +1,52 @@
+use super::Header;
+use super::error::invalid;
+use super::frame::{CHECKSUM_LEN, checksum};
+use crate::{Error, Result};
+
+/// An object in the making: room for its header, and the fields so far.
+pub struct Writer(Vec<u8>);
+
+impl Writer {
+    pub(super) fn new() -> Self {
+        Self(vec![0; Header::LEN])
+    }
+
+    pub(super) fn bytes(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    /// A count or an index, of 32 bits.
+    pub(super) fn count(&mut self, count: usize) -> Result<()> {
+        let count = u32::try_from(count).map_err(|_| invalid("count", count, "below 2^32"))?;
+        self.bytes(&count.to_le_bytes());
+        Ok(())
+    }
+
+    pub(super) fn word(&mut self, word: u64) {
+        self.bytes(&word.to_le_bytes());
+    }
+
+    pub(super) fn list<T>(
+        &mut self,
+        entries: &[T],
+        mut entry: impl FnMut(&mut Self, &T) -> Result<()>,
+    ) -> Result<()> {
+        self.count(entries.len())?;
+        entries.iter().try_for_each(|it| entry(self, it))
+    }
+
+    /// So many zeros, to write over. If they end the body they are not moved again.
+    pub(super) fn space(&mut self, len: usize) -> Result<&mut [u8]> {
+        let start = self.0.len();
+        self.0.try_reserve(len + CHECKSUM_LEN).map_err(|_| Error::OutOfMemory { bytes: len })?;
+        self.0.resize(start + len, 0);
+        Ok(&mut self.0[start..])
+    }
+
+    pub(super) fn finish(mut self, header: Header) -> Vec<u8> {
+        self.bytes(&checksum(header.kind, &self.0[Header::LEN..]));
+        let header = Header { stored_len: self.0.len() as u64, ..header };
+        self.0[..Header::LEN].copy_from_slice(&header.to_bytes());
+        self.0
+    }
+}
