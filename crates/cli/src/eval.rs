@@ -52,6 +52,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         SchemeKind::Bfv => evaluate::<Bfv>(arguments, &params),
         SchemeKind::Bgv => evaluate::<Bgv>(arguments, &params),
         SchemeKind::Ckks => evaluate::<Ckks>(arguments, &params),
+        other => Err(format!("{}: {other} is not supported", path.display()).into()),
     }
 }
 

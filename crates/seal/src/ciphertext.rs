@@ -6,7 +6,7 @@ use cyclotome_core::{Ciphertext, Context, Params, PublicKey};
 
 use crate::parms_id::{parms_id, read_data_id, read_key_id};
 use crate::reader::Reader;
-use crate::scheme::Factors;
+use crate::scheme::{Factors, needs_transform, stores_ntt};
 use crate::seed::read_seeded_polynomial;
 use crate::transform::{to_coefficients, to_ntt};
 use crate::writer::Writer;
@@ -19,10 +19,10 @@ pub fn read_ciphertext<S: SealScheme>(context: &Context<S>, bytes: &[u8]) -> Res
     let (params, mut words) = (context.params(), Vec::new());
     let (primes, (size, factors)) = Reader::object_of(params, bytes, |body| {
         let primes = read_data_id(body, params, "a ciphertext")?;
-        let ntt = S::SEAL_KIND.stores_ntt(Format::of(bytes)?);
+        let ntt = stores_ntt::<S>(Format::of(bytes)?);
         Ok((primes, Polynomials { params, primes, ntt }.read(body, SIZES, &mut words)?))
     })?;
-    if S::SEAL_KIND.needs_transform(Format::of(bytes)?) {
+    if needs_transform::<S>(Format::of(bytes)?) {
         to_ntt(params.degree(), &params.primes()[..primes], &mut words)?;
     }
     Ok(Ciphertext::from_words(context, primes - 1, size, S::factor_from(factors)?, &words)?)
@@ -42,10 +42,10 @@ pub fn write_ciphertext<S: SealScheme>(
     if words[primes * params.degree()..].iter().all(|&word| word == 0) {
         return Err(Error::TransparentCiphertext);
     }
-    if S::SEAL_KIND.needs_transform(format) {
+    if needs_transform::<S>(format) {
         to_coefficients(params.degree(), &params.primes()[..primes], &mut words);
     }
-    let polynomials = Polynomials { params, primes, ntt: S::SEAL_KIND.stores_ntt(format) };
+    let polynomials = Polynomials { params, primes, ntt: stores_ntt::<S>(format) };
     polynomials.write(&mut body, S::stored_factors(ciphertext.factor()), &words);
     body.finish()
 }

@@ -25,10 +25,10 @@ pub enum Error {
     #[error("the compressed body is damaged: {reason}")]
     Decompression { reason: String },
     #[error(
-        "{stored} bytes are too few for {keys} real keys of these parameters; refusing a \
-         decompression bomb"
+        "{stored} bytes inflate to more than {limit}, as no real object of these parameters does; \
+         refusing a decompression bomb"
     )]
-    DecompressionBomb { stored: usize, keys: usize },
+    DecompressionBomb { stored: u64, limit: u64 },
 
     #[error("the parameters are for {found}, not {expected}")]
     WrongScheme { expected: &'static str, found: &'static str },
@@ -48,7 +48,7 @@ pub enum Error {
     NotOneItem { len: usize },
     #[error(
         "the ciphertext is transparent: anyone can read it without the key, as after x - x or a \
-         product with zero; it needs re-randomisation, so add a fresh encryption of zero"
+         product with zero; re-randomise it with `PublicKey::rerandomize` before saving it"
     )]
     TransparentCiphertext,
     #[error("the compressor failed: {reason}")]

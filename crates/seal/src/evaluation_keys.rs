@@ -34,20 +34,15 @@ pub fn read_galois_keys<S: SealScheme>(
     bytes: &[u8],
 ) -> Result<EvaluationKeys<S>> {
     let (params, mut keys) = (context.params(), EvaluationKeys::empty(context));
-    let (stored, mut count) = (bytes.len(), 0);
     Reader::object_of(params, bytes, |body| {
         read_preamble(body, params, GALOIS, params.degree())?;
         for element in elements(params) {
             match body.word()? {
                 0 => continue,
-                found if found == digits(params) as u64 => count += 1,
+                found if found == digits(params) as u64 => {}
                 found => return Err(Error::field(DIGITS, found, digits(params))),
             }
-            let words = read_digits(body, params)?;
-            if count > stored / least_stored_len(params) {
-                return Err(Error::DecompressionBomb { stored, keys: count });
-            }
-            keys.insert_galois_words(element, &words)?;
+            keys.insert_galois_words(element, &read_digits(body, params)?)?;
         }
         Ok(keys)
     })
@@ -86,12 +81,6 @@ fn digits<S: SealScheme>(params: &Params<S>) -> usize {
 
 fn elements<S: SealScheme>(params: &Params<S>) -> impl Iterator<Item = u32> {
     (1..2 * params.degree() as u32).step_by(2)
-}
-
-/// Half the bytes that a key takes at best: the first polynomial of each digit is never seeded, and
-/// looks uniform to a compressor. Without this bound a small file of zeros could fill n entries.
-fn least_stored_len<S: SealScheme>(params: &Params<S>) -> usize {
-    digits(params) * params.degree() * params.modulus_bits() as usize / 16
 }
 
 fn check_key_switching<S: SealScheme>(params: &Params<S>) -> Result<()> {

@@ -42,9 +42,10 @@ mod transform;
 mod writer;
 
 pub use ciphertext::{read_ciphertext, read_public_key, write_ciphertext, write_public_key};
+pub use cyclotome_core::wire::SchemeKind;
 pub use error::{Error, Result};
 pub use evaluation_keys::{read_galois_keys, read_relin_keys, write_galois_keys, write_relin_keys};
 pub use format::{Compression, Format};
 pub use params::{read_params, read_scheme, write_params};
 pub use plaintext::{read_plaintext, read_secret_key, write_plaintext, write_secret_key};
-pub use scheme::{SchemeKind, SealScheme};
+pub use scheme::SealScheme;

@@ -1,6 +1,7 @@
 use cyclotome_core::{Params, ParamsBuilder, Scheme};
 
 use crate::reader::Reader;
+use crate::scheme::scheme_of;
 use crate::writer::Writer;
 use crate::{Error, Format, Result, SchemeKind, SealScheme};
 
@@ -10,14 +11,14 @@ const MAX_PRIMES: usize = 256;
 
 /// The scheme of `EncryptionParameters`: the type to give to [`read_params`].
 pub fn read_scheme(bytes: &[u8]) -> Result<SchemeKind> {
-    Ok(Reader::object(bytes, Stored::read)?.scheme)
+    Ok(Stored::from_bytes(bytes)?.scheme)
 }
 
 /// Reads `EncryptionParameters`. The file holds no security level, so the builder enforces 128
 /// bits unless the caller chooses otherwise.
 pub fn read_params<S: SealScheme>(bytes: &[u8]) -> Result<ParamsBuilder<S>> {
-    let Stored { scheme, degree, primes, plain } = Reader::object(bytes, Stored::read)?;
-    if scheme != S::SEAL_KIND {
+    let Stored { scheme, degree, primes, plain } = Stored::from_bytes(bytes)?;
+    if scheme != SchemeKind::of::<S>() {
         return Err(Error::WrongScheme { expected: S::NAME, found: scheme.name() });
     }
     S::with_plain_modulus(Params::builder().degree(degree).primes(primes), plain)
@@ -26,7 +27,7 @@ pub fn read_params<S: SealScheme>(bytes: &[u8]) -> Result<ParamsBuilder<S>> {
 /// Writes `EncryptionParameters`.
 pub fn write_params<S: SealScheme>(params: &Params<S>, format: Format) -> Result<Vec<u8>> {
     let mut body = Writer::new(params, format)?;
-    body.bytes(&[S::SEAL_KIND as u8]);
+    body.bytes(&[S::SEAL_CODE]);
     body.count(params.degree());
     body.count(params.primes().len());
     for &modulus in params.primes().iter().chain(&[S::stored_plain_modulus(params)]) {
@@ -49,8 +50,13 @@ struct Stored {
 }
 
 impl Stored {
+    fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        // The counts bound the body.
+        Reader::object(bytes, u64::MAX, Self::read)
+    }
+
     fn read(body: &mut Reader<'_>) -> Result<Self> {
-        let scheme = SchemeKind::from_code(body.byte()?)?;
+        let scheme = scheme_of(body.byte()?)?;
         let degree = body.count("degree", 2..=MAX_DEGREE)?;
         let count = body.count("number of primes", 1..=MAX_PRIMES)?;
         let primes = (0..count).map(|_| body.nested(Reader::word)).collect::<Result<_>>()?;

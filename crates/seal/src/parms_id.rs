@@ -13,7 +13,7 @@ pub(crate) fn parms_id<S: SealScheme>(params: &Params<S>, primes: usize) -> [u8;
     let mut id = [0; LEN];
     if primes > 0 {
         let mut hash = blake2b_simd::Params::new().hash_length(LEN).to_state();
-        let head = [S::SEAL_KIND as u64, params.degree() as u64];
+        let head = [S::SEAL_CODE.into(), params.degree() as u64];
         let tail = [S::stored_plain_modulus(params)];
         for word in head.iter().chain(&params.primes()[..primes]).chain(&tail) {
             hash.update(&word.to_le_bytes());
@@ -64,7 +64,7 @@ pub(crate) fn wrong_object<S: SealScheme>(
     primes: usize,
 ) -> Error {
     let found = match primes {
-        0 if S::SEAL_KIND == SchemeKind::Ckks => "a BFV or BGV plaintext",
+        0 if SchemeKind::of::<S>() == SchemeKind::Ckks => "a BFV or BGV plaintext",
         0 => "a plaintext",
         _ if primes > params.top_level() + 1 => "a key",
         _ if params.supports_key_switching() => "a ciphertext, or a plaintext in NTT form",

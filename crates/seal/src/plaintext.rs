@@ -30,12 +30,14 @@ pub fn write_plaintext<S: SealScheme>(plaintext: &Plaintext<S>, format: Format) 
 /// Wiping `bytes` is up to the caller. This crate wipes its own buffers, but cannot reach those
 /// inside zlib and zstd.
 pub fn read_secret_key<S: SealScheme>(params: &Params<S>, bytes: &[u8]) -> Result<SecretKey<S>> {
-    let mut words = Zeroizing::new(vec![0; params.primes().len() * params.degree()]);
-    Reader::object_of(params, bytes, |body| {
+    let len = params.primes().len() * params.degree();
+    let words = Reader::object_of(params, bytes, |body| {
         read_key_id(body, params, "a secret key")?;
-        body.exactly("length of the secret key", words.len())?;
+        body.exactly("length of the secret key", len)?;
         check_unit_scale(body.double()?)?;
-        body.array(&mut words)
+        // All at once: a vector that grew would leave copies behind.
+        let mut words = Zeroizing::new(vec![0; len]);
+        body.array(&mut words).map(|()| words)
     })?;
     Ok(SecretKey::from_words(params, &words)?)
 }
@@ -88,9 +90,9 @@ pub(crate) fn read_residues(
     context: &Context<Ckks>,
 ) -> Result<Plaintext<Ckks>> {
     let primes = read_data_id(body, context.params(), "a plaintext")?;
-    let mut words = vec![0; primes * context.params().degree()];
-    body.exactly("number of coefficients", words.len())?;
-    let scale = body.double()?;
+    let len = primes * context.params().degree();
+    body.exactly("number of coefficients", len)?;
+    let (scale, mut words) = (body.double()?, vec![0; len]);
     body.array(&mut words)?;
     Ok(Plaintext::from_words(context, primes - 1, scale, &words)?)
 }

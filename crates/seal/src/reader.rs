@@ -13,6 +13,8 @@ use crate::{Compression, Error, Result};
 
 /// The 8 MiB that zstd asks every decoder to support. SEAL uses 2 MiB.
 const MAX_ZSTD_WINDOW_LOG: u32 = 23;
+/// Covers the fields around the words of the smallest objects.
+const SPARE_BYTES: u64 = 1 << 12;
 const CHUNK_WORDS: usize = 512;
 
 enum Body<'a> {
@@ -54,12 +56,16 @@ impl<'a> Body<'a> {
 pub struct Reader<'a> {
     body: Body<'a>,
     position: u64,
+    stored: u64,
+    /// How far the body may inflate.
+    limit: u64,
 }
 
 impl<'a> Reader<'a> {
     /// Runs `parse` on the body of the one object in `bytes`. It must use the body up.
     pub(crate) fn object<T>(
         bytes: &'a [u8],
+        limit: u64,
         parse: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         let (Header { format, size }, given) = (Header::parse(bytes)?, bytes.len() as u64);
@@ -68,7 +74,8 @@ impl<'a> Reader<'a> {
             Ordering::Greater => return Err(Error::TrailingBytes),
             Ordering::Equal => Body::open(&bytes[HEADER_LEN..], format.compression()),
         };
-        let mut reader = Self { body: body.map_err(stream_error)?, position: 0 };
+        let mut reader =
+            Self { body: body.map_err(stream_error)?, position: 0, stored: size, limit };
         let value = parse(&mut reader)?;
         let surplus = reader.body.stream().read(&mut [0]).map_err(stream_error)?;
         let used_up = surplus == 0 && reader.body.into_unread().is_empty();
@@ -82,7 +89,7 @@ impl<'a> Reader<'a> {
         parse: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         check_seal_layout(params)?;
-        Self::object(bytes, parse)
+        Self::object(bytes, inflation_limit(params, bytes.len()), parse)
     }
 
     /// Runs `parse` on a member that has a header of its own.
@@ -155,8 +162,20 @@ impl<'a> Reader<'a> {
 
     fn fill(&mut self, bytes: &mut [u8]) -> Result<()> {
         self.position += bytes.len() as u64;
+        if self.position > self.limit {
+            return Err(Error::DecompressionBomb { stored: self.stored, limit: self.limit });
+        }
         self.body.stream().read_exact(bytes).map_err(stream_error)
     }
+}
+
+/// The words of keys and ciphertexts look uniform, so a compressor can drop only their leading
+/// zeros. This allows twice that gain, and three polynomials of any content: enough for a plaintext,
+/// or for the empty entries among Galois keys.
+fn inflation_limit<S: Scheme>(params: &Params<S>, stored: usize) -> u64 {
+    let bits = params.primes().iter().fold(u64::BITS, |bits, prime| bits.min(prime.ilog2()));
+    let polynomial = 8 * params.primes().len() * params.degree();
+    stored as u64 * u64::from(2 * u64::BITS) / u64::from(bits) + 3 * polynomial as u64 + SPARE_BYTES
 }
 
 fn stream_error(error: io::Error) -> Error {

@@ -5,43 +5,26 @@ use cyclotome_core::{Bfv, Bgv, Ckks, Context, Params, ParamsBuilder, Plaintext, 
 use crate::plaintext::{read_coefficients, read_residues, write_coefficients, write_residues};
 use crate::reader::Reader;
 use crate::writer::Writer;
-use crate::{Error, Format, Result};
+use crate::{Error, Format, Result, SchemeKind};
 
-/// A scheme as a value, numbered as SEAL's `scheme_type`. See [`read_scheme`](crate::read_scheme).
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum SchemeKind {
-    /// Stands for [`Bfv`].
-    Bfv = 1,
-    /// Stands for [`Ckks`].
-    Ckks = 2,
-    /// Stands for [`Bgv`].
-    Bgv = 3,
+/// The scheme of a `scheme_type`.
+pub(crate) fn scheme_of(code: u8) -> Result<SchemeKind> {
+    match code {
+        Bfv::SEAL_CODE => Ok(SchemeKind::Bfv),
+        Bgv::SEAL_CODE => Ok(SchemeKind::Bgv),
+        Ckks::SEAL_CODE => Ok(SchemeKind::Ckks),
+        _ => Err(Error::field("scheme", code, "1 to 3")),
+    }
 }
 
-impl SchemeKind {
-    /// The usual abbreviation.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Bfv => Bfv::NAME,
-            Self::Ckks => Ckks::NAME,
-            Self::Bgv => Bgv::NAME,
-        }
-    }
+/// Whether that version of SEAL stores ciphertexts in NTT form.
+pub(crate) fn stores_ntt<S: Scheme>(format: Format) -> bool {
+    SchemeKind::of::<S>() != SchemeKind::Bfv && !needs_transform::<S>(format)
+}
 
-    pub(crate) fn from_code(code: u8) -> Result<Self> {
-        let mut kinds = [Self::Bfv, Self::Ckks, Self::Bgv].into_iter();
-        kinds.find(|&kind| kind as u8 == code).ok_or_else(|| Error::field("scheme", code, "1 to 3"))
-    }
-
-    /// Whether that version of SEAL stores ciphertexts in NTT form.
-    pub(crate) fn stores_ntt(self, format: Format) -> bool {
-        self != Self::Bfv && !self.needs_transform(format)
-    }
-
-    /// SEAL 4.0 keeps BGV as coefficients. Later versions, and Cyclotome, keep the NTT form.
-    pub(crate) fn needs_transform(self, format: Format) -> bool {
-        self == Self::Bgv && format.minor() == 0
-    }
+/// SEAL 4.0 keeps BGV as coefficients. Later versions, and Cyclotome, keep the NTT form.
+pub(crate) fn needs_transform<S: Scheme>(format: Format) -> bool {
+    SchemeKind::of::<S>() == SchemeKind::Bgv && format.minor() == 0
 }
 
 /// A scheme that SEAL has too.
@@ -76,7 +59,8 @@ fn check_unit_correction(factor: u64) -> Result<()> {
 
 /// It cannot be named outside this crate, which seals [`SealScheme`].
 pub trait Layout: Scheme {
-    const SEAL_KIND: SchemeKind;
+    /// SEAL's `scheme_type`.
+    const SEAL_CODE: u8;
 
     fn stored_plain_modulus(params: &Params<Self>) -> u64;
 
@@ -93,7 +77,7 @@ pub trait Layout: Scheme {
 }
 
 impl Layout for Bfv {
-    const SEAL_KIND: SchemeKind = SchemeKind::Bfv;
+    const SEAL_CODE: u8 = 1;
 
     fn stored_plain_modulus(params: &Params<Self>) -> u64 {
         params.plain_modulus()
@@ -121,7 +105,7 @@ impl Layout for Bfv {
 }
 
 impl Layout for Bgv {
-    const SEAL_KIND: SchemeKind = SchemeKind::Bgv;
+    const SEAL_CODE: u8 = 3;
 
     fn stored_plain_modulus(params: &Params<Self>) -> u64 {
         params.plain_modulus()
@@ -149,7 +133,7 @@ impl Layout for Bgv {
 }
 
 impl Layout for Ckks {
-    const SEAL_KIND: SchemeKind = SchemeKind::Ckks;
+    const SEAL_CODE: u8 = 2;
 
     fn stored_plain_modulus(_: &Params<Self>) -> u64 {
         0

@@ -73,7 +73,7 @@ fn a_transparent_ciphertext_is_refused_until_it_is_re_randomised() {
     ] {
         let error = seal::write_ciphertext(&transparent, PLAIN).unwrap_err();
         assert_eq!(error, Error::TransparentCiphertext);
-        assert!(error.to_string().contains("re-randomisation"));
+        assert!(error.to_string().contains("`PublicKey::rerandomize`"));
         let fresh = evaluator.add(&transparent, &fixture.owner.encrypt(&zero).unwrap()).unwrap();
         assert!(seal::write_ciphertext(&fresh, PLAIN).is_ok());
     }
