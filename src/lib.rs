@@ -18,6 +18,9 @@
 //! ```
 
 mod cuda;
+#[cfg(feature = "emulator")]
+#[doc(hidden)]
+pub mod faults;
 pub mod ntt;
 mod open;
 

@@ -22,15 +22,23 @@ use crate::{Device, Error, Result};
 /// `CYCLOTOME_ARITHMETIC=double` or `integer` overrides how a GPU computes under primes below
 /// 2^50. The results are the same.
 pub fn open(name: &str) -> Result<Device> {
+    match (name, name.strip_prefix("checked:")) {
+        ("auto", _) => choose(),
+        ("cpu", _) => Ok(Device::cpu()),
+        (_, Some(inner)) if !inner.starts_with("checked") => Ok(open(inner)?.checked()),
+        _ => gpu(driver(name)?),
+    }
+}
+
+pub(crate) fn driver(name: &str) -> Result<Box<dyn Driver>> {
     let unknown = || Error::UnknownDevice { name: name.into() };
     match name.split_once(':').map_or((name, None), |(kind, rest)| (kind, Some(rest))) {
-        ("auto", None) => choose(),
-        ("cpu", None) => Ok(Device::cpu()),
-        ("cuda", index) => gpu(Nvidia::open(index.unwrap_or("0").parse().map_err(|_| unknown())?)?),
-        ("checked", Some(inner)) if !inner.starts_with("checked") => Ok(open(inner)?.checked()),
+        ("cuda", index) => {
+            Ok(Box::new(Nvidia::open(index.unwrap_or("0").parse().map_err(|_| unknown())?)?))
+        }
         #[cfg(feature = "emulator")]
         ("emulator", card @ (None | Some("consumer"))) => {
-            gpu(crate::cuda::driver::emulator::Emulator::new(card.is_some()))
+            Ok(Box::new(crate::cuda::driver::emulator::Emulator::new(card.is_some())))
         }
         _ => Err(unknown()),
     }
@@ -41,7 +49,7 @@ pub fn cuda_device_count() -> Result<usize> {
     nvidia::device_count()
 }
 
-fn gpu(driver: impl Driver + 'static) -> Result<Device> {
+fn gpu(driver: Box<dyn Driver>) -> Result<Device> {
     Ok(Device::from_backend(Arc::new(Cuda::new(driver)?)))
 }
 
@@ -51,7 +59,7 @@ fn choose() -> Result<Device> {
         others.into_iter().find_map(|index| Nvidia::open(index).ok()).ok_or(error)
     });
     Ok(match first_working {
-        Ok(driver) => gpu(driver)?.chosen_because("it is the first usable GPU".into()),
+        Ok(driver) => gpu(Box::new(driver))?.chosen_because("it is the first usable GPU".into()),
         Err(error) => Device::cpu().chosen_because(format!("no GPU opens: {error}")),
     })
 }

@@ -3,10 +3,11 @@
 use std::sync::{Arc, Mutex};
 
 use bytemuck::Pod;
-use cyclotome_core::backend::{Buffer, Check, Secrecy};
+use cyclotome_core::backend::{Buffer, Check, Secrecy, Wait};
 
+use super::alarm::Alarm;
 use super::lane::{Lane, Ticket};
-use super::pool::Block;
+use super::pool::{Block, Pool};
 use super::staging::Transfer;
 use super::{Gpu, lock};
 use crate::{Error, Result};
@@ -72,12 +73,11 @@ impl Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         let mut users: Vec<Ticket> = lock(&self.readers).iter().map(Lane::ticket).collect();
-        if self.secrecy == Secrecy::Secret && self.words > 0 && self.wipe(&users).is_err() {
-            // Better lost than handed on unwiped.
-            return;
-        }
+        let is_clean =
+            self.secrecy == Secrecy::Public || self.words == 0 || self.wipe(&users).is_ok();
         users.insert(0, self.writer.ticket());
-        self.gpu.pool.give(&*self.gpu.driver, self.block, users);
+        let give = if is_clean { Pool::give } else { Pool::give_unwiped };
+        give(&self.gpu.pool, &*self.gpu.driver, self.block, users);
     }
 }
 
@@ -144,6 +144,14 @@ impl Buffer for DeviceBuffer {
         self.ready.wait(&*self.allocation.gpu.driver)
     }
 
+    fn pending(&self) -> Result<Option<Wait>> {
+        if self.ready.is_finished() {
+            return Ok(None);
+        }
+        let alarm = Alarm::set(&self.allocation.gpu, self.ready.lane())?;
+        Ok(alarm.map(|alarm| Box::new(move || alarm.sleep()) as Wait))
+    }
+
     fn read(&self, offset: usize, words: &mut [u64]) -> Result<()> {
         self.download(offset, words)
     }
@@ -157,7 +165,7 @@ mod tests {
 
     /// What the next owner of a freed block finds in it.
     fn leftovers(secrecy: Secrecy) -> [u64; 64] {
-        let Cuda(gpu) = Cuda::new(Emulator::new(false)).unwrap();
+        let Cuda(gpu) = Cuda::new(Box::new(Emulator::new(false))).unwrap();
         let lane = Lane::new(gpu.driver.create_queue().unwrap());
         let allocate = |secrecy| Allocation::new(&gpu, &lane, 64, secrecy).unwrap();
         let _keeps_the_pool_alive = allocate(Secrecy::Public);
@@ -175,7 +183,8 @@ mod tests {
 
     #[test]
     fn a_buffer_is_refused_by_another_gpu() {
-        let [Cuda(own), Cuda(other)] = [(); 2].map(|()| Cuda::new(Emulator::new(false)).unwrap());
+        let [Cuda(own), Cuda(other)] =
+            [(); 2].map(|()| Cuda::new(Box::new(Emulator::new(false))).unwrap());
         let lane = Lane::new(own.driver.create_queue().unwrap());
         let buffer = Allocation::new(&own, &lane, 1, Secrecy::Public).unwrap().written();
         assert!(buffer.read_on(&own, &lane).is_ok());

@@ -32,7 +32,8 @@ pub struct LentLane {
 impl LentLane {
     pub(super) fn new(gpu: &Arc<Gpu>) -> Result<Self> {
         let idle = lock(&gpu.idle_lanes).pop();
-        let lane = idle.map_or_else(|| gpu.driver.create_queue().map(Lane::new), Ok)?;
+        let create = || gpu.retrying(|| gpu.driver.create_queue()).map(Lane::new);
+        let lane = idle.map_or_else(create, Ok)?;
         Ok(Self { gpu: gpu.clone(), lane })
     }
 }
@@ -142,11 +143,15 @@ impl Lane {
 }
 
 impl Ticket {
+    pub fn lane(&self) -> &Arc<Lane> {
+        &self.lane
+    }
+
     pub fn is_on(&self, lane: &Lane) -> bool {
         self.lane.queue == lane.queue
     }
 
-    fn is_finished(&self) -> bool {
+    pub fn is_finished(&self) -> bool {
         self.lane.finished.load(SeqCst) >= self.number
     }
 

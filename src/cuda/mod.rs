@@ -1,6 +1,7 @@
 //! The CUDA backend.
 
 mod abi;
+mod alarm;
 mod budget;
 mod buffer;
 mod chain;
@@ -15,6 +16,8 @@ mod staging;
 mod stream;
 mod tables;
 mod target;
+#[cfg(all(test, feature = "emulator"))]
+mod tests;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -23,7 +26,7 @@ use cyclotome_core::rns::Ring;
 use cyclotome_core::transform::Spec;
 
 use self::buffer::DeviceBuffer;
-use self::driver::Driver;
+use self::driver::{Driver, Event};
 use self::lane::Lane;
 use self::ntt::CudaTransforms;
 use self::pool::Pool;
@@ -42,22 +45,36 @@ struct Gpu {
     pool: Pool,
     staging: Staging,
     idle_lanes: Mutex<Vec<Arc<Lane>>>,
+    idle_alarms: Mutex<Vec<Event>>,
     /// Whether primes below 2^50 use doubles.
     uses_doubles: bool,
 }
 
+impl Gpu {
+    /// For a call that may be repeated: the cache gives way if the driver needs its memory.
+    fn retrying<T>(&self, call: impl Fn() -> Result<T>) -> Result<T> {
+        self.pool.retrying(&*self.driver, call)
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        self.pool.release_cache(&*self.driver);
+    }
+}
+
 impl Cuda {
-    pub fn new(driver: impl Driver + 'static) -> Result<Self> {
+    pub fn new(driver: Box<dyn Driver>) -> Result<Self> {
         let uses_doubles =
             forced_doubles()?.unwrap_or(driver.card().double_slowdown <= FAST_DOUBLES);
-        let (staging, (pool, idle_lanes)) = (Staging::new(&driver)?, Default::default());
-        Ok(Self(Arc::new(Gpu {
-            driver: Box::new(driver),
-            pool,
-            staging,
-            idle_lanes,
-            uses_doubles,
-        })))
+        let (staging, (pool, idle_lanes, idle_alarms)) =
+            (Staging::new(&*driver)?, Default::default());
+        Ok(Self(Arc::new(Gpu { driver, pool, staging, idle_lanes, idle_alarms, uses_doubles })))
+    }
+
+    #[cfg(feature = "emulator")]
+    pub fn bypass_cache(&self) {
+        self.0.pool.bypass_cache();
     }
 }
 
@@ -100,6 +117,10 @@ impl Backend for Cuda {
 
     fn memory(&self) -> Memory {
         self.0.pool.memory()
+    }
+
+    fn set_memory_cap(&self, cap: Option<usize>) {
+        self.0.pool.set_cap(&*self.0.driver, cap);
     }
 
     fn driver_allocations(&self) -> usize {

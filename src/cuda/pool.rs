@@ -1,11 +1,13 @@
 //! Keeps freed device memory for reuse, so that steady work never reaches the driver's allocator.
 
 use std::collections::HashMap;
+use std::mem::take;
 use std::sync::Mutex;
 
-use cyclotome_core::backend::Memory;
+use cyclotome_core::backend::{Ledger, Memory};
+use tracing::debug_span;
 
-use super::driver::Driver;
+use super::driver::{Driver, NO_ROOM};
 use super::lane::{Lane, Ticket};
 use super::lock;
 use crate::{Error, Result};
@@ -17,15 +19,18 @@ const SMALLEST_BLOCK: usize = 512;
 #[derive(Default)]
 pub struct Pool {
     state: Mutex<State>,
-    /// Held while blocks are on their way to the driver, so that a thread that ran out of memory
-    /// retries only after they arrive.
+    /// Held while blocks are on their way to the driver, so that a thread that needs their room
+    /// goes on only after they arrive. Until then they count as cached.
     releasing: Mutex<()>,
 }
 
 #[derive(Default)]
 struct State {
     by_size: HashMap<usize, Vec<Cached>>,
-    memory: Memory,
+    /// Blocks that hold secrets because their wipe was refused. They are never reused.
+    unwiped: Vec<Cached>,
+    ledger: Ledger,
+    is_bypassed: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -41,85 +46,144 @@ impl Block {
 }
 
 struct Cached {
-    address: u64,
+    block: Block,
     /// The work that may still touch it; its writer's comes first.
     users: Vec<Ticket>,
 }
 
 impl Pool {
     pub fn memory(&self) -> Memory {
-        lock(&self.state).memory
+        lock(&self.state).ledger.memory()
+    }
+
+    pub fn set_cap(&self, driver: &dyn Driver, cap: Option<usize>) {
+        lock(&self.state).ledger.set_cap(cap);
+        if lock(&self.state).ledger.is_over_cap() {
+            self.release_cache(driver);
+        }
+    }
+
+    #[cfg(feature = "emulator")]
+    pub fn bypass_cache(&self) {
+        lock(&self.state).is_bypassed = true;
     }
 
     /// A block of at least `bytes`, which work on `lane` may write from now on.
     pub fn take(&self, driver: &dyn Driver, lane: &Lane, bytes: usize) -> Result<Block> {
-        if bytes > driver.card().memory_bytes {
-            return Err(Error::OutOfMemory { bytes });
+        let (mut state, card_bytes) = (lock(&self.state), driver.card().memory_bytes);
+        if bytes > card_bytes {
+            return Err(state.ledger.refusal(bytes));
         }
         let bytes = size_class(bytes);
-        if let Some(Cached { address, users }) = self.take_cached(lane, bytes) {
-            let block = Block { address, bytes };
+        state.ledger.admit(bytes)?;
+        if let Some(Cached { block, users }) = state.take_cached(lane, bytes) {
+            drop(state);
             let ordered = users.iter().try_for_each(|user| lane.follow(driver, user));
             return ordered.map(|()| block).inspect_err(|_| self.give(driver, block, users));
         }
-        if self.memory().cached > driver.card().memory_bytes / CACHE_SHARE {
+        state.ledger.promise(bytes);
+        let is_crowded = state.ledger.memory().cached > card_bytes / CACHE_SHARE;
+        let needs_room = is_crowded || state.ledger.is_over_cap();
+        drop(state);
+        if needs_room {
             self.release_cache(driver);
         }
-        let address = driver.allocate(bytes).or_else(|_| {
-            self.release_cache(driver);
-            driver.allocate(bytes)
-        })?;
-        lock(&self.state).memory.in_use += bytes;
-        Ok(Block { address, bytes })
+        self.allocate(driver, bytes)
     }
 
-    /// Prefers a block that needs no wait, this lane's own first, then one that this lane wrote.
-    /// Taking another lane's busy block would tie independent streams together.
-    fn take_cached(&self, lane: &Lane, bytes: usize) -> Option<Cached> {
+    /// Settles the promise of a miss.
+    fn allocate(&self, driver: &dyn Driver, bytes: usize) -> Result<Block> {
+        let _span = debug_span!(target: "cyclotome", "allocate", bytes).entered();
+        let address = self.retrying(driver, || driver.allocate(bytes));
         let mut state = lock(&self.state);
-        let blocks = state.by_size.get_mut(&bytes)?;
-        let is_own = |block: &Cached| block.users[0].is_on(lane);
-        let is_ready = |block: &Cached| block.users.iter().all(|user| lane.is_after(user));
-        let index = (blocks.iter().rposition(|block| is_own(block) && is_ready(block)))
-            .or_else(|| blocks.iter().rposition(is_ready))
-            .or_else(|| blocks.iter().position(is_own))?;
-        let block = blocks.remove(index);
-        state.memory.cached -= bytes;
-        state.memory.in_use += bytes;
-        Some(block)
+        state.ledger.settle(bytes, address.is_ok());
+        match address {
+            Err(Error::OutOfMemory { .. }) => Err(state.ledger.refusal(bytes)),
+            address => address.map(|address| Block { address, bytes }),
+        }
+    }
+
+    /// Repeats `call` with an empty cache if the driver finds no room for it.
+    pub fn retrying<T>(&self, driver: &dyn Driver, call: impl Fn() -> Result<T>) -> Result<T> {
+        match call() {
+            Err(error) if error == NO_ROOM => {
+                self.release_cache(driver);
+                call()
+            }
+            result => result,
+        }
     }
 
     /// Takes a block back. When it is the last in use, all memory returns to the driver.
     pub fn give(&self, driver: &dyn Driver, block: Block, users: Vec<Ticket>) {
         let mut state = lock(&self.state);
-        state
-            .by_size
-            .entry(block.bytes)
-            .or_default()
-            .push(Cached { address: block.address, users });
-        state.memory.in_use -= block.bytes;
-        state.memory.cached += block.bytes;
-        let idle = state.memory.in_use == 0;
+        state.by_size.entry(block.bytes).or_default().push(Cached { block, users });
+        state.ledger.cache(block.bytes);
+        let is_idle = state.ledger.memory().in_use == 0;
+        let releases = is_idle || state.ledger.is_over_cap() || state.is_bypassed;
         drop(state);
-        if idle {
+        if releases {
             self.release_cache(driver);
         }
     }
 
+    /// Takes back a block that still holds a secret.
+    pub fn give_unwiped(&self, driver: &dyn Driver, block: Block, users: Vec<Ticket>) {
+        let mut state = lock(&self.state);
+        state.unwiped.push(Cached { block, users });
+        state.ledger.cache(block.bytes);
+        drop(state);
+        self.release_cache(driver);
+    }
+
     /// Waits for the users of each cached block, and frees it.
-    fn release_cache(&self, driver: &dyn Driver) {
+    pub fn release_cache(&self, driver: &dyn Driver) {
         let _releasing = lock(&self.releasing);
         let mut state = lock(&self.state);
-        state.memory.cached = 0;
-        let blocks = std::mem::take(&mut state.by_size);
+        let (blocks, unwiped) = (take(&mut state.by_size), take(&mut state.unwiped));
+        let bytes = state.ledger.memory().cached;
         drop(state);
-        for Cached { address, users } in blocks.into_values().flatten() {
-            // Only a failed device refuses either call, and its next operation says so.
-            if users.iter().all(|user| user.wait(driver).is_ok()) {
-                // SAFETY: the block is in no one's hands, and its last work has finished.
-                let _ = unsafe { driver.free(address) };
-            }
+        let _span = debug_span!(target: "cyclotome", "release_cache", bytes).entered();
+        let (wiped, kept): (Vec<_>, Vec<_>) = unwiped.into_iter().partition(|cached| {
+            matches!(cached.wipe(driver), Ok(()) | Err(Error::DeviceLost { .. }))
+        });
+        lock(&self.state).unwiped.extend(kept);
+        for cached in blocks.into_values().flatten().chain(wiped) {
+            // Only a lost device refuses either call, and its next operation says so.
+            // SAFETY: the block is in no one's hands, and its last work has finished.
+            let _ = cached.wait(driver).and_then(|()| unsafe { driver.free(cached.block.address) });
+            lock(&self.state).ledger.release(cached.block.bytes);
         }
+    }
+}
+
+impl State {
+    /// Prefers a block that needs no wait, this lane's own first, then one that this lane wrote.
+    /// Taking another lane's busy block would tie independent streams together.
+    fn take_cached(&mut self, lane: &Lane, bytes: usize) -> Option<Cached> {
+        let blocks = self.by_size.get_mut(&bytes)?;
+        let is_own = |block: &Cached| block.users[0].is_on(lane);
+        let is_ready = |block: &Cached| block.users.iter().all(|user| lane.is_after(user));
+        let index = (blocks.iter().rposition(|block| is_own(block) && is_ready(block)))
+            .or_else(|| blocks.iter().rposition(is_ready))
+            .or_else(|| blocks.iter().position(is_own))?;
+        self.ledger.reuse(bytes);
+        Some(blocks.remove(index))
+    }
+}
+
+impl Cached {
+    fn wait(&self, driver: &dyn Driver) -> Result<()> {
+        self.users.iter().try_for_each(|user| user.wait(driver))
+    }
+
+    /// Returns once the block holds zeros.
+    fn wipe(&self, driver: &dyn Driver) -> Result<()> {
+        let (Block { address, bytes }, lane) = (self.block, self.users[0].lane());
+        self.wait(driver)?;
+        // SAFETY: the block is in no one's hands, and is freed only after the wait.
+        lane.submit(|queue| unsafe { driver.zero(queue, address, bytes) })?;
+        lane.ticket().wait(driver)
     }
 }
 

@@ -8,7 +8,7 @@ use bytemuck::{Pod, cast_slice_mut};
 use cyclotome_core::backend::{Check, Secrecy};
 use zeroize::Zeroize;
 
-use super::driver::{Driver, Event, Queue};
+use super::driver::{Driver, Event, Queue, Waiting};
 use super::lane::{Lane, Ticket};
 use super::lock;
 use crate::Result;
@@ -48,7 +48,7 @@ impl Staging {
         let first = driver.allocate_pinned(SLOTS * SLOT_WORDS)?;
         let slot = |index: usize| {
             let host = first.wrapping_add(index * SLOT_WORDS) as usize;
-            Ok(Slot { host, event: driver.create_event()?, pending: None })
+            Ok(Slot { host, event: driver.create_event(Waiting::Spins)?, pending: None })
         };
         let idle = Mutex::new((0..SLOTS).map(slot).collect::<Result<_>>()?);
         Ok(Self { idle, returned: Condvar::new() })

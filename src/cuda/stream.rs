@@ -94,10 +94,11 @@ impl Stream for CudaStream {
     }
 
     fn run(&self, task: &Task) -> Result<Arc<dyn Buffer>> {
-        ops::run(self, task)
+        self.gpu.retrying(|| ops::run(self, task))
     }
 
     fn compile(self: Arc<Self>, tape: &Tape, room: Room) -> Result<Option<Box<dyn Graph>>> {
-        Ok(CudaGraph::new(self, tape, room)?.map(|graph| Box::new(graph) as _))
+        let graph = self.gpu.retrying(|| CudaGraph::new(self.clone(), tape, room))?;
+        Ok(graph.map(|graph| Box::new(graph) as _))
     }
 }

@@ -105,7 +105,8 @@ fn memory_is_returned_after_each_of_six_parameter_sets() {
             client.assert_holds(&client.evaluator.square(&x), &client.product(&a, &a));
             assert_ne!(target.device.memory().in_use, 0);
             drop((client, x));
-            assert_eq!(target.device.memory(), Memory::default(), "after n = {n}");
+            let Memory { in_use, cached, .. } = target.device.memory();
+            assert_eq!((in_use, cached), (0, 0), "after n = {n}");
         }
     });
 }

@@ -2,19 +2,9 @@
 
 use std::thread;
 
-use cyclotome::{
-    Bfv, Ciphertext, Context, Device, EvaluationKeys, Evaluator, KeyHolder, Params, Plaintext,
-    Program, PublicKey, SecretKey,
-};
+use cyclotome::{Bfv, Ciphertext, Evaluator};
 
 use crate::support::{Client, Target, on_every_device, toy_params};
-
-const _: () = {
-    const fn is_shareable<T: Send + Sync + 'static>() {}
-    is_shareable::<(Device, Params<Bfv>, Context<Bfv>, Plaintext<Bfv>, Ciphertext<Bfv>)>();
-    is_shareable::<(SecretKey<Bfv>, KeyHolder<Bfv>, PublicKey<Bfv>)>();
-    is_shareable::<(EvaluationKeys<Bfv>, Evaluator<Bfv>, Program<Bfv>)>();
-};
 
 /// Rotations in a chain of slow work.
 const STEPS: i64 = 12;

@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::backend::{Backend, Checked, Cpu, Memory};
+use crate::waiting::Workers;
 
 /// Where a [`Context`](crate::Context) computes. Clones share the device and its memory.
 #[derive(Clone)]
@@ -10,6 +11,8 @@ pub struct Device {
     backend: Arc<dyn Backend>,
     reason: Option<String>,
     scratch_budget: Option<usize>,
+    pub(crate) work_threads: Workers,
+    pub(crate) wait_threads: Workers,
 }
 
 impl Device {
@@ -20,6 +23,7 @@ impl Device {
     }
 
     /// The CPU, on a pool of its own. 0 asks for a thread per core, and 1 for the calling thread.
+    /// More than 1024 are refused.
     pub fn cpu_with_threads(threads: usize) -> Result<Self> {
         Ok(Self::from_backend(Arc::new(Cpu::with_threads(threads)?)))
     }
@@ -60,14 +64,38 @@ impl Device {
         self.reason.as_deref()
     }
 
-    /// The memory that the device holds now.
+    /// The memory that the device holds now, its peak and its cap.
     pub fn memory(&self) -> Memory {
         self.backend.memory()
     }
 
+    /// Limits the memory of this device and of all its clones to `cap` bytes, or lifts the limit.
+    ///
+    /// Cached blocks give way first. A call that still does not fit fails with
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory), holds nothing, and may be made again.
+    /// Objects that exist stay usable under any cap.
+    ///
+    /// ```
+    /// use cyclotome_core::{Bfv, Context, Device, Error, Params};
+    ///
+    /// let device = Device::cpu();
+    /// device.set_memory_cap(Some(1 << 20));
+    /// let params = Params::<Bfv>::builder().degree(4096).plain_bits(17).build()?;
+    /// let context = Context::new(&params, &device)?;
+    ///
+    /// assert!(matches!(context.encode_batch(&[[7]; 100]), Err(Error::OutOfMemory { .. })));
+    /// assert_eq!(context.encode(&[7])?.decode()?[0], 7);
+    /// assert!(device.memory().peak <= 1 << 20);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn set_memory_cap(&self, cap: Option<usize>) {
+        self.backend.set_memory_cap(cap);
+    }
+
     #[doc(hidden)]
     pub fn from_backend(backend: Arc<dyn Backend>) -> Self {
-        Self { backend, reason: None, scratch_budget: None }
+        let (work_threads, wait_threads) = (Workers::for_work(), Workers::for_waits());
+        Self { backend, reason: None, scratch_budget: None, work_threads, wait_threads }
     }
 
     #[doc(hidden)]

@@ -10,7 +10,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use super::{Card, Driver, Event, GraphHandle, Grid, Kernel, Node, Queue};
+use super::{Card, Driver, Event, GraphHandle, Grid, Kernel, NO_ROOM, Node, Queue, Waiting};
 use crate::cuda::lock;
 use crate::{Error, Result};
 
@@ -43,7 +43,7 @@ struct State {
     graphs: HashMap<usize, Arc<[Node]>>,
     graph_launches: usize,
     allocations_made: usize,
-    /// As on a GPU, a fault spoils all later work.
+    /// As on a GPU, a kernel's fault loses the device.
     fault: Option<Error>,
 }
 
@@ -137,7 +137,8 @@ fn emulate(Node { kernel, grid, args, .. }: &Node) -> Result<()> {
         let text = cyclotome_emulate(name, blocks, threads, shared_bytes, args, bytes);
         (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy().into_owned())
     };
-    failure.map_or(Ok(()), |reason| Err(Error::DeviceFailure { call: kernel.name, reason }))
+    let lost = |reason| Error::DeviceLost { reason: format!("{reason} in {}", kernel.name) };
+    failure.map(lost).map_or(Ok(()), Err)
 }
 
 /// Of the nodes that may run, an odd launch takes the last, and an even one any.
@@ -173,7 +174,7 @@ impl Driver for Emulator {
         state.allocations_made += 1;
         let held: usize = state.allocations.values().map(|memory| size_of_val(&**memory)).sum();
         if held.saturating_add(bytes) > self.card.memory_bytes {
-            return Err(Error::OutOfMemory { bytes });
+            return Err(NO_ROOM);
         }
         let mut memory = vec![POISON; bytes.div_ceil(16) + 2 * GUARD];
         let address = memory.as_mut_ptr().wrapping_add(GUARD) as u64;
@@ -220,7 +221,7 @@ impl Driver for Emulator {
         state.advance(queue.stream, count)
     }
 
-    fn create_event(&self) -> Result<Event> {
+    fn create_event(&self, _: Waiting) -> Result<Event> {
         let mut state = lock(&self.state);
         state.events.push((0, 0));
         Ok(Event(state.events.len() - 1))
@@ -235,7 +236,7 @@ impl Driver for Emulator {
     fn has_passed(&self, Event(event): Event) -> Result<bool> {
         let state = lock(&self.state);
         let (queue, count) = state.events[event];
-        Ok(state.queues[queue].done >= count)
+        state.fault.clone().map_or(Ok(state.queues[queue].done >= count), Err)
     }
 
     fn wait_until(&self, Event(event): Event) -> Result<()> {

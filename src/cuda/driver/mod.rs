@@ -2,12 +2,17 @@
 
 #[cfg(feature = "emulator")]
 pub mod emulator;
+#[cfg(feature = "emulator")]
+pub mod faulty;
 mod images;
 pub mod nvidia;
 
 use std::time::Duration;
 
-use crate::Result;
+use crate::{Error, Result};
+
+/// The card is full. The driver does not say how much it wanted.
+pub const NO_ROOM: Error = Error::OutOfMemory { bytes: 0 };
 
 /// The properties of a GPU that plans depend on.
 #[derive(Debug, Clone)]
@@ -33,6 +38,15 @@ pub struct Queue {
 /// A point in a queue that the host can wait for.
 #[derive(Debug, Clone, Copy)]
 pub struct Event(usize);
+
+/// What a thread does while it waits for an event.
+#[derive(Debug, Clone, Copy)]
+pub enum Waiting {
+    /// It sees the event soonest.
+    Spins,
+    /// It leaves its core to others.
+    Sleeps,
+}
 
 /// Launches and their order, ready to be queued as one.
 #[derive(Debug, Clone, Copy)]
@@ -72,7 +86,7 @@ pub struct Grid {
     pub shared_bytes: u32,
 }
 
-/// Work on a queue runs in order, some time after the call.
+/// Work on a queue runs in order, some time after the call. A call that fails queues nothing.
 ///
 /// The unsafe methods take device addresses, directly or inside arguments. These must lie in
 /// allocations that stay live, and free of conflicting access, until the work has run.
@@ -102,7 +116,7 @@ pub trait Driver: Send + Sync {
     fn synchronize(&self, queue: Queue) -> Result<()>;
 
     /// The event lives as long as the driver.
-    fn create_event(&self) -> Result<Event>;
+    fn create_event(&self, waiting: Waiting) -> Result<Event>;
 
     /// Makes `event` stand for all that is on `queue` now.
     fn record(&self, event: Event, queue: Queue) -> Result<()>;

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use cyclotome_core::backend::{Buffer, Resident, Secrecy, Transforms};
+use cyclotome_core::backend::{Buffer, Resident, Secrecy, Transforms, Wait};
 use cyclotome_core::transform::{Spec, Strategy, Tables, Work};
 
 use self::choice::Planner;
@@ -106,6 +106,10 @@ impl Transforms for CudaTransforms {
 impl Resident for DeviceBuffer {
     fn wait(&self) -> Result<()> {
         Buffer::wait(self)
+    }
+
+    fn pending(&self) -> Result<Option<Wait>> {
+        Buffer::pending(self)
     }
 
     fn read(&self, bytes: &mut [u8]) -> Result<()> {

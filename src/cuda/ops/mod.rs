@@ -23,7 +23,7 @@ use super::driver::{Card, Grid, Kernel};
 use super::plan::Split;
 use super::stream::CudaStream;
 use super::target::Target;
-use crate::Result;
+use crate::{Error, Result};
 
 pub fn run(target: &dyn Target, task: &Task) -> Result<Arc<dyn Buffer>> {
     let budget = Budget::new(target.stream().gpu.driver.card(), task.scratch_budget());
@@ -185,8 +185,9 @@ impl<'a> Launcher<'a> {
         result.and_then(|()| unsafe { self.target.launch_chain(chain) })
     }
 
-    /// Cuts `batch` items into runs that fit the scratch budget. `work` gets the items of a run,
-    /// and scratch in `shapes`. There a batch of 1 stays so, and any other becomes the run's.
+    /// Cuts `batch` items into runs that fit the scratch budget and the free memory. `work` gets
+    /// the items of a run, and scratch in `shapes`. There a batch of 1 stays so, and any other
+    /// becomes the run's.
     fn in_chunks<const N: usize>(
         &self,
         batch: usize,
@@ -198,9 +199,14 @@ impl<'a> Launcher<'a> {
             |items: usize| shapes.map(|shape| Shape { batch: shape.batch.min(items), ..shape });
         let words = |items| sized(items).iter().map(Shape::rows).sum::<usize>() * n;
         let fitting = self.budget.items(words(1))?;
-        let step = batch.div_ceil(batch.div_ceil(fitting));
-        self.left.set(self.budget.beside(words(step))?);
-        let scratch = self.target.allocate(words(step), self.secrecy)?;
+        let mut step = batch.div_ceil(batch.div_ceil(fitting));
+        let scratch = loop {
+            self.left.set(self.budget.beside(words(step))?);
+            match self.target.allocate(words(step), self.secrecy) {
+                Err(Error::OutOfMemory { .. }) if step > 1 => step = step.div_ceil(2),
+                scratch => break scratch?,
+            }
+        };
         (0..batch).step_by(step).try_for_each(|first| {
             let items = first..batch.min(first + step);
             let mut next = scratch.address();

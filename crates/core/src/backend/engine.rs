@@ -1,6 +1,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use tracing::debug_span;
 use zeroize::Zeroizing;
 
 use super::tape::Tracer;
@@ -8,7 +9,7 @@ use super::{Backend, Graph, Op, Polys, Room, Scope, Secrecy, Shape, Stream, Tape
 use crate::rns::Ring;
 use crate::{Error, Result};
 
-/// A stream behind the checks that all backends share.
+/// A stream behind the checks that all backends share. Its spans hold only names and sizes.
 pub struct Engine {
     ring: Arc<Ring>,
     stream: Arc<dyn Stream>,
@@ -31,6 +32,7 @@ impl Compiled {
 impl Engine {
     /// Opens a stream of `backend` on `ring`.
     pub fn new(backend: &dyn Backend, ring: &Arc<Ring>) -> Result<Self> {
+        let _span = debug_span!(target: "cyclotome", "load_tables", n = ring.n()).entered();
         Ok(Self { ring: ring.clone(), stream: backend.stream(ring)?.into(), scratch_budget: None })
     }
 
@@ -70,6 +72,14 @@ impl Engine {
     /// Queues an operation whose result has this secrecy.
     pub fn run_as(&self, op: Op, secrecy: Secrecy) -> Result<Polys> {
         let task = Task::new(&self.ring, op, secrecy)?.within(self.scratch_budget);
+        let _span = debug_span!(
+            target: "cyclotome",
+            "operation",
+            name = task.op().name(),
+            items = task.output().batch,
+            primes = task.output().basis.rows(),
+        )
+        .entered();
         let buffer = match task.output().batch {
             0 => self.stream.upload(&[], secrecy)?,
             _ => self.stream.run(&task)?,
@@ -91,6 +101,8 @@ impl Engine {
         if words.len() != expected {
             return Err(Error::WrongLength { object, expected, given: words.len() });
         }
+        let bytes = size_of_val(words);
+        let _span = debug_span!(target: "cyclotome", "upload", object, bytes).entered();
         let check = |Range { start, end }: Range<usize>| {
             (start / n..end.div_ceil(n)).try_for_each(|row| {
                 let modulus = self.ring.modulus(shape.basis, row % shape.basis.rows()).value();
@@ -118,7 +130,8 @@ impl Engine {
         polys: &Polys,
         words: &mut [u64],
     ) -> Result<()> {
-        let expected = polys.shape().rows() * self.ring.n();
+        let (expected, bytes) = (polys.shape().rows() * self.ring.n(), size_of_val(words));
+        let _span = debug_span!(target: "cyclotome", "download", bytes).entered();
         if words.len() != expected {
             Err(Error::WrongLength { object, expected, given: words.len() })
         } else if words.is_empty() {
@@ -152,6 +165,7 @@ impl Engine {
 
     /// Prepares a tape, beside graphs that hold `taken` bytes of the scratch budget.
     pub fn compile(&self, tape: Tape, taken: usize) -> Result<Compiled> {
+        let _span = debug_span!(target: "cyclotome", "compile").entered();
         let is_empty = tape.outputs().chain(tape.inputs().iter().copied()).any(|x| x.batch == 0);
         let room = Room { budget: self.scratch_budget, taken };
         let graph = if is_empty { None } else { self.stream.clone().compile(&tape, room)? };
@@ -164,6 +178,7 @@ impl Engine {
         Compiled { tape, graph }: &Compiled,
         inputs: &[Polys],
     ) -> Result<Vec<Polys>> {
+        let _span = debug_span!(target: "cyclotome", "replay", graph = graph.is_some()).entered();
         let buffers = match graph {
             Some(graph) => tape.check_inputs(inputs).and_then(|()| graph.run(inputs))?,
             None => tape.play(inputs, |task| self.stream.run(task))?,

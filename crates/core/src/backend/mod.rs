@@ -10,6 +10,7 @@ mod checked;
 mod cpu;
 mod engine;
 mod lower;
+mod memory;
 mod op;
 mod polys;
 mod random;
@@ -27,6 +28,7 @@ pub use cpu::Cpu;
 pub(crate) use engine::zeroed_words;
 pub use engine::{Compiled, Engine};
 pub use lower::lower;
+pub use memory::{Ledger, Memory};
 pub use op::{Axis, Op, Role, Secrecy};
 pub use polys::{Layout, Polys, Shape};
 pub use random::{Distribution, Seed};
@@ -59,6 +61,9 @@ pub trait Backend: Send + Sync {
 
     /// The memory that this backend holds now.
     fn memory(&self) -> Memory;
+
+    /// Limits that memory from now on. A backend that holds none ignores it.
+    fn set_memory_cap(&self, _cap: Option<usize>) {}
 
     /// How often it has asked a GPU's driver for memory or for a graph.
     fn driver_allocations(&self) -> usize {
@@ -117,10 +122,19 @@ pub trait Graph: Send + Sync {
     fn run(&self, inputs: &[Polys]) -> Result<Vec<Arc<dyn Buffer>>>;
 }
 
+/// Sleeps until some queued work is done. Any thread may call it, or drop it.
+pub type Wait = Box<dyn FnOnce() -> Result<()> + Send>;
+
 /// Words on a device, written once.
 pub trait Buffer: Any + Send + Sync {
     /// Blocks until the words are written.
     fn wait(&self) -> Result<()>;
+
+    /// What is left of [`wait`](Self::wait), if anything. The default suits a buffer whose `wait`
+    /// never blocks.
+    fn pending(&self) -> Result<Option<Wait>> {
+        self.wait().map(|()| None)
+    }
 
     /// Waits, and fills `words` from `offset` on.
     fn read(&self, offset: usize, words: &mut [u64]) -> Result<()>;
@@ -131,14 +145,4 @@ impl dyn Buffer {
     pub fn downcast<B: Buffer>(&self) -> Option<&B> {
         (self as &dyn Any).downcast_ref()
     }
-}
-
-/// The memory that a device holds, in bytes.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Memory {
-    /// Held by live objects.
-    pub in_use: usize,
-    /// Freed, and kept for reuse.
-    pub cached: usize,
 }

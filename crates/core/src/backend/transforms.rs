@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::time::{Duration, Instant};
 
+use super::Wait;
 use crate::transform::{Strategy, Work};
 use crate::{Error, Result};
 
@@ -48,6 +49,11 @@ pub trait Transforms: Send + Sync {
 pub trait Resident: Any + Send + Sync {
     /// Blocks until all work on them is done.
     fn wait(&self) -> Result<()>;
+
+    /// As [`Buffer::pending`](super::Buffer::pending).
+    fn pending(&self) -> Result<Option<Wait>> {
+        self.wait().map(|()| None)
+    }
 
     /// Waits, and copies all of them.
     fn read(&self, bytes: &mut [u8]) -> Result<()>;

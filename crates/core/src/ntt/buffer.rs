@@ -4,12 +4,13 @@ use bytemuck::cast_slice_mut;
 
 use super::{Field, Word};
 use crate::backend::Resident;
-use crate::{Error, NttError, Result};
+use crate::{Device, Error, NttError, Result};
 
 /// Field elements on a device, from [`Plan::upload`](super::Plan::upload). They stay there, and
 /// stay reduced, so operations on them copy and check nothing.
 pub struct Buffer<W: Word> {
     pub(super) resident: Box<dyn Resident>,
+    pub(super) device: Device,
     pub(super) field: Field<W>,
     /// With several primes, this says which each word belongs to.
     pub(super) n: usize,
@@ -30,6 +31,11 @@ impl<W: Word> Buffer<W> {
     /// Blocks until the operations on it are done.
     pub fn wait(&self) -> Result<()> {
         self.resident.wait()
+    }
+
+    /// [`wait`](Self::wait) as a future, like [`Ciphertext::ready`](crate::Ciphertext::ready).
+    pub fn ready(&self) -> impl Future<Output = Result<()>> + Send + use<W> {
+        self.device.after(self.resident.pending())
     }
 
     /// Waits, and copies it into a slice of the same length.

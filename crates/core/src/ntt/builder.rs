@@ -79,7 +79,7 @@ impl<W: Word> PlanBuilder<W> {
     /// Like [`build`](Self::build), but times forward transforms of `batch` items to settle what
     /// the strategy leaves open. [`Plan::strategy`] gives the choice, to be saved.
     pub fn tune(&self, device: &Device, batch: usize) -> Result<Plan<W>> {
-        super::tune::fastest(self.build(device)?, device, batch)
+        super::tune::fastest(self.build(device)?, batch)
     }
 
     fn spec(&self) -> Result<(Spec, Vec<W>)> {

@@ -2,6 +2,7 @@ use std::fmt;
 use std::time::Duration;
 
 use bytemuck::{cast_slice, cast_slice_mut};
+use tracing::{Span, debug_span};
 
 use super::reduced::Limits;
 use super::{Buffer, Field, PlanBuilder, Strategy, Word};
@@ -17,6 +18,7 @@ const MOST_REPEATS: u32 = 10_000;
 /// Every call works in place on a batch of *items*, of which there may be none. An item is a row
 /// of n words for each prime of the field. Data that a call refuses are left as they were.
 pub struct Plan<W: Word> {
+    device: Device,
     field: Field<W>,
     roots: Vec<W>,
     limits: Limits<W>,
@@ -47,13 +49,13 @@ impl<W: Word> Plan<W> {
     pub(super) fn new(device: &Device, field: Field<W>, spec: Spec, roots: Vec<W>) -> Result<Self> {
         let (limits, transforms) =
             (Limits::new(&field, spec.n()), device.backend().transforms(&spec)?);
-        Ok(Self { field, roots, limits, spec, transforms })
+        Ok(Self { device: device.clone(), field, roots, limits, spec, transforms })
     }
 
     /// The same transform under another strategy, which must suit its field and length.
-    pub(super) fn with_strategy(&self, device: &Device, strategy: Strategy) -> Result<Self> {
+    pub(super) fn with_strategy(&self, strategy: Strategy) -> Result<Self> {
         let spec = Spec { strategy, ..self.spec.clone() };
-        Self::new(device, self.field.clone(), spec, self.roots.clone())
+        Self::new(&self.device, self.field.clone(), spec, self.roots.clone())
     }
 
     /// The words in a row.
@@ -106,12 +108,15 @@ impl<W: Word> Plan<W> {
         self.check_length(data.len())?;
         self.limits.check("data", data)?;
         let resident = self.transforms.upload(cast_slice(data))?;
-        Ok(Buffer { resident, field: self.field.clone(), n: self.n(), len: data.len() })
+        let (device, field) = (self.device.clone(), self.field.clone());
+        Ok(Buffer { resident, device, field, n: self.n(), len: data.len() })
     }
 
-    /// Queues an operation on a buffer. On a GPU it returns before the work is done.
+    /// Queues an operation on a buffer. On a GPU it returns before the work is done. If a GPU's
+    /// driver refuses one of its launches, the buffer is left partly transformed.
     pub fn apply(&self, operation: Operation<W>, data: &mut Buffer<W>) -> Result<()> {
         let work = self.work(operation, data)?;
+        let _span = span(work.name(), data.len).entered();
         self.transforms.run(work, &mut *data.resident)
     }
 
@@ -137,6 +142,7 @@ impl<W: Word> Plan<W> {
             check_equal_lengths(data.len(), factor.len())?;
             self.limits.check("factor", factor).map(|()| cast_slice(factor))
         })?;
+        let _span = span(work.name(), data.len()).entered();
         self.transforms.run_on_host(work, cast_slice_mut(data))
     }
 
@@ -174,6 +180,10 @@ impl<W: Word> Plan<W> {
             Err(NttError::Length { given, item }.into())
         }
     }
+}
+
+fn span(name: &str, words: usize) -> Span {
+    debug_span!(target: "cyclotome", "transform", name, words)
 }
 
 fn check_equal_lengths(data: usize, factor: usize) -> Result<()> {

@@ -7,18 +7,18 @@ use chacha20::rand_core::{Rng, SeedableRng};
 
 use super::buffer::zeroed;
 use super::{Algorithm, Buffer, Operation, Plan, Reduction, Strategy, Word};
-use crate::{Device, Error, NttError, Result};
+use crate::{Error, NttError, Result};
 
 const LOG_TILES: std::ops::RangeInclusive<u32> = 7..=14;
 /// Each candidate is timed for about this long, or twice.
 const SAMPLE: Duration = Duration::from_micros(500);
 const MOST_REPEATS: u32 = 100;
 
-pub(super) fn fastest<W: Word>(plan: Plan<W>, device: &Device, batch: usize) -> Result<Plan<W>> {
+pub(super) fn fastest<W: Word>(plan: Plan<W>, batch: usize) -> Result<Plan<W>> {
     let (forced, mut data) = (plan.spec.strategy.clone(), sample(&plan, batch.max(1))?);
     let mut best = (time(&plan, &mut data)?, plan);
     let mut race = |best: &mut (Duration, Plan<W>), strategy: Strategy| {
-        let plan = match best.1.with_strategy(device, strategy) {
+        let plan = match best.1.with_strategy(strategy) {
             Err(Error::Ntt(NttError::TileTooLarge { .. })) => return Ok(()),
             plan => plan?,
         };
@@ -38,7 +38,7 @@ pub(super) fn fastest<W: Word>(plan: Plan<W>, device: &Device, batch: usize) -> 
     for strategy in shapes(&base, best.1.spec.log_n) {
         race(&mut best, strategy)?;
     }
-    best.1.with_strategy(device, best.1.strategy(batch)?)
+    best.1.with_strategy(best.1.strategy(batch)?)
 }
 
 /// `base` with each algorithm and each tile that it leaves open.

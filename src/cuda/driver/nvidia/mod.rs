@@ -12,7 +12,8 @@ use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 
 use self::graph::{Edges, Graph};
 use self::kernels::Kernels;
-use super::{Card, Driver, Event, GraphHandle, Grid, Kernel, Node, Queue, images};
+use self::status::check;
+use super::{Card, Driver, Event, GraphHandle, Grid, Kernel, Node, Queue, Waiting, images};
 use crate::cuda::lock;
 use crate::{Error, Result};
 
@@ -29,13 +30,7 @@ macro_rules! call {
 
 mod graph;
 mod kernels;
-
-fn check(call: &'static str, status: CUresult) -> Result<()> {
-    match status {
-        CUresult::CUDA_SUCCESS => Ok(()),
-        _ => Err(Error::DeviceFailure { call, reason: format!("{status:?}") }),
-    }
-}
+mod status;
 
 /// Starts the driver, and returns its version.
 fn initialize() -> Result<u32> {
@@ -163,10 +158,7 @@ impl Driver for Nvidia {
         self.allocations.fetch_add(1, Relaxed);
         let mut address = 0;
         // SAFETY: it writes one address.
-        self.entered(|| match unsafe { sys::cuMemAlloc_v2(&mut address, bytes) } {
-            CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(Error::OutOfMemory { bytes }),
-            status => check("cuMemAlloc", status),
-        })?;
+        self.entered(|| unsafe { call!(cuMemAlloc_v2(&mut address, bytes)) })?;
         Ok(address)
     }
 
@@ -190,7 +182,7 @@ impl Driver for Nvidia {
     }
 
     fn create_queue(&self) -> Result<Queue> {
-        let (Event(event), mut stream) = (self.create_event()?, null_mut());
+        let (Event(event), mut stream) = (self.create_event(Waiting::Spins)?, null_mut());
         let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING;
         // SAFETY: it writes one handle, which `drop` destroys.
         self.entered(|| unsafe { call!(cuStreamCreate(&mut stream, flags as _)) })?;
@@ -211,10 +203,15 @@ impl Driver for Nvidia {
         self.entered(|| unsafe { call!(cuStreamSynchronize(queue.stream as _)) })
     }
 
-    fn create_event(&self) -> Result<Event> {
-        let (mut event, flags) = (null_mut(), sys::CUevent_flags::CU_EVENT_DISABLE_TIMING);
+    fn create_event(&self, waiting: Waiting) -> Result<Event> {
+        let manner = match waiting {
+            Waiting::Spins => sys::CUevent_flags::CU_EVENT_DEFAULT,
+            Waiting::Sleeps => sys::CUevent_flags::CU_EVENT_BLOCKING_SYNC,
+        };
+        let flags = sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32 | manner as u32;
+        let mut event = null_mut();
         // SAFETY: it writes one handle, which `drop` destroys.
-        self.entered(|| unsafe { call!(cuEventCreate(&mut event, flags as _)) })?;
+        self.entered(|| unsafe { call!(cuEventCreate(&mut event, flags)) })?;
         lock(&self.owned).events.push(event as usize);
         Ok(Event(event as usize))
     }

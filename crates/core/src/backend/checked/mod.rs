@@ -7,6 +7,7 @@ use zeroize::Zeroizing;
 use self::transforms::CheckedTransforms;
 use super::{
     Backend, Buffer, Graph, Memory, Polys, Room, Secrecy, Shape, Stream, Tape, Task, Transforms,
+    Wait, zeroed_words,
 };
 use crate::rns::Ring;
 use crate::transform::Spec;
@@ -57,6 +58,10 @@ impl Backend for Checked {
         self.tested.memory()
     }
 
+    fn set_memory_cap(&self, cap: Option<usize>) {
+        self.tested.set_memory_cap(cap);
+    }
+
     fn driver_allocations(&self) -> usize {
         self.tested.driver_allocations()
     }
@@ -86,7 +91,7 @@ impl CheckedStream {
     ) -> Result<Arc<dyn Buffer>> {
         let n = self.ring.n();
         let read = |side: usize| {
-            let mut words = Zeroizing::new(vec![0; shape.rows() * n]);
+            let mut words = Zeroizing::new(zeroed_words(shape.rows() * n)?);
             results[side].read(0, &mut words).map(|()| words)
         };
         let (found, expected) = (read(TESTED)?, read(REFERENCE)?);
@@ -164,6 +169,10 @@ struct BufferPair([Arc<dyn Buffer>; 2]);
 impl Buffer for BufferPair {
     fn wait(&self) -> Result<()> {
         self.0.iter().try_for_each(|buffer| buffer.wait())
+    }
+
+    fn pending(&self) -> Result<Option<Wait>> {
+        self.0[TESTED].pending()
     }
 
     fn read(&self, offset: usize, words: &mut [u64]) -> Result<()> {

@@ -3,7 +3,7 @@
 use bytemuck::cast_slice_mut;
 
 use super::{Checked, REFERENCE, TESTED};
-use crate::backend::{Resident, Transforms, zeroed_words};
+use crate::backend::{Resident, Transforms, Wait, zeroed_words};
 use crate::transform::{Spec, Strategy, Work};
 use crate::{Error, Result};
 
@@ -78,6 +78,10 @@ struct ResidentPair {
 impl Resident for ResidentPair {
     fn wait(&self) -> Result<()> {
         self.sides.iter().try_for_each(|side| side.wait())
+    }
+
+    fn pending(&self) -> Result<Option<Wait>> {
+        self.sides[TESTED].pending()
     }
 
     fn read(&self, bytes: &mut [u8]) -> Result<()> {

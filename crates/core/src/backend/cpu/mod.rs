@@ -31,6 +31,9 @@ use crate::simd::Path;
 use crate::transform::Spec;
 use crate::{Error, Result};
 
+/// Each idle thread of a pool looks for work at every other, so a pool of many more stalls the host.
+const MOST_THREADS: usize = 1024;
+
 /// The pure-Rust backend. Operations finish before they return.
 #[derive(Clone)]
 pub struct Cpu {
@@ -66,10 +69,12 @@ impl Cpu {
     /// Computes on a pool of its own, with one thread per core if `threads` is 0. A single thread
     /// is the caller's.
     pub fn with_threads(threads: usize) -> Result<Self> {
-        let failure = |error: rayon::ThreadPoolBuildError| Error::DeviceFailure {
-            call: "starting threads",
-            reason: error.to_string(),
-        };
+        if threads > MOST_THREADS {
+            let (variable, expected) = ("the number of threads", "at most 1024");
+            return Err(Error::InvalidSetting { variable, value: threads.to_string(), expected });
+        }
+        let failure =
+            |error: rayon::ThreadPoolBuildError| Error::NoThread { reason: error.to_string() };
         let builder = rayon::ThreadPoolBuilder::new().num_threads(threads);
         let threads = match threads {
             1 => Threads::Caller,
@@ -132,6 +137,10 @@ impl Backend for Cpu {
 
     fn memory(&self) -> Memory {
         self.pool.memory()
+    }
+
+    fn set_memory_cap(&self, cap: Option<usize>) {
+        self.pool.set_cap(cap);
     }
 }
 

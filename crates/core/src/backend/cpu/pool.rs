@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use crate::backend::{Buffer, Memory, Secrecy};
+use tracing::debug_span;
+
+use crate::backend::{Buffer, Ledger, Memory, Secrecy};
 use crate::{Error, Result, lock};
 
 /// Words in a cache line. A vector that straddles two lines loads at half speed.
@@ -22,61 +24,73 @@ pub(super) struct Pool(Mutex<State>);
 #[derive(Default)]
 struct State {
     by_len: HashMap<usize, Vec<Vec<u64>>>,
-    memory: Memory,
-    peak: usize,
+    ledger: Ledger,
     tenants: usize,
 }
 
 impl Pool {
     /// The words are whatever their last user left, or zeros if that was secret.
     pub fn take(self: &Arc<Self>, len: usize, secrecy: Secrecy) -> Result<Block> {
-        let bytes = len.saturating_mul(8);
-        let storage = match self.take_cached(len) {
-            Some(storage) => storage,
-            None => {
-                let allocate = || bytemuck::try_zeroed_vec(len.saturating_add(LINE - 1));
-                let retry = |()| {
-                    let evicted = self.state().evict();
-                    drop(evicted);
-                    allocate()
-                };
-                allocate().or_else(retry).map_err(|()| Error::OutOfMemory { bytes })?
-            }
-        };
-        let mut state = self.state();
-        state.memory.in_use += bytes;
-        state.peak = state.peak.max(state.memory.in_use);
+        let storage = self.take_cached(len)?.map_or_else(|| self.allocate(len), Ok)?;
         let start = storage.as_ptr().addr().wrapping_neg() / 8 % LINE;
         Ok(Block { storage, start, len, secrecy, pool: self.clone() })
     }
 
-    /// On a miss it makes room, so that the pool never holds much more than was once in use.
-    fn take_cached(&self, len: usize) -> Option<Vec<u64>> {
+    /// On a miss it promises the bytes and makes room, so that the pool never holds much more than
+    /// was once in use.
+    fn take_cached(&self, len: usize) -> Result<Option<Vec<u64>>> {
         let (mut state, bytes) = (self.state(), len.saturating_mul(8));
+        state.ledger.admit(bytes)?;
         if let Some(storage) = state.by_len.get_mut(&len).and_then(Vec::pop) {
-            state.memory.cached -= bytes;
-            return Some(storage);
+            state.ledger.reuse(bytes);
+            return Ok(Some(storage));
         }
-        let spare = state.peak.saturating_sub(state.memory.in_use.saturating_add(bytes));
-        let _evicted = (state.memory.cached > spare + MOST_EXCESS).then(|| state.evict());
+        state.ledger.promise(bytes);
+        let Memory { in_use, cached, peak, .. } = state.ledger.memory();
+        let spare = peak.saturating_sub(in_use + bytes);
+        let is_crowded = cached > spare + MOST_EXCESS || state.ledger.is_over_cap();
+        let _evicted = is_crowded.then(|| state.evict());
         drop(state);
-        None
+        Ok(None)
+    }
+
+    /// Settles the promise of a miss.
+    fn allocate(&self, len: usize) -> Result<Vec<u64>> {
+        let bytes = 8 * len;
+        let _span = debug_span!(target: "cyclotome", "allocate", bytes).entered();
+        let allocate = || bytemuck::try_zeroed_vec(len + LINE - 1);
+        let storage = allocate().or_else(|()| {
+            let evicted = self.state().evict();
+            drop(evicted);
+            allocate()
+        });
+        let mut state = self.state();
+        state.ledger.settle(bytes, storage.is_ok());
+        storage.map_err(|()| state.ledger.refusal(bytes))
     }
 
     pub fn memory(&self) -> Memory {
-        self.state().memory
+        self.state().ledger.memory()
+    }
+
+    pub fn set_cap(&self, cap: Option<usize>) {
+        let mut state = self.state();
+        state.ledger.set_cap(cap);
+        let _evicted = state.ledger.is_over_cap().then(|| state.evict());
+        drop(state);
     }
 
     fn give_back(&self, storage: Vec<u64>, len: usize) {
         let (mut state, bytes) = (self.state(), 8 * len);
-        state.memory.in_use -= bytes;
-        let beside_live = state.memory.in_use.saturating_add(MOST_EXCESS);
-        let limit = beside_live.min(state.peak.saturating_mul(PEAKS_CACHED));
+        let Memory { in_use, cached, peak, .. } = state.ledger.memory();
+        let limit = (in_use - bytes + MOST_EXCESS).min(peak.saturating_mul(PEAKS_CACHED));
         // Starting afresh also sheds the sizes that are no longer asked for.
-        let _evicted = (state.memory.cached + bytes > limit).then(|| state.evict());
-        if state.tenants > 0 && (1..=limit).contains(&bytes) {
-            state.memory.cached += bytes;
+        let _evicted = (cached + bytes > limit).then(|| state.evict());
+        state.ledger.cache(bytes);
+        if state.tenants > 0 && (1..=limit).contains(&bytes) && !state.ledger.is_over_cap() {
             state.by_len.entry(len).or_default().push(storage);
+        } else {
+            state.ledger.release(bytes);
         }
         drop(state);
     }
@@ -89,7 +103,7 @@ impl Pool {
 impl State {
     /// Unmapping is slow, so the blocks are dropped after the lock.
     fn evict(&mut self) -> HashMap<usize, Vec<Vec<u64>>> {
-        self.memory.cached = 0;
+        self.ledger.release(self.ledger.memory().cached);
         std::mem::take(&mut self.by_len)
     }
 }
@@ -184,7 +198,10 @@ mod tests {
         let tenancy = Tenancy::new(&Arc::default());
         for (secrecy, left) in [(Secrecy::Public, 7), (Secrecy::Secret, 0)] {
             tenancy.pool().take(100, secrecy).unwrap().fill(7);
-            assert_eq!(tenancy.pool().memory(), Memory { in_use: 0, cached: 800 });
+            assert_eq!(
+                tenancy.pool().memory(),
+                Memory { in_use: 0, cached: 800, peak: 800, cap: None }
+            );
             let block = tenancy.pool().take(100, Secrecy::Public).unwrap();
             assert_eq!((&*block, block.as_ptr().addr() % 64), (&[left; 100][..], 0));
         }
@@ -230,6 +247,6 @@ mod tests {
         let survivor = pool.take(5, Secrecy::Public).unwrap();
         drop(tenancy);
         drop(survivor);
-        assert_eq!(pool.memory(), Memory::default());
+        assert_eq!(pool.memory(), Memory { peak: 8 * 999, ..Memory::default() });
     }
 }

@@ -1,1 +1,0 @@
-//! Waiting without blocking an executor.

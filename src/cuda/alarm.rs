@@ -1,0 +1,44 @@
+//! A point on a lane that a thread sleeps until.
+//!
+//! It is an event, not a host function: the driver never calls one of those on a lost device, and
+//! holds the stream up while one runs.
+
+use std::sync::Arc;
+
+use super::driver::{Event, Waiting};
+use super::lane::{Lane, Ticket};
+use super::{Gpu, lock};
+use crate::Result;
+
+/// Holds an event, which it returns to its device's idle ones.
+pub struct Alarm {
+    gpu: Arc<Gpu>,
+    event: Event,
+    covered: Ticket,
+}
+
+impl Alarm {
+    /// An alarm behind all that is on `lane` now. `None` if that is done already.
+    pub(super) fn set(gpu: &Arc<Gpu>, lane: &Arc<Lane>) -> Result<Option<Self>> {
+        let (driver, idle) = (&*gpu.driver, lock(&gpu.idle_alarms).pop());
+        let create = || gpu.retrying(|| driver.create_event(Waiting::Sleeps));
+        let event = idle.map_or_else(create, Ok)?;
+        let mut alarm = Self { gpu: gpu.clone(), event, covered: lane.ticket() };
+        alarm.covered = lane.mark(driver, event)?;
+        if driver.has_passed(event)? {
+            alarm.covered.note_finished();
+            return Ok(None);
+        }
+        Ok(Some(alarm))
+    }
+
+    pub fn sleep(self) -> Result<()> {
+        self.gpu.driver.wait_until(self.event).map(|()| self.covered.note_finished())
+    }
+}
+
+impl Drop for Alarm {
+    fn drop(&mut self) {
+        lock(&self.gpu.idle_alarms).push(self.event);
+    }
+}

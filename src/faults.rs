@@ -1,0 +1,27 @@
+//! For this package's own tests: a GPU, real or emulated, whose driver fails on request.
+
+use std::sync::Arc;
+
+use crate::cuda::Cuda;
+use crate::cuda::driver::faulty::Faulty;
+pub use crate::cuda::driver::faulty::{Calls, Fault, Faults};
+use crate::{Device, Result};
+
+/// Whether a device keeps freed memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cache {
+    /// As any other does.
+    Kept,
+    /// Every allocation then reaches the driver, and can fail there.
+    Bypassed,
+}
+
+/// Opens a GPU by its name for [`open`](crate::open).
+pub fn open(name: &str, cache: Cache) -> Result<(Device, Faults)> {
+    let (inner, faults) = (crate::open::driver(name)?, Faults::default());
+    let cuda = Cuda::new(Box::new(Faulty { inner, faults: faults.clone() }))?;
+    if cache == Cache::Bypassed {
+        cuda.bypass_cache();
+    }
+    Ok((Device::from_backend(Arc::new(cuda)), faults))
+}
