@@ -1,0 +1,39 @@
+//! Reads files of numbers as people and spreadsheets save them. Where a file has two readings, the
+//! error names the line, the column and the cause.
+//!
+//! ```
+//! use cyclotome_numbers::{DecimalMark, List};
+//!
+//! let list = List::<f64>::read(b"width;height\r\n1,5;-2\r\n", None)?;
+//! assert_eq!(list.values(), [1.5, -2.0]);
+//!
+//! let doubt = List::<f64>::read(b"1,234", None).unwrap_err();
+//! assert!(doubt.to_string().starts_with("line 1, column 1: `1,234`"));
+//! assert_eq!(List::<f64>::read(b"1,234", Some(DecimalMark::Comma))?.values(), [1.234]);
+//! # Ok::<(), cyclotome_numbers::Error>(())
+//! ```
+//!
+//! [`List`] chains steps that also stand alone, for tables whose columns are not all numbers:
+//! [`decode`], [`lines`], [`Separator::detect`], [`Line::cells`], [`DecimalMark::detect`] and
+//! [`Cell::parse`].
+#![forbid(unsafe_code)]
+
+mod cells;
+mod error;
+mod heading;
+mod list;
+mod mark;
+mod number;
+mod separator;
+mod text;
+
+pub use cells::{Cell, Line, lines};
+pub use error::{Cause, Error, Position, Result};
+pub use list::List;
+pub use mark::DecimalMark;
+pub use number::Number;
+pub use separator::Separator;
+pub use text::decode;
+
+/// The most lines, and the most numbers, in a file. It bounds the memory that a file can take.
+pub const MAX_NUMBERS: usize = 1 << 22;
