@@ -26,10 +26,10 @@ mod open;
 
 pub use cyclotome_core::backend::Memory;
 pub use cyclotome_core::{
-    Bfv, Bgv, Ciphertext, Ckks, Complex, Context, Device, Error, EvaluationKeys,
-    EvaluationKeysBuilder, Evaluator, Fingerprint, Integer, IntegerScheme, KeyHolder, NttError,
-    Number, Params, ParamsBuilder, ParamsError, Plaintext, Program, PublicKey, Result, Scheme,
-    SecretKey, Security, wire,
+    Bfv, Bgv, Ciphertext, Ckks, Complex, Context, Demand, Device, Error, EvaluationKeys,
+    EvaluationKeysBuilder, Evaluator, Fingerprint, Integer, IntegerScheme, Intent, KeyHolder,
+    NttError, Number, Params, ParamsBuilder, ParamsError, Plaintext, Program, PublicKey, Result,
+    Scheme, SecretKey, Security, wire,
 };
 pub use open::{cuda_device_count, open};
 

@@ -1,8 +1,8 @@
 //! Every way an operation can fail. No error holds a secret or a plaintext value.
 
-use crate::Fingerprint;
 use crate::transform::{Algorithm, Reduction};
 use crate::wire::FormatError;
+use crate::{Demand, Fingerprint};
 
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -25,6 +25,13 @@ pub enum Error {
          parameters with more depth, or opt out with `ignore_noise`"
     )]
     NoiseExhausted { operation: &'static str },
+    #[error(
+        "flooding needs a noise budget of {needed} bits, and {left} are left; flood before \
+         `compact`, or use parameters with more headroom"
+    )]
+    NoRoomToFlood { needed: u64, left: u64 },
+    #[error("one call takes at most {most} {what}")]
+    TooManyItems { what: &'static str, most: usize },
     #[error("the operands belong to different parameters")]
     ParamsMismatch,
     #[error("an operand lives on another device; move it with `to_context`, or upload it there")]
@@ -220,6 +227,14 @@ pub enum ParamsError {
          {modulus_bits}; use a larger degree or fewer primes, or opt out with `allow_insecure`"
     )]
     Insecure { security: u32, degree: usize, modulus_bits: u32, limit: u32 },
+    #[error("a bound on values is a finite number that is not negative")]
+    InvalidBound,
+    #[error("no parameters meet these demands; lower `{demand}` to {most}")]
+    Unsatisfiable { demand: Demand, most: u64 },
+    #[error("no parameters can run the program; make it shallower, or its constants smaller")]
+    ProgramTooDeep,
+    #[error("the program is tied to the parameters that it was recorded under: {reason}")]
+    ProgramNotPortable { reason: &'static str },
 }
 
 /// Why an [`ntt::Plan`](crate::ntt::Plan), or a call to one, was refused. `row` counts the primes

@@ -22,6 +22,7 @@
 #[doc(hidden)]
 pub mod arith;
 pub mod backend;
+mod bounded;
 mod ckks;
 mod device;
 mod error;
@@ -48,7 +49,7 @@ pub use device::Device;
 pub use error::{Error, NttError, ParamsError, Result};
 pub use fingerprint::Fingerprint;
 pub use integers::Integer;
-pub use params::{Params, ParamsBuilder, Security};
+pub use params::{Demand, Intent, Params, ParamsBuilder, Security};
 pub use program::Program;
 pub use rlwe::{
     Ciphertext, Context, EvaluationKeys, EvaluationKeysBuilder, Evaluator, KeyHolder, Plaintext,

@@ -30,7 +30,7 @@ pub fn write_params<S: SealScheme>(params: &Params<S>, format: Format) -> Result
     body.bytes(&[S::SEAL_CODE]);
     body.count(params.degree());
     body.count(params.primes().len());
-    for &modulus in params.primes().iter().chain(&[S::stored_plain_modulus(params)]) {
+    for &modulus in params.primes().iter().chain(&[S::with_plain(params)]) {
         body.nested(|member| member.word(modulus));
     }
     body.finish()

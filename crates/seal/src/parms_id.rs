@@ -14,7 +14,7 @@ pub(crate) fn parms_id<S: SealScheme>(params: &Params<S>, primes: usize) -> [u8;
     if primes > 0 {
         let mut hash = blake2b_simd::Params::new().hash_length(LEN).to_state();
         let head = [S::SEAL_CODE.into(), params.degree() as u64];
-        let tail = [S::stored_plain_modulus(params)];
+        let tail = [S::with_plain(params)];
         for word in head.iter().chain(&params.primes()[..primes]).chain(&tail) {
             hash.update(&word.to_le_bytes());
         }

@@ -62,7 +62,7 @@ pub trait Layout: Scheme {
     /// SEAL's `scheme_type`.
     const SEAL_CODE: u8;
 
-    fn stored_plain_modulus(params: &Params<Self>) -> u64;
+    fn with_plain(params: &Params<Self>) -> u64;
 
     fn with_plain_modulus(builder: ParamsBuilder<Self>, t: u64) -> Result<ParamsBuilder<Self>>;
 
@@ -79,7 +79,7 @@ pub trait Layout: Scheme {
 impl Layout for Bfv {
     const SEAL_CODE: u8 = 1;
 
-    fn stored_plain_modulus(params: &Params<Self>) -> u64 {
+    fn with_plain(params: &Params<Self>) -> u64 {
         params.plain_modulus()
     }
 
@@ -107,7 +107,7 @@ impl Layout for Bfv {
 impl Layout for Bgv {
     const SEAL_CODE: u8 = 3;
 
-    fn stored_plain_modulus(params: &Params<Self>) -> u64 {
+    fn with_plain(params: &Params<Self>) -> u64 {
         params.plain_modulus()
     }
 
@@ -135,7 +135,7 @@ impl Layout for Bgv {
 impl Layout for Ckks {
     const SEAL_CODE: u8 = 2;
 
-    fn stored_plain_modulus(_: &Params<Self>) -> u64 {
+    fn with_plain(_: &Params<Self>) -> u64 {
         0
     }
 

@@ -11,7 +11,8 @@ pub use encode::Number;
 
 use crate::backend::Shape;
 use crate::rlwe::batch::Batch;
-use crate::scheme::ckks::scale::{check_scale, default_scale};
+use crate::scheme::ckks::scale::check_scale;
+use crate::scheme::rules::Rules;
 use crate::{Ciphertext, Ckks, Context, EvaluationKeysBuilder, Params, Plaintext, Result};
 
 /// A complex number, as the `num-complex` crate has it.
@@ -26,7 +27,7 @@ impl Params<Ckks> {
     /// The scale of [`Context::encode`]. It is near the size of the primes that products drop, and
     /// is chosen so that it stays there down to level 0.
     pub fn scale(&self) -> f64 {
-        default_scale(self.ring(), self.top_level())
+        Ckks::fresh(self.ring())
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod encode;
 mod evaluate;
+mod flood;
 mod noise;
 mod rotate;
 

@@ -75,6 +75,19 @@ impl Model {
         self.with(x, Size::centred(bits, Factors::FRESH))
     }
 
+    /// Of a BFV or BGV ciphertext whose noise is covered by uniform noise of up to 2^`bits`.
+    pub fn flood(&self, bits: f64) -> Estimate {
+        Estimate(State::Integer { noise: Size::centred(bits, Factors::FRESH), depth: 0 })
+    }
+
+    /// Whether a fresh ciphertext decrypts; in CKKS, at some scale.
+    pub fn holds_fresh(&self) -> bool {
+        let top = self.levels.len() - 1;
+        let fresh = self.encrypted_publicly(self.plain(Estimate::UNKNOWN, 1.0));
+        let error = self.bounds(fresh, 1.0).map(|(_, error)| self.room(top) - 1.0 - error);
+        error.or(self.budget(fresh, top)).is_some_and(|bits| bits >= 0.0)
+    }
+
     pub fn switched_key(&self, x: Estimate, level: usize) -> Estimate {
         self.with(x, self.levels[level].key_switch)
     }
@@ -147,10 +160,15 @@ impl Model {
         Some(self.room(level) - noise.coefficient_bound(self.tail()))
     }
 
+    /// log2 of the bounds on CKKS's scaled values and on their error, for inputs up to `largest`.
+    pub fn bounds(&self, Estimate(x): Estimate, largest: f64) -> Option<(f64, f64)> {
+        let State::Approximate(precision) = x else { return None };
+        Some(precision.bounds(largest.max(1.0)))
+    }
+
     /// The correct bits after the binary point in CKKS, for inputs up to `largest`.
     pub fn precision(&self, x: Estimate, level: usize, scale: f64, largest: f64) -> Option<f64> {
-        let State::Approximate(precision) = x.0 else { return None };
-        let (size, error) = precision.bounds(largest.max(1.0));
+        let (size, error) = self.bounds(x, largest)?;
         let fits = super::polynomial::log_sum(size, error) < self.room(level);
         Some(if fits { scale.log2() - error } else { f64::NEG_INFINITY })
     }

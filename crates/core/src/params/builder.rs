@@ -6,14 +6,15 @@ use super::hybrid::Layout;
 use super::room::Room;
 use super::{Inner, Params, Security};
 use crate::arith::{descending_ntt_primes, is_prime};
+use crate::bounded::LONGEST;
 use crate::noise::Model;
 use crate::rns::{Kind, Ring, product_of};
 use crate::scheme::rules::{Rules, RulesOf};
 use crate::{Fingerprint, IntegerScheme, ParamsError, Result, Scheme};
 
-const DEGREES: std::ops::RangeInclusive<usize> = 32..=131072;
+pub(super) const DEGREES: std::ops::RangeInclusive<usize> = 32..=131072;
 pub(super) const MAX_PRIMES: usize = 64;
-const MODULUS_BITS: std::ops::RangeInclusive<u32> = 2..=60;
+pub(super) const MODULUS_BITS: std::ops::RangeInclusive<u32> = 2..=60;
 
 /// Collects the choices for a [`Params`]. Of two settings for the same thing, the later holds.
 #[derive(Debug, Clone)]
@@ -55,12 +56,12 @@ impl<S: Scheme> ParamsBuilder<S> {
     /// this or [`prime_bits`](Self::prime_bits), BFV and BGV take SEAL's defaults. CKKS takes 60
     /// bits, 40 for each level that the security allows, and 60.
     pub fn primes(self, primes: impl IntoIterator<Item = u64>) -> Self {
-        Self { primes: Some(Choice::Value(primes.into_iter().collect())), ..self }
+        Self { primes: Some(Choice::Value(primes.into_iter().take(LONGEST).collect())), ..self }
     }
 
     /// Primes of these sizes, the same that SEAL's `CoeffModulus::Create` finds.
     pub fn prime_bits(self, bits: impl IntoIterator<Item = u32>) -> Self {
-        Self { primes: Some(Choice::Bits(bits.into_iter().collect())), ..self }
+        Self { primes: Some(Choice::Bits(bits.into_iter().take(LONGEST).collect())), ..self }
     }
 
     /// The security to enforce.
@@ -88,7 +89,7 @@ impl<S: Scheme> ParamsBuilder<S> {
     }
 
     /// For a scheme that is not known to have one. CKKS ignores it.
-    pub(crate) fn stored_plain_modulus(self, modulus: u64) -> Self {
+    pub(crate) fn with_plain(self, modulus: u64) -> Self {
         Self { plain: Some(Choice::Value(modulus)), ..self }
     }
 
@@ -109,13 +110,16 @@ impl<S: Scheme> ParamsBuilder<S> {
             }
         };
         let Layout { data, special, digit_size } = &layout;
-        let room = Room { kind, degree, data, special, plain };
-        if kind != Kind::Ckks {
-            room.check_fresh()?;
-        }
+        let room = Room { kind, degree, data, plain };
         let ring = Ring::new(kind, degree, data, special, *digit_size, plain);
+        let noise = Model::new(&ring);
+        if !noise.holds_fresh() {
+            let (modulus_bits, plain) =
+                (modulus_bits(data), if kind == Kind::Ckks { 1 } else { plain });
+            return Err(ParamsError::NoNoiseBudget { modulus_bits, plain }.into());
+        }
         let inner = Inner {
-            noise: Model::new(&ring),
+            noise,
             fingerprint: Fingerprint::of_params(&ring),
             ring: Arc::new(ring),
             primes: layout.primes(),
@@ -186,7 +190,7 @@ impl<S: Scheme> ParamsBuilder<S> {
 impl<S: IntegerScheme> ParamsBuilder<S> {
     /// The plain modulus t, of 2 to 60 bits. Slots need a prime that is 1 mod 2n.
     pub fn plain_modulus(self, modulus: u64) -> Self {
-        Self { plain: Some(Choice::Value(modulus)), ..self }
+        self.with_plain(modulus)
     }
 
     /// The largest plain modulus of this size that has slots and is not among the primes, as in

@@ -10,7 +10,7 @@ const MARGIN_BITS: u32 = 4;
 /// Products of primes of the same sizes differ a little, so a given layout may fall this far short.
 const SLACK_BITS: u32 = 2;
 /// The widest primes that the double-precision kernels take.
-const SPECIAL_BITS: u32 = 50;
+pub(super) const FAST_BITS: u32 = 50;
 
 pub(super) struct Layout {
     pub data: Vec<u64>,
@@ -44,7 +44,7 @@ impl Layout {
     pub fn or_cheaper(self, degree: usize, plain: u64, limit: u32) -> Self {
         let with_digits = |digit_size| {
             let bits = digit_bits(&self.data, digit_size) + MARGIN_BITS;
-            let count = bits.div_ceil(SPECIAL_BITS);
+            let count = bits.div_ceil(FAST_BITS);
             let is_free = |prime: &u64| !self.data.contains(prime) && !plain.is_multiple_of(*prime);
             let primes = descending_ntt_primes(bits.div_ceil(count), degree).filter(is_free);
             let special: Vec<u64> = primes.take(count as usize).collect();

@@ -3,6 +3,7 @@
 mod builder;
 mod defaults;
 mod hybrid;
+mod intent;
 mod room;
 mod security;
 
@@ -11,6 +12,7 @@ use std::marker::PhantomData;
 use std::sync::{Arc, OnceLock};
 
 pub use builder::ParamsBuilder;
+pub use intent::{Demand, Intent};
 pub use security::Security;
 
 use crate::ckks::Embedding;
@@ -40,7 +42,12 @@ struct Inner {
 }
 
 impl<S: Scheme> Params<S> {
-    /// Starts a parameter set with 128-bit security.
+    /// Starts from what a computation needs, and lets the library choose.
+    pub fn intent() -> Intent<S> {
+        Intent::new()
+    }
+
+    /// Starts from the degree and the moduli, with 128-bit security.
     pub fn builder() -> ParamsBuilder<S> {
         ParamsBuilder::new()
     }

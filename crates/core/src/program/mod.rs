@@ -5,8 +5,10 @@
 
 mod cache;
 mod call;
+mod keys;
 mod record;
 mod replay;
+mod sketch;
 
 use std::fmt;
 use std::sync::{Arc, Mutex, Weak};
@@ -14,6 +16,7 @@ use std::sync::{Arc, Mutex, Weak};
 use self::cache::Cache;
 pub(crate) use self::call::Call;
 use self::record::Recorder;
+pub(crate) use self::sketch::Sketched;
 use crate::backend::Scope;
 use crate::{Ciphertext, Context, Error, Params, Plaintext, Result, Scheme, lock};
 
@@ -64,6 +67,8 @@ pub(crate) enum Mode<S: Scheme> {
     Recording(Recorder<S>),
     /// It turns a call of a program into tasks.
     Tracing,
+    /// It works out the noise, and its plaintexts are placeholders too.
+    Sketching,
 }
 
 impl<S: Scheme> Default for Mode<S> {

@@ -7,7 +7,22 @@ use super::{Call, Circuit, Input, Mode, Program, Step};
 use crate::backend::{Polys, Scope, Secrecy, Shape};
 use crate::rlwe::batch::Batch;
 use crate::scheme::Operand;
-use crate::{Ciphertext, Error, Evaluator, Plaintext, Result, Scheme, lock};
+use crate::{Ciphertext, Context, Error, Evaluator, Plaintext, Result, Scheme, bounded, lock};
+
+impl<S: Scheme> Context<S> {
+    /// [`Evaluator::record`] for so many fresh ciphertexts, before there is any key. The program
+    /// can then tell the keys and the [parameters](crate::Intent::program) that it needs.
+    ///
+    /// Noise is not checked here, but at each replay.
+    pub fn record(
+        &self,
+        inputs: usize,
+        circuit: impl FnOnce(&Evaluator<S>, &[Ciphertext<S>]) -> Result<Vec<Ciphertext<S>>>,
+    ) -> Result<Program<S>> {
+        let (evaluator, fresh) = (self.evaluator_with_any_key()?, self.fresh_placeholder());
+        evaluator.ignore_noise().record(std::iter::repeat_n(&fresh, inputs), circuit)
+    }
+}
 
 impl<S: Scheme> Evaluator<S> {
     /// Records what `circuit` does with the evaluator and the inputs that it is given, and computes
@@ -49,7 +64,10 @@ impl<S: Scheme> Evaluator<S> {
                 draft.new_value(&recorder.scope, factor, Shape { batch: 1, ..example.0.shape() });
             Ok(Ciphertext(Batch { context: context.clone(), polys, mask_seed: None, ..example.0 }))
         };
-        let inputs = examples.into_iter().map(input).collect::<Result<Vec<_>>>()?;
+        let inputs = bounded::collect("inputs", examples)?
+            .into_iter()
+            .map(input)
+            .collect::<Result<Vec<_>>>()?;
         // The tape is of no use: its engine only works out the shapes.
         self.steps().engine.trace(&[], |engine, _| {
             let outputs =

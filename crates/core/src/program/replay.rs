@@ -7,7 +7,7 @@ use crate::backend::{Compiled, Polys, Tape};
 use crate::noise::Estimate;
 use crate::rlwe::batch::Batch;
 use crate::scheme::Operand;
-use crate::{Ciphertext, Evaluator, Fingerprint, Result, Scheme, lock};
+use crate::{Ciphertext, Evaluator, Fingerprint, Result, Scheme, bounded, lock};
 
 /// How many sets of input labels a prepared program remembers the outcome of.
 const REMEMBERED: usize = 8;
@@ -44,7 +44,7 @@ impl<S: Scheme> Evaluator<S> {
         program: &Program<S>,
         inputs: impl IntoIterator<Item = &'a Ciphertext<S>>,
     ) -> Result<Vec<Ciphertext<S>>> {
-        let inputs: Vec<_> = inputs.into_iter().collect();
+        let inputs = bounded::collect("inputs", inputs)?;
         self.context().params().check_equal(&program.0.params)?;
         let polys = inputs.iter().map(|x| Ok(self.operand(x)?.polys));
         let polys = polys.collect::<Result<Vec<_>>>()?;

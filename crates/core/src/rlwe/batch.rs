@@ -8,7 +8,7 @@ use crate::backend::{Axis, Op, Polys, Secrecy, Seed, Shape};
 use crate::noise::Estimate;
 use crate::scheme::Operand;
 use crate::scheme::rules::{Rules, RulesOf};
-use crate::{Error, Fingerprint, Result, Scheme};
+use crate::{Error, Fingerprint, Result, Scheme, bounded};
 
 /// Polynomials with the context that they belong to, which they keep alive.
 #[derive(Clone)]
@@ -118,7 +118,7 @@ impl<S: Scheme> Batch<S> {
     }
 
     pub fn stack<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Result<Self> {
-        let parts: Vec<&Self> = parts.into_iter().collect();
+        let parts = bounded::collect("parts", parts)?;
         let first = parts.first().ok_or(Error::CannotStack { reason: "an empty list" })?;
         let (context, shape) = (&first.context, first.shape());
         let key = parts.iter().try_fold(None, |key, part| Fingerprint::join(key, part.key))?;

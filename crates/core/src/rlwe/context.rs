@@ -4,6 +4,7 @@ use std::sync::Arc;
 use super::{EvaluationKeys, Evaluator, KeyHolder, SecretKey};
 use crate::backend::{Engine, Shape};
 use crate::rns::Ring;
+use crate::scheme::rules::{Rules, RulesOf};
 use crate::{Device, Params, Result, Scheme};
 
 /// A parameter set made ready on a device. Clones are cheap, and may be used from any thread.
@@ -52,6 +53,14 @@ impl<S: Scheme> Context<S> {
     /// An evaluator for the operations that need no key.
     pub fn evaluator_without_keys(&self) -> Result<Evaluator<S>> {
         self.evaluator(&EvaluationKeys::empty(self))
+    }
+
+    /// An evaluator with placeholders for all keys, to record or to sketch with.
+    pub(crate) fn evaluator_with_any_key(&self) -> Result<Evaluator<S>> {
+        let shape = self.key_shape(self.ring().digit_count(self.ring().data_primes()), 2);
+        let key = || self.placeholder(shape, RulesOf::<S>::UNIT);
+        let key = self.params().supports_key_switching().then(key);
+        Ok(self.evaluator_without_keys()?.with_any_key(key))
     }
 
     pub(crate) fn engine(&self) -> &Engine {

@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::batch::Batch;
 use super::{Context, KeyHolder};
-use crate::{Error, Fingerprint, Result, Scheme};
+use crate::{Error, Fingerprint, Params, Result, Scheme, bounded};
 
 /// The relinearization and Galois keys of one secret, on the device of their context. They are
 /// public. Clones share their memory.
@@ -111,11 +111,19 @@ pub struct EvaluationKeysBuilder<'a, S: Scheme> {
     relinearization: bool,
     steps: BTreeSet<i64>,
     elements: BTreeSet<u32>,
+    /// The first mistake in the requests.
+    checked: Result<()>,
 }
 
 impl<'a, S: Scheme> EvaluationKeysBuilder<'a, S> {
     pub(super) fn new(holder: &'a KeyHolder<S>) -> Self {
-        Self { holder, relinearization: false, steps: BTreeSet::new(), elements: BTreeSet::new() }
+        let (steps, elements) = Default::default();
+        Self { holder, relinearization: false, steps, elements, checked: Ok(()) }
+    }
+
+    pub(crate) fn only_under(self, params: &Params<S>) -> Self {
+        let checked = self.checked.and(self.holder.context().params().check_equal(params));
+        Self { checked, ..self }
     }
 
     /// The key that products need.
@@ -125,8 +133,9 @@ impl<'a, S: Scheme> EvaluationKeysBuilder<'a, S> {
 
     /// A key for each of these rotations: left, or right if negative.
     pub fn rotations(mut self, steps: impl IntoIterator<Item = i64>) -> Self {
-        self.steps.extend(steps.into_iter().filter(|&step| step != 0));
-        self
+        let steps = bounded::collect("rotations", steps);
+        let added = steps.map(|steps| self.steps.extend(steps.into_iter().filter(|&it| it != 0)));
+        Self { checked: self.checked.and(added), ..self }
     }
 
     /// SEAL's default set, which composes every rotation: each power of two in both directions,
@@ -144,12 +153,14 @@ impl<'a, S: Scheme> EvaluationKeysBuilder<'a, S> {
 
     /// A key for each of these maps X -> X^element; an element is odd and below 2n.
     pub fn galois_elements(mut self, elements: impl IntoIterator<Item = u32>) -> Self {
-        self.elements.extend(elements);
-        self
+        let added =
+            bounded::collect("Galois elements", elements).map(|it| self.elements.extend(it));
+        Self { checked: self.checked.and(added), ..self }
     }
 
     /// Generates the keys on the holder's device.
     pub fn generate(mut self) -> Result<EvaluationKeys<S>> {
+        self.checked?;
         let key = Some(self.holder.key_fingerprint());
         let mut keys = EvaluationKeys { key, ..EvaluationKeys::empty(self.holder.context()) };
         let params = self.holder.context().params();

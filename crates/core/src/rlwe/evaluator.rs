@@ -26,6 +26,8 @@ pub struct Evaluator<S: Scheme> {
     context: Context<S>,
     engine: Engine,
     pub(super) keys: EvaluationKeys<S>,
+    /// A placeholder that serves for every rotation, in an evaluator that computes nothing.
+    pub(super) any_key: Option<Batch<S>>,
     pub(super) strict: bool,
     ignores_noise: bool,
     mode: Mode<S>,
@@ -40,6 +42,7 @@ impl<S: Scheme> Evaluator<S> {
             context,
             engine,
             keys,
+            any_key: None,
             strict: false,
             ignores_noise: false,
             mode: Mode::default(),
@@ -49,7 +52,13 @@ impl<S: Scheme> Evaluator<S> {
     /// An evaluator with the same keys and rules, on an engine that only writes its work down.
     pub(crate) fn stand_in(&self, engine: Engine, mode: Mode<S>) -> Self {
         let (context, keys) = (self.context.clone(), self.keys.clone());
-        Self { context, engine, keys, mode, ..*self }
+        Self { context, engine, keys, any_key: self.any_key.clone(), mode, ..*self }
+    }
+
+    /// Takes `key` for relinearization and for every rotation.
+    pub(super) fn with_any_key(mut self, key: Option<Batch<S>>) -> Self {
+        self.keys.relinearization = key.clone();
+        Self { any_key: key, ..self }
     }
 
     /// Makes the evaluator return an error wherever it would have to add a step that SEAL would
@@ -139,13 +148,16 @@ impl<S: Scheme> Evaluator<S> {
         let operand = match &self.mode {
             Mode::Computing(_) => x.0.operand(&self.context)?,
             Mode::Recording(recorder) => recorder.number_of(x).map(|_| x.0.parts())?,
-            Mode::Tracing => x.0.parts(),
+            Mode::Tracing | Mode::Sketching => x.0.parts(),
         };
         Fingerprint::join(self.keys.key, x.0.key).map(|_| operand)
     }
 
     pub(crate) fn plain(&self, plain: &Plaintext<S>) -> Result<Operand<S::Factor>> {
-        plain.0.plain_operand(&self.context)
+        match self.mode {
+            Mode::Sketching => Ok(plain.0.plain_parts()),
+            _ => plain.0.plain_operand(&self.context),
+        }
     }
 
     /// The result of a call, unless its operands have different keys or its noise is too large.

@@ -10,6 +10,7 @@ mod key_holder;
 mod plaintext;
 mod products;
 mod public_key;
+mod rerandomize;
 mod rotation;
 mod secret_key;
 

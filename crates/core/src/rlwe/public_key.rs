@@ -53,7 +53,7 @@ impl<S: Scheme> PublicKey<S> {
     /// Pairs u * key + e in ciphertext form, for messages of `shape`. Dividing by the special
     /// primes, where there are any, leaves only rounding noise. The result is secret: with the
     /// ciphertext it gives the message.
-    fn encrypt_zeros(&self, shape: Shape) -> Result<Polys> {
+    pub(super) fn encrypt_zeros(&self, shape: Shape) -> Result<Polys> {
         let (engine, seed) = (self.context().engine(), Seed::fresh()?);
         let (ring, distribution) = (engine.ring(), Distribution::Ternary);
         let shape = Shape { basis: ring.key_basis(shape.basis.rows()), ..shape };

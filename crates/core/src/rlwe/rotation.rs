@@ -5,7 +5,7 @@ use super::{Ciphertext, Evaluator};
 use crate::backend::{Axis, Op, Polys};
 use crate::program::Call;
 use crate::scheme::Operand;
-use crate::{Error, Result, Scheme};
+use crate::{Error, Result, Scheme, bounded};
 
 /// A batch is hoisted in runs whose digits take at most this many words, or those of one item.
 const HOISTED_WORDS: usize = 1 << 25;
@@ -31,10 +31,9 @@ impl<S: Scheme> Evaluator<S> {
         x: &Ciphertext<S>,
         elements: impl IntoIterator<Item = u32>,
     ) -> Result<Vec<Ciphertext<S>>> {
-        let mut taken = Vec::new();
-        let elements = elements.into_iter().inspect(|&element| taken.push(element));
-        let images = self.follow_hoisted(x, elements.map(|element| self.route_to(element)))?;
-        self.noted_each(Call::ApplyGaloisHoisted(taken), x, images)
+        let elements = bounded::collect("Galois elements", elements)?;
+        let images = self.follow_hoisted(x, elements.iter().map(|&it| self.route_to(it)))?;
+        self.noted_each(Call::ApplyGaloisHoisted(elements), x, images)
     }
 
     pub(crate) fn rotate_by(&self, x: &Ciphertext<S>, step: i64) -> Result<Ciphertext<S>> {
@@ -47,10 +46,9 @@ impl<S: Scheme> Evaluator<S> {
         x: &Ciphertext<S>,
         steps: impl IntoIterator<Item = i64>,
     ) -> Result<Vec<Ciphertext<S>>> {
-        let mut taken = Vec::new();
-        let steps = steps.into_iter().inspect(|&step| taken.push(step));
-        let images = self.follow_hoisted(x, steps.map(|step| self.route_by(step)))?;
-        self.noted_each(Call::RotateHoisted(taken), x, images)
+        let steps = bounded::collect("rotations", steps)?;
+        let images = self.follow_hoisted(x, steps.iter().map(|&step| self.route_by(step)))?;
+        self.noted_each(Call::RotateHoisted(steps), x, images)
     }
 
     fn route_to(&self, element: u32) -> Result<Route> {
@@ -66,7 +64,12 @@ impl<S: Scheme> Evaluator<S> {
     }
 
     fn has_key(&self, element: u32) -> bool {
-        self.keys.galois.contains_key(&element)
+        self.any_key.is_some() || self.keys.galois.contains_key(&element)
+    }
+
+    /// For an element of a route, and so many data primes.
+    fn galois_key(&self, element: u32, primes: usize) -> Polys {
+        self.key_for(self.any_key.as_ref().unwrap_or_else(|| &self.keys.galois[&element]), primes)
     }
 
     fn or_search(&self, route: Option<Route>, element: u32, missing: Error) -> Result<Route> {
@@ -80,7 +83,7 @@ impl<S: Scheme> Evaluator<S> {
 
     fn follow(&self, x: Operand<S::Factor>, route: &[u32]) -> Result<Operand<S::Factor>> {
         route.iter().try_fold(x, |x, &element| {
-            let key = self.key_for(&self.keys.galois[&element], x.primes());
+            let key = self.galois_key(element, x.primes());
             self.steps().switch_key(self.as_pair("rotation", x)?, key, Some(element))
         })
     }
@@ -119,7 +122,7 @@ impl<S: Scheme> Evaluator<S> {
             let digits = engine.run(Op::Digits(run.polys(1..2)))?;
             for (&element, parts) in elements.iter().zip(&mut images) {
                 let (digits, addend) = (digits.clone(), run.polys(0..1));
-                let key = self.key_for(&self.keys.galois[&element], primes);
+                let key = self.galois_key(element, primes);
                 parts.push(engine.run(Op::SwitchDigits { digits, addend, key, element })?);
             }
         }

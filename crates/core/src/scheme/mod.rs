@@ -65,6 +65,11 @@ pub(crate) mod rules {
         /// The factor that changes nothing.
         const UNIT: F;
 
+        /// That of a fresh ciphertext, by default.
+        fn fresh(_: &Ring) -> F {
+            Self::UNIT
+        }
+
         /// What the values are multiplied by as real numbers.
         fn scale(_: F) -> f64 {
             1.0

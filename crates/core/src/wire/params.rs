@@ -20,7 +20,7 @@ impl<S: Scheme> Params<S> {
     /// The stored form.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut out = Writer::new();
-        out.word(stored_plain_modulus(self));
+        out.word(with_plain(self));
         out.bytes(
             &[self.primes().len(), self.special_primes(), self.digit_size()].map(|x| x as u8),
         );
@@ -78,7 +78,7 @@ impl<'de, S: Scheme> Deserialize<'de> for Params<S> {
 fn read_body<S: Scheme>(body: &mut Reader<'_>, degree: usize) -> Result<Params<S>> {
     let (plain, [count, special, digit_size]) = (body.word()?, body.array()?.map(usize::from));
     let primes = (0..count).map(|_| body.word()).collect::<Result<Vec<_>>>()?;
-    let mut builder = Params::builder().degree(degree).primes(primes).stored_plain_modulus(plain);
+    let mut builder = Params::builder().degree(degree).primes(primes).with_plain(plain);
     if special > 1 || digit_size > 1 {
         builder = builder.hybrid_layout(special, digit_size);
     }
@@ -86,12 +86,12 @@ fn read_body<S: Scheme>(body: &mut Reader<'_>, degree: usize) -> Result<Params<S
         builder = builder.allow_insecure();
     }
     let params = builder.build()?;
-    let built = (stored_plain_modulus(&params), params.special_primes(), params.digit_size());
+    let built = (with_plain(&params), params.special_primes(), params.digit_size());
     let misfit = malformed("its plain modulus or its layout of keys is none that it could have");
     (built == (plain, special, digit_size)).then_some(params).ok_or(misfit)
 }
 
-fn stored_plain_modulus<S: Scheme>(params: &Params<S>) -> u64 {
+fn with_plain<S: Scheme>(params: &Params<S>) -> u64 {
     match SchemeKind::of::<S>() {
         SchemeKind::Ckks => 0,
         _ => params.ring().plain_modulus().value(),

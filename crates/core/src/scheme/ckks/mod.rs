@@ -2,7 +2,7 @@ mod align;
 pub(crate) mod scale;
 
 pub(crate) use self::align::is_product;
-use self::scale::{check_scale, rescaled};
+use self::scale::{check_scale, default_scale, rescaled};
 use super::rules::{Finish, Pair, Rules};
 use super::{Phase, Scheme, Steps};
 use crate::Result;
@@ -26,6 +26,10 @@ impl Scheme for Ckks {
 impl Rules<f64> for Ckks {
     const KIND: Kind = Kind::Ckks;
     const UNIT: f64 = 1.0;
+
+    fn fresh(ring: &Ring) -> f64 {
+        default_scale(ring, ring.data_primes() - 1)
+    }
 
     fn scale(scale: f64) -> f64 {
         scale

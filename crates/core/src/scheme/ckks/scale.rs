@@ -4,7 +4,7 @@ use crate::rns::Ring;
 use crate::{Error, Result};
 
 /// The room that the default scale leaves for values at level 0, at the least.
-const HEADROOM: f64 = 1024.0;
+pub(crate) const HEADROOM: f64 = 1024.0;
 
 /// Half the modulus of `level`, or infinity: the largest size that a scaled value may have.
 pub(crate) fn capacity(ring: &Ring, level: usize) -> f64 {

@@ -1,0 +1,157 @@
+//! Parameters from what a computation needs.
+
+mod relax;
+mod search;
+mod trial;
+
+pub use relax::Demand;
+
+use super::{Params, Security};
+use crate::rns::Kind;
+use crate::scheme::rules::{Rules, RulesOf};
+use crate::{Ckks, IntegerScheme, ParamsError, Program, Result, Scheme};
+
+/// What a computation needs, from [`Params::intent`]. Of two settings for the same thing, the later
+/// holds.
+///
+/// ```
+/// use cyclotome_core::{Bfv, Ckks, Params};
+///
+/// let exact = Params::<Bfv>::intent().depth(3).largest_value(30_000).slots(5000).choose()?;
+/// assert_eq!((exact.degree(), exact.plain_modulus()), (8192, 65537));
+///
+/// let approximate = Params::<Ckks>::intent().depth(2).largest_value(100.0).precision(10).choose()?;
+/// assert_eq!(approximate.degree(), 8192);
+/// # Ok::<(), cyclotome_core::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Intent<S: Scheme> {
+    depth: u32,
+    rotates: bool,
+    program: Option<Program<S>>,
+    slots: usize,
+    security: Security,
+    largest_value: Option<f64>,
+    largest_input: Option<f64>,
+    /// The headroom, or in CKKS the precision.
+    spare_bits: u32,
+}
+
+impl<S: Scheme> Intent<S> {
+    pub(super) fn new() -> Self {
+        Self {
+            depth: 0,
+            rotates: false,
+            program: None,
+            slots: 1,
+            security: Security::Bits128,
+            largest_value: None,
+            largest_input: None,
+            spare_bits: if RulesOf::<S>::KIND == Kind::Ckks { 16 } else { 0 },
+        }
+    }
+
+    /// The most products in a row, with ciphertexts or with plaintexts; 0 by default. In BFV and
+    /// BGV there is room for a sum of four terms after each.
+    pub fn depth(self, depth: u32) -> Self {
+        Self { depth, program: None, ..self }
+    }
+
+    /// Leaves room for the noise of a rotation before each product and after the last.
+    pub fn with_rotations(self) -> Self {
+        Self { rotates: true, ..self }
+    }
+
+    /// The circuit itself, in place of its depth. Its inputs are fresh ciphertexts, and each of its
+    /// rotations has [its own key](crate::EvaluationKeysBuilder::for_program).
+    ///
+    /// A program keeps the parameters that it was recorded under, so record the circuit again under
+    /// the chosen ones.
+    ///
+    /// ```
+    /// use cyclotome_core::{Bfv, Ciphertext, Context, Device, Evaluator, Params, Result};
+    ///
+    /// fn circuit(evaluator: &Evaluator<Bfv>, x: &[Ciphertext<Bfv>]) -> Result<Vec<Ciphertext<Bfv>>> {
+    ///     let product = evaluator.multiply(&x[0], &x[1])?;
+    ///     Ok(vec![evaluator.add(&product, &evaluator.rotate_rows(&product, 1)?)?])
+    /// }
+    ///
+    /// let roomy = Params::<Bfv>::builder().degree(16384).plain_bits(20).build()?;
+    /// let draft = Context::new(&roomy, &Device::cpu())?.record(2, circuit)?;
+    /// let params = Params::intent().program(&draft).largest_value(20_000).choose()?;
+    /// let program = Context::new(&params, &Device::cpu())?.record(2, circuit)?;
+    /// assert_eq!((params.degree(), program.rotations()), (4096, vec![1]));
+    /// # Ok::<(), cyclotome_core::Error>(())
+    /// ```
+    pub fn program(self, program: &Program<S>) -> Self {
+        Self { program: Some(program.clone()), depth: 0, ..self }
+    }
+
+    /// The fewest slots that a plaintext may have. In BFV and BGV they form two rows.
+    pub fn slots(self, slots: usize) -> Self {
+        Self { slots, ..self }
+    }
+
+    /// The least security; 128 bits by default.
+    pub fn security(self, security: Security) -> Self {
+        Self { security, ..self }
+    }
+
+    /// The set of the least degree under which the noise estimate accepts the computation. At that
+    /// degree it has primes of up to 50 bits if it can, which the fastest arithmetic takes; then the
+    /// fewest primes; then the smallest. SEAL can read it.
+    ///
+    /// If there is none, [`ParamsError::Unsatisfiable`] names a demand to relax.
+    pub fn choose(&self) -> Result<Params<S>> {
+        let is_size = |size: f64| size.is_finite() && size >= 0.0;
+        if !self.largest_value.into_iter().chain(self.largest_input).all(is_size) {
+            return Err(ParamsError::InvalidBound.into());
+        }
+        match &self.program {
+            Some(program) => program.check_portable()?,
+            None if RulesOf::<S>::KIND != Kind::Ckks && self.largest_value.is_none() => {
+                return Err(ParamsError::Missing { setting: "`largest_value`" }.into());
+            }
+            None => {}
+        }
+        self.search()?.ok_or(()).or_else(|()| Err(self.explain()?.into()))
+    }
+}
+
+impl<S: IntegerScheme> Intent<S> {
+    /// No input and no result is above this in size, so the plain modulus is the least prime with
+    /// slots above twice as much. Required without a program, which has its own range as the default.
+    pub fn largest_value(self, largest: u64) -> Self {
+        // Doubles above 2^53 have gaps.
+        let near = largest as f64;
+        let largest_value = Some(if (near as u64) < largest { near.next_up() } else { near });
+        Self { largest_value, ..self }
+    }
+
+    /// Bits of noise budget to leave in the results; 0 by default. A sum of 2^k terms takes k, and
+    /// [flooding](crate::PublicKey::rerandomize_with_flooding) takes many.
+    pub fn headroom(self, bits: u32) -> Self {
+        Self { spare_bits: bits, ..self }
+    }
+}
+
+impl Intent<Ckks> {
+    /// No input and no result is above this in size. The default is what follows from
+    /// [`largest_input`](Self::largest_input).
+    pub fn largest_value(self, largest: f64) -> Self {
+        Self { largest_value: Some(largest), ..self }
+    }
+
+    /// No encrypted input and no plaintext is above this in size. Errors grow with it. The default
+    /// is 1 if `largest_value` is not set. Otherwise it is that value for a program; and for a depth
+    /// d, the number that d squarings take to that value.
+    pub fn largest_input(self, largest: f64) -> Self {
+        Self { largest_input: Some(largest), ..self }
+    }
+
+    /// The bits after the binary point that must be right in the results; 16 by default.
+    pub fn precision(self, bits: u32) -> Self {
+        Self { spare_bits: bits, ..self }
+    }
+}

@@ -1,0 +1,92 @@
+//! How a computation fares under one candidate set, found without computing anything.
+
+use super::Intent;
+use crate::program::{Call, Sketched};
+use crate::rns::Kind;
+use crate::scheme::rules::{Rules, RulesOf};
+use crate::{Error, Params, ParamsError, Result, Scheme};
+
+/// A depth leaves room for sums of so many terms.
+const TERMS: i64 = 4;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Verdict {
+    Fits,
+    /// The noise is too large by about so many bits.
+    Noisy(f64),
+    /// CKKS results are too large by so many bits.
+    Overflows(f64),
+    /// CKKS runs out of levels.
+    Shallow,
+    /// No other primes would help at this degree.
+    Narrow,
+}
+
+impl<S: Scheme> Intent<S> {
+    pub(super) fn judge(&self, params: Result<Params<S>>) -> Result<(Verdict, Option<Params<S>>)> {
+        let verdict = match params.and_then(|params| Ok((self.sketch(&params)?, params))) {
+            Ok((outputs, params)) => match self.worst(&params, &outputs) {
+                Verdict::Fits => return Ok((Verdict::Fits, Some(params))),
+                verdict => verdict,
+            },
+            Err(error) => match error {
+                Error::NoiseExhausted { .. }
+                | Error::ScaleTooSmall { .. }
+                | Error::ScaleMismatch { .. }
+                | Error::Params(ParamsError::TooFewPrimes { .. })
+                | Error::Params(ParamsError::NoNoiseBudget { .. }) => Verdict::Noisy(1.0),
+                Error::LowestLevel
+                | Error::ScaleTooLarge { .. }
+                | Error::ValueTooLarge { .. }
+                | Error::KeySwitchingUnsupported => Verdict::Shallow,
+                Error::InvalidRotation { .. } => Verdict::Narrow,
+                error => return Err(error),
+            },
+        };
+        Ok((verdict, None))
+    }
+
+    fn sketch(&self, params: &Params<S>) -> Result<Vec<Sketched>> {
+        if let Some(program) = &self.program {
+            return program.sketch(params);
+        }
+        let rotation = self.rotates.then_some(Call::Rotate(1));
+        // In CKKS a sum would grow the values, which the caller has bounded.
+        let sum = (RulesOf::<S>::KIND != Kind::Ckks).then_some(Call::MultiplyInteger(TERMS));
+        let level = [rotation.clone(), Some(Call::Square), sum];
+        let levels = std::iter::repeat_n(level, self.depth as usize).flatten();
+        params.sketch_chain(levels.chain([rotation]).flatten())
+    }
+
+    /// Too much noise comes before an overflow.
+    fn worst(&self, params: &Params<S>, outputs: &[Sketched]) -> Verdict {
+        let (mut noisy, mut overflow) = (0f64, 0f64);
+        for output in outputs {
+            let (spare, excess) = self.margins(params, output);
+            (noisy, overflow) =
+                (noisy.max(f64::from(self.spare_bits) - spare), overflow.max(excess));
+        }
+        match (noisy > 0.0, overflow > 0.0) {
+            (true, _) => Verdict::Noisy(noisy),
+            (_, true) => Verdict::Overflows(overflow),
+            _ => Verdict::Fits,
+        }
+    }
+
+    /// The headroom or the precision of one result, and the bits by which it overflows.
+    fn margins(&self, params: &Params<S>, output: &Sketched) -> (f64, f64) {
+        let (model, Sketched { noise, level, scale, largest }) = (params.noise(), *output);
+        let Some((size, error)) = model.bounds(noise, self.input_bound()) else {
+            return (model.budget(noise, level).map_or(f64::MIN, |bits| bits - 1.0), 0.0);
+        };
+        let promised =
+            largest.or(self.largest_value).map(|largest| (largest.max(1.0) * scale).log2());
+        // The error is at most 1, and comes on top of the values.
+        (scale.log2() - error, promised.unwrap_or(size) + 1.0 - model.room(level))
+    }
+
+    fn input_bound(&self) -> f64 {
+        let root = |largest: f64| largest.powf((-f64::from(self.depth)).exp2());
+        self.largest_input.or(self.largest_value.map(root)).unwrap_or(1.0)
+    }
+}

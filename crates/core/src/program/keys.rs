@@ -1,0 +1,57 @@
+//! The evaluation keys that a program uses.
+
+use std::collections::BTreeSet;
+
+use super::{Call, Program};
+use crate::{EvaluationKeysBuilder, Scheme};
+
+impl<S: Scheme> Program<S> {
+    /// The steps of its rotations, in ascending order and without 0.
+    pub fn rotations(&self) -> Vec<i64> {
+        let steps = self.calls().flat_map(|call| match call {
+            Call::Rotate(step) => std::slice::from_ref(step),
+            Call::RotateHoisted(steps) => steps,
+            _ => &[],
+        });
+        BTreeSet::from_iter(steps.copied().filter(|&step| step != 0)).into_iter().collect()
+    }
+
+    /// The Galois elements that need a key, in ascending order: those of its
+    /// [`rotations`](Self::rotations), of a swap of the rows or a conjugation, and any others.
+    pub fn galois_elements(&self) -> Vec<u32> {
+        let named = self.calls().flat_map(|call| match call {
+            Call::ApplyGalois(element) => std::slice::from_ref(element),
+            Call::ApplyGaloisHoisted(elements) => elements,
+            _ => &[],
+        });
+        let rotations = self.rotations().into_iter();
+        let rotations = rotations.filter_map(|step| self.params().rotation_element(step).ok());
+        let elements = named.copied().chain(rotations).filter(|&element| element != 1);
+        BTreeSet::from_iter(elements).into_iter().collect()
+    }
+
+    /// Whether it needs the relinearization key.
+    pub fn needs_relinearization(&self) -> bool {
+        use Call::*;
+        let has_third = self.circuit().inputs.iter().any(|input| input.size > 2)
+            || self.calls().any(|call| matches!(call, MultiplyNoRelin | SquareNoRelin));
+        self.calls().any(|call| match call {
+            Multiply | Square | MultiplyNoRescale | SquareNoRescale => true,
+            Relinearize | CompactIntegers | Compact(_) => has_third,
+            Rotate(_) | RotateHoisted(_) | ApplyGalois(_) | ApplyGaloisHoisted(_) => has_third,
+            _ => false,
+        })
+    }
+
+    fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.circuit().steps.iter().map(|step| &step.call)
+    }
+}
+
+impl<S: Scheme> EvaluationKeysBuilder<'_, S> {
+    /// The keys that `program` uses, one for each of its rotations.
+    pub fn for_program(self, program: &Program<S>) -> Self {
+        let keys = self.only_under(program.params()).galois_elements(program.galois_elements());
+        if program.needs_relinearization() { keys.relinearization() } else { keys }
+    }
+}
