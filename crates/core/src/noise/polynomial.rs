@@ -90,10 +90,13 @@ impl Size {
         Self { bulk: bits, peak: bits + tail.root_n + (2.0 / PI).log2(), factors: Factors::NONE }
     }
 
-    /// Coefficients that are uniform between 0 and 2^`bits`.
+    /// Coefficients that are uniform between 0 and 2^`bits`. The peak comes from their mean, which
+    /// is no Gaussian, so the rest enters it at its bound.
     pub fn positive(bits: f64, tail: &Tail) -> Self {
-        let peak = log_sum(Self::worst(bits - 1.0, tail).peak, bits - 12f64.log2() / 2.0);
-        Self { bulk: bits - 3f64.log2() / 2.0, peak, factors: Factors::FRESH }
+        let rest =
+            Self::centred(bits - 12f64.log2() / 2.0, Factors::FRESH).under(Factors::NONE, tail);
+        let peak = log_sum(Self::worst(bits - 1.0, tail).peak, rest.peak);
+        Self { bulk: bits - 3f64.log2() / 2.0, peak, factors: Factors::NONE }
     }
 
     /// Times 2^`bits`.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Call, Program};
+use super::{Call, Program, Step};
 use crate::{EvaluationKeysBuilder, Scheme};
 
 impl<S: Scheme> Program<S> {
@@ -33,14 +33,31 @@ impl<S: Scheme> Program<S> {
     /// Whether it needs the relinearization key.
     pub fn needs_relinearization(&self) -> bool {
         use Call::*;
-        let has_third = self.circuit().inputs.iter().any(|input| input.size > 2)
-            || self.calls().any(|call| matches!(call, MultiplyNoRelin | SquareNoRelin));
-        self.calls().any(|call| match call {
-            Multiply | Square | MultiplyNoRescale | SquareNoRescale => true,
-            Relinearize | CompactIntegers | Compact(_) => has_third,
-            Rotate(_) | RotateHoisted(_) | ApplyGalois(_) | ApplyGaloisHoisted(_) => has_third,
-            _ => false,
-        })
+        let circuit = self.circuit();
+        // Whether each value has over two polynomials.
+        let mut is_wide: Vec<bool> = circuit.inputs.iter().map(|input| input.size > 2).collect();
+        for Step { call, values, .. } in &circuit.steps {
+            let takes_wide = values.iter().any(|&value| is_wide[value]);
+            match call {
+                Multiply | Square | MultiplyNoRescale | SquareNoRescale => return true,
+                MultiplyNoRelin | SquareNoRelin => is_wide.push(true),
+                Relinearize
+                | CompactIntegers
+                | Compact(_)
+                | Rotate(_)
+                | RotateHoisted(_)
+                | ApplyGalois(_)
+                | ApplyGaloisHoisted(_)
+                    if takes_wide =>
+                {
+                    return true;
+                }
+                RotateHoisted(steps) => is_wide.extend(steps.iter().map(|_| false)),
+                ApplyGaloisHoisted(elements) => is_wide.extend(elements.iter().map(|_| false)),
+                _ => is_wide.push(takes_wide),
+            }
+        }
+        false
     }
 
     fn calls(&self) -> impl Iterator<Item = &Call> {

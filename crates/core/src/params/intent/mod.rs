@@ -99,8 +99,8 @@ impl<S: Scheme> Intent<S> {
     }
 
     /// The set of the least degree under which the noise estimate accepts the computation. At that
-    /// degree it has primes of up to 50 bits if it can, which the fastest arithmetic takes; then the
-    /// fewest primes; then the smallest. SEAL can read it.
+    /// degree it has the fewest primes, and then the smallest. They have up to 50 bits, which the
+    /// fastest arithmetic takes, unless wider ones are far fewer. SEAL can read the set.
     ///
     /// If there is none, [`ParamsError::Unsatisfiable`] names a demand to relax.
     pub fn choose(&self) -> Result<Params<S>> {

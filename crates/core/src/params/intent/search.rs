@@ -30,12 +30,13 @@ impl<S: Scheme> Intent<S> {
         let is_approximate = RulesOf::<S>::KIND == Kind::Ckks;
         let degrees = (LEAST_DEGREE.ilog2()..=DEGREES.end().ilog2()).map(|log| 1usize << log);
         for degree in degrees.filter(|degree| degree >> u32::from(is_approximate) >= self.slots) {
-            for widest in [FAST_BITS, *MODULUS_BITS.end()] {
-                let frame = Frame { degree, widest, limit: self.security.max_modulus_bits(degree) };
-                let found = if is_approximate { self.reals(frame)? } else { self.integers(frame)? };
-                if found.is_some() {
-                    return Ok(found);
-                }
+            let limit = self.security.max_modulus_bits(degree);
+            let [fast, wide] = [FAST_BITS, *MODULUS_BITS.end()].map(|widest| {
+                let frame = Frame { degree, widest, limit };
+                if is_approximate { self.reals(frame) } else { self.integers(frame) }
+            });
+            if let Some(params) = [fast?, wide?].into_iter().flatten().min_by_key(cost) {
+                return Ok(Some(params));
             }
         }
         Ok(None)
@@ -135,6 +136,12 @@ impl<S: Scheme> Intent<S> {
         let builder = Params::builder().degree(degree).primes(primes).security(self.security);
         builder.with_plain(plain).build()
     }
+}
+
+/// A key switch grows with the square of the primes, and wide ones take up to twice as long.
+fn cost<S: Scheme>(params: &Params<S>) -> usize {
+    let is_wide = params.primes().iter().any(|prime| prime >> FAST_BITS > 0);
+    params.primes().len().pow(2) << u32::from(is_wide)
 }
 
 /// Bisects for the least of `range` at which `f` gives something, if it does at the end.
