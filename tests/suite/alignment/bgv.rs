@@ -32,7 +32,7 @@ fn multiply_goes_deeper_than_multiply_no_rescale() {
         let client = Client::<Bgv>::new(&target.device, &toy_params(64, &[40; 10]));
         let depth = |multiply: Product| {
             let square = |(a, x): &(Vec<u64>, Ciphertext<Bgv>)| {
-                Some((client.product(a, a), multiply(&client.evaluator, x, x).unwrap()))
+                Some((client.product(a, a), multiply(&client.reckless(), x, x).unwrap()))
             };
             let squares = std::iter::successors(Some(client.fresh(1, 1)), square).skip(1);
             let decrypt = |x| client.owner.decrypt(&x).unwrap().decode().unwrap();

@@ -301,7 +301,7 @@ fn large_values_under_small_unlike_scales_add_up() {
     with_client(|client, _, _| {
         let large = vec![Complex::from(1e12); client.width()];
         let [x, y] = [2.0, 3.0].map(|scale| client.encrypt_at(&large, TOP, scale));
-        let sum = client.decrypt(&client.evaluator.add(&x, &y).unwrap());
+        let sum = client.decrypt(&client.reckless().add(&x, &y).unwrap());
         assert!(sum.iter().all(|value| (value - 2e12).norm() < 1e5), "{:?}", sum[0]);
     });
 }

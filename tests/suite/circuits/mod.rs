@@ -91,8 +91,10 @@ fn random_circuits_match_plain_arithmetic<S: Circuit>() {
         let passed = RefCell::new(HashSet::new());
         for layout in KeyLayout::ALL {
             for_all(target.scaled(20, 1), &circuits, |(sizes, seed, gates)| {
-                let client =
+                let mut client =
                     Client::<S>::new(&target.device.checked(), &layout.params(N, &sizes, T));
+                // Wires have bounds of their own, which hold for the worst case.
+                client.evaluator = client.reckless();
                 // Each layout draws the same circuits, so its number varies the inputs.
                 let seed = seed ^ layout.digit_size as u64;
                 let ((a, x), b) = (client.fresh(1, seed), client.slots(BATCH, !seed));

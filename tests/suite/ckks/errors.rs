@@ -156,7 +156,16 @@ fn a_decryption_beyond_the_range_of_doubles() {
     on_every_device(|target| {
         let params = toy_params(32, &[60; 21]);
         let [client, stranger] = [(); 2].map(|()| Client::<Ckks>::new(&target.device, &params));
-        let garbage = stranger.owner.decrypt(&client.fresh(1, 1).1).unwrap();
+        // As words it loses the fingerprint that would give it away.
+        let x = client.fresh(1, 1).1;
+        let x = Ciphertext::from_words(
+            &client.context,
+            x.level(),
+            2,
+            x.scale(),
+            &x.to_words().unwrap(),
+        );
+        let garbage = stranger.owner.decrypt(&x.unwrap()).unwrap();
         assert_fails(garbage.decode(), NotFinite { item: 0, slot: 0 });
     });
 }

@@ -65,6 +65,11 @@ impl<S: Slots> Client<S> {
         self.context.evaluator(&self.keys).unwrap().strict()
     }
 
+    /// An evaluator that goes on where the estimate of the noise runs out.
+    pub fn reckless(&self) -> Evaluator<S> {
+        self.context.evaluator(&self.keys).unwrap().ignore_noise()
+    }
+
     /// The slots of one item.
     pub fn width(&self) -> usize {
         S::count(self.params())

@@ -33,7 +33,7 @@ impl Evaluator<Ckks> {
         context.check_values(0, [constant.into()], x.level(), x.scale())?;
         let scaled = constant * x.scale();
         let sum = Op::affine(context.ring(), operand.polys, |q| (1, q.reduce_float(scaled)));
-        let sum = steps.run(sum, x.scale(), steps.model.plus_constant(operand.noise, scaled))?;
+        let sum = steps.run(sum, x.scale(), |model| model.plus_constant(operand.noise, scaled))?;
         self.noted(Call::AddConstant(constant), &[x], sum)
     }
 

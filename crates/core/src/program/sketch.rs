@@ -129,12 +129,15 @@ impl<S: Scheme> Program<S> {
 }
 
 /// Stands for `plain` under the parameters of the ciphertext that it meets. One that CKKS did not
-/// encode in the default way is taken to have the level and the scale of that ciphertext.
+/// encode in the default way is taken to have the level of that ciphertext, and its scale too
+/// unless it has a tiny one, as a whole number may.
 fn counterpart<S: Scheme>(Plaintext(plain): &Plaintext<S>, x: &Ciphertext<S>) -> Plaintext<S> {
     let (context, old) = (x.context(), plain.context.params());
     let ring = context.ring();
     let (basis, factor) = if RulesOf::<S>::KIND != Kind::Ckks {
         (ring.plain_basis(), plain.factor)
+    } else if plain.scale() < old.degree() as f64 {
+        (x.0.shape().basis, plain.factor)
     } else if (plain.level(), plain.factor) == (old.top_level(), RulesOf::<S>::fresh(old.ring())) {
         (ring.data_basis(ring.data_primes()), RulesOf::<S>::fresh(ring))
     } else {

@@ -121,8 +121,10 @@ impl<S: Scheme> Batch<S> {
         let parts = bounded::collect("parts", parts)?;
         let first = parts.first().ok_or(Error::CannotStack { reason: "an empty list" })?;
         let (context, shape) = (&first.context, first.shape());
-        let key = parts.iter().try_fold(None, |key, part| Fingerprint::join(key, part.key))?;
+        let key = parts.iter().try_fold(None, |key, part| Fingerprint::join(key, part.key));
         let parts = parts.iter().map(|part| part.operand(context)).collect::<Result<Vec<_>>>()?;
+        // Under other parameters the key differs too, but they are the cause.
+        let key = key?;
         let (mut secrecy, mut noise) = (Secrecy::Public, first.noise);
         for Operand { polys, factor, noise: other } in &parts {
             noise = context.params().noise().either(noise, *other);

@@ -106,7 +106,7 @@ impl<S: Scheme> Evaluator<S> {
     /// -x.
     pub fn negate(&self, x: &Ciphertext<S>) -> Result<Ciphertext<S>> {
         let Operand { polys, factor, noise } = self.operand(x)?;
-        self.noted(Call::Negate, &[x], self.steps().run(Op::Negate(polys), factor, noise)?)
+        self.noted(Call::Negate, &[x], self.steps().run(Op::Negate(polys), factor, |_| noise)?)
     }
 
     /// Brings three polynomials back to two. Two stay as they are.
@@ -206,9 +206,7 @@ impl<S: Scheme> Evaluator<S> {
         op: fn(Polys, Polys) -> Op,
         (x, y): Pair<S::Factor>,
     ) -> Result<Operand<S::Factor>> {
-        // The device works while the estimate is made.
-        let polys = self.engine.run(op(x.polys, y.polys))?;
-        Ok(Operand { polys, factor: x.factor, noise: self.steps().model.sum(x.noise, y.noise) })
+        self.steps().run(op(x.polys, y.polys), x.factor, |model| model.sum(x.noise, y.noise))
     }
 
     /// The operand with two polynomials, for an operation that takes no more.

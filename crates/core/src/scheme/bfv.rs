@@ -43,7 +43,7 @@ impl Rules<()> for Bfv {
     }
 
     fn plain_summands(steps: &Steps, x: Operand, plain: Operand) -> Result<Pair<()>> {
-        let scaled = steps.run(scale_plain(plain.polys, x.primes()), (), plain.noise)?;
+        let scaled = steps.run(scale_plain(plain.polys, x.primes()), (), |_| plain.noise)?;
         Ok((x, scaled))
     }
 
@@ -52,21 +52,21 @@ impl Rules<()> for Bfv {
     }
 
     fn multiply(steps: &Steps, x: Operand, y: Option<Operand>, finish: Finish) -> Result<Operand> {
-        let (model, level) = (steps.model, x.level());
+        let (level, switches) = (x.level(), !matches!(finish, Finish::Tensor));
         let operands = [&x, y.as_ref().unwrap_or(&x)].map(|x| (x.noise, x.size()));
-        let noise = model.bfv_product(operands, level);
-        let (key, noise) = match finish {
-            Finish::Tensor => (None, noise),
-            Finish::Relinearize(key) | Finish::Rescale(key) => {
-                (Some(key), model.switched_key(noise, level))
-            }
+        let key = match finish {
+            Finish::Tensor => None,
+            Finish::Relinearize(key) | Finish::Rescale(key) => Some(key),
         };
-        steps.run(Op::BfvMultiply { left: x.polys, right: y.map(|y| y.polys), key }, (), noise)
+        steps.run(Op::BfvMultiply { left: x.polys, right: y.map(|y| y.polys), key }, (), |model| {
+            let noise = model.bfv_product(operands, level);
+            if switches { model.switched_key(noise, level) } else { noise }
+        })
     }
 
     fn multiply_plain(steps: &Steps, x: Operand, plain: Operand) -> Result<Operand> {
-        let noise = steps.model.product(x.noise, plain.noise);
-        steps.run(Op::MultiplyPlain { input: x.polys, plain: plain.polys }, (), noise)
+        let product = Op::MultiplyPlain { input: x.polys, plain: plain.polys };
+        steps.run(product, (), |model| model.product(x.noise, plain.noise))
     }
 }
 

@@ -82,20 +82,25 @@ impl Rules<u64> for Bgv {
         let (level, y) = (x.level(), y.unwrap_or_else(|| x.clone()));
         let factor = steps.ring().plain_modulus().mul(x.factor, y.factor);
         let switches = matches!(finish, Finish::Rescale(_)) && level > steps.lowest_working_level;
-        let (left, right, noise) = (x.polys, y.polys, steps.model.product(x.noise, y.noise));
-        let (op, noise) = match finish {
-            Finish::Tensor => (Op::Tensor(left, right), noise),
+        let (left, right) = (x.polys, y.polys);
+        let product = match finish {
+            Finish::Tensor => {
+                steps.run(Op::Tensor(left, right), factor, |model| model.product(x.noise, y.noise))
+            }
             Finish::Relinearize(key) | Finish::Rescale(key) => {
                 let op = Op::TensorRelin { left, right, key, rescales: false };
-                (op, steps.model.switched_key(noise, level))
+                steps.run(op, factor, |model| {
+                    model.switched_key(model.product(x.noise, y.noise), level)
+                })
             }
         };
-        Self::switch_to(steps, steps.run(op, factor, noise)?, level - usize::from(switches))
+        Self::switch_to(steps, product?, level - usize::from(switches))
     }
 
     fn multiply_plain(steps: &Steps, x: Operand, plain: Operand) -> Result<Operand> {
         let lifted = lift(steps.engine, plain.polys, x.primes())?;
-        steps.run(Op::Tensor(x.polys, lifted), x.factor, steps.model.product(x.noise, plain.noise))
+        steps
+            .run(Op::Tensor(x.polys, lifted), x.factor, |model| model.product(x.noise, plain.noise))
     }
 }
 

@@ -52,18 +52,25 @@ impl Steps<'_> {
         self.ring().moduli()[level].value()
     }
 
-    pub(crate) fn run<F>(&self, op: Op, factor: F, noise: Estimate) -> Result<Operand<F>> {
-        Ok(Operand { polys: self.engine.run(op)?, factor, noise })
+    /// The estimate comes second, so that a GPU works meanwhile.
+    pub(crate) fn run<F>(
+        &self,
+        op: Op,
+        factor: F,
+        noise: impl FnOnce(&Model) -> Estimate,
+    ) -> Result<Operand<F>> {
+        Ok(Operand { polys: self.engine.run(op)?, factor, noise: noise(self.model) })
     }
 
     /// Divides by the last prime. The result has this factor.
     pub(crate) fn divide<F>(&self, x: Operand<F>, factor: F) -> Result<Operand<F>> {
-        let (primes, noise) = (x.primes(), self.model.divided(x.noise, x.level(), x.size()));
+        let (level, size) = (x.level(), x.size());
         let (input, conversion) = (x.polys, Conversion::DivideByLast);
-        match self.ring().keeps_values() {
-            true => self.run(Op::Divide { input, conversion }, factor, noise),
-            false => self.run(Op::Convert { input, conversion, primes }, factor, noise),
-        }
+        let op = match self.ring().keeps_values() {
+            true => Op::Divide { input, conversion },
+            false => Op::Convert { input, conversion, primes: level + 1 },
+        };
+        self.run(op, factor, |model| model.divided(x.noise, level, size))
     }
 
     /// The product with an integer, under the same factor.
@@ -71,11 +78,8 @@ impl Steps<'_> {
         if by == 1 {
             return Ok(x);
         }
-        self.run(
-            Op::times(self.ring(), x.polys, by),
-            x.factor,
-            self.model.times(x.noise, by as f64),
-        )
+        let product = Op::times(self.ring(), x.polys, by);
+        self.run(product, x.factor, |model| model.times(x.noise, by as f64))
     }
 
     /// Applies the automorphism, if any, and switches the last polynomial to the secret.
@@ -85,9 +89,8 @@ impl Steps<'_> {
         key: Polys,
         element: Option<u32>,
     ) -> Result<Operand<F>> {
-        let level = x.level();
-        let polys = self.engine.run(Op::SwitchKey { input: x.polys, key, element })?;
-        Ok(Operand { polys, factor: x.factor, noise: self.model.switched_key(x.noise, level) })
+        let (level, op) = (x.level(), Op::SwitchKey { input: x.polys, key, element });
+        self.run(op, x.factor, |model| model.switched_key(x.noise, level))
     }
 
     /// Replaces the operand at the higher level, if there is one, by `lower(higher, other)`.

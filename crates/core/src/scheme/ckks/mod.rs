@@ -7,6 +7,7 @@ use super::rules::{Finish, Pair, Rules};
 use super::{Phase, Scheme, Steps};
 use crate::Result;
 use crate::backend::{Engine, Op, Polys};
+use crate::noise::Model;
 use crate::rns::{Kind, Ring};
 
 type Operand = super::Operand<f64>;
@@ -67,7 +68,8 @@ impl Rules<f64> for Ckks {
     fn multiply(steps: &Steps, x: Operand, y: Option<Operand>, finish: Finish) -> Result<Operand> {
         let (ring, level, y) = (steps.ring(), x.level(), y.unwrap_or_else(|| x.clone()));
         let (left, right, scale) = (x.polys, y.polys, x.factor * y.factor);
-        let (model, noise) = (steps.model, steps.model.product(x.noise, y.noise));
+        let tensor = |model: &Model| model.product(x.noise, y.noise);
+        let switched = |model: &Model| model.switched_key(tensor(model), level);
         let relinearized = |key, rescales| Op::TensorRelin {
             left: left.clone(),
             right: right.clone(),
@@ -76,14 +78,13 @@ impl Rules<f64> for Ckks {
         };
         match finish {
             Finish::Tensor => {
-                steps.run(Op::Tensor(left, right), check_scale(ring, level, scale)?, noise)
+                steps.run(Op::Tensor(left, right), check_scale(ring, level, scale)?, tensor)
             }
             Finish::Relinearize(key) => {
-                let noise = model.switched_key(noise, level);
-                steps.run(relinearized(key, false), check_scale(ring, level, scale)?, noise)
+                steps.run(relinearized(key, false), check_scale(ring, level, scale)?, switched)
             }
             Finish::Rescale(key) => {
-                let noise = model.divided(model.switched_key(noise, level), level, 2);
+                let noise = |model: &Model| model.divided(switched(model), level, 2);
                 steps.run(relinearized(key, true), rescaled(ring, level, scale)?, noise)
             }
         }
@@ -104,5 +105,5 @@ pub(crate) fn rescale(steps: &Steps, x: Operand) -> Result<Operand> {
 /// The product with the integer nearest to `by`, which is finite, under the same scale.
 pub(crate) fn times(steps: &Steps, x: Operand, by: f64) -> Result<Operand> {
     let product = Op::affine(steps.ring(), x.polys, |q| (q.reduce_float(by), 0));
-    steps.run(product, x.factor, steps.model.times(x.noise, by))
+    steps.run(product, x.factor, |model| model.times(x.noise, by))
 }
