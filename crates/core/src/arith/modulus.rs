@@ -85,7 +85,7 @@ impl Modulus {
         x as i64 - i64::from(x > self.value() / 2) * self.value() as i64
     }
 
-    /// The integer nearest to a finite `x`. The time taken depends on whether that fits a word.
+    /// The integer nearest to a finite `x`. The time taken depends on its size: not for secrets.
     #[inline]
     pub fn reduce_float(&self, x: f64) -> u64 {
         let shift = ((x.to_bits() >> 52) & 0x7ff).saturating_sub(1023 + 61);

@@ -4,9 +4,11 @@ use zeroize::Zeroizing;
 
 use super::Complex;
 use super::residues::{add_rounded, compose};
+use crate::arith::first_invalid;
 use crate::backend::{Op, Secrecy, Shape, zeroed_words};
 use crate::scheme::Operand;
 use crate::scheme::ckks::scale::{capacity, check_scale};
+use crate::simd::Path;
 use crate::{Ckks, Context, Error, Plaintext, Result};
 
 mod sealed {
@@ -79,6 +81,7 @@ impl Context<Ckks> {
         check_scale(ring, level, scale)?;
         let shape = Shape { batch: items.len(), polys: 1, basis: ring.data_basis(level + 1) };
         let mut words = zeroed_words(shape.rows().saturating_mul(ring.n()))?;
+        let (path, largest) = (Path::chosen()?, self.largest_coefficient(level));
         let polys = words.chunks_exact_mut((level + 1) * ring.n());
         for (item, (values, rows)) in items.iter().map(AsRef::as_ref).zip(polys).enumerate() {
             if values.len() > params.slots() {
@@ -87,7 +90,7 @@ impl Context<Ckks> {
             let values = values.iter().map(|value| value.widen());
             self.check_values(item, values.clone(), level, scale)?;
             let coefficients = params.embedding().coefficients(values.map(|value| value * scale));
-            add_rounded(ring.moduli(), &coefficients, rows);
+            add_rounded(path, ring.moduli(), &coefficients, largest, rows);
         }
         let coefficients = self.engine().upload("a plaintext", &words, shape, Secrecy::Public)?;
         let polys = self.engine().run(Op::Forward(coefficients))?;
@@ -101,25 +104,37 @@ impl Context<Ckks> {
         level: usize,
         scale: f64,
     ) -> Result<Plaintext<Ckks>> {
-        self.encode_at(&vec![value; self.params().slots()], level, scale)
+        // `vec!` would ask whether the value is zero.
+        let values: Vec<_> = std::iter::repeat_n(value, self.params().slots()).collect();
+        self.encode_at(&values, level, scale)
     }
 
     /// Accepts the finite values that fit `level` under `scale`.
     pub(super) fn check_values(
         &self,
         item: usize,
-        values: impl IntoIterator<Item = Complex>,
+        values: impl IntoIterator<Item = Complex, IntoIter: Clone>,
         level: usize,
         scale: f64,
     ) -> Result<()> {
-        // The margins keep a coefficient finite and below Q/2 through the transform's rounding.
-        let limit = capacity(self.ring(), level).min(f64::MAX / 4.0) * (1.0 - 1e-12) / scale;
-        values.into_iter().enumerate().try_for_each(|(slot, value)| {
-            if !value.is_finite() {
-                return Err(Error::NotFinite { item, slot });
+        // The margin is for the transform's rounding.
+        let limit = self.largest_coefficient(level) * (1.0 - 1e-12) / scale;
+        let (reach, mut values) = (limit.min(f64::MAX), values.into_iter());
+        // `hypot` branches. The floor keeps the squares from being subnormal, which is slow.
+        let (floor, over_reach) = (reach * 1e-30, reach.recip());
+        let square = |part: f64| ((part.abs() + floor) * over_reach).powi(2);
+        match first_invalid(values.clone(), |value| square(value.re) + square(value.im) < 1.0) {
+            None => Ok(()),
+            Some(slot) if values.nth(slot).is_some_and(|value| value.is_finite()) => {
+                Err(Error::ValueTooLarge { item, slot, limit })
             }
-            (value.norm() < limit).then_some(()).ok_or(Error::ValueTooLarge { item, slot, limit })
-        })
+            Some(slot) => Err(Error::NotFinite { item, slot }),
+        }
+    }
+
+    /// At most Q/2, and small enough to stay finite in the transform.
+    fn largest_coefficient(&self, level: usize) -> f64 {
+        capacity(self.ring(), level).min(f64::MAX / 4.0)
     }
 }
 
@@ -134,11 +149,13 @@ impl Plaintext<Ckks> {
         let (context, polys) = (self.context(), &self.0.polys);
         let (engine, ring) = (context.engine(), context.ring());
         let coefficients = engine.run_as(Op::Inverse(polys.clone()), polys.secrecy())?;
-        let (mut words, mut values) = (Zeroizing::new(engine.download(&coefficients)?), Vec::new());
-        for (item, rows) in words.chunks_exact_mut((self.level() + 1) * ring.n()).enumerate() {
-            let coefficients = compose(ring.moduli(), ring.n(), rows, self.scale());
+        let (words, mut values) = (Zeroizing::new(engine.download(&coefficients)?), Vec::new());
+        let path = Path::chosen()?;
+        for (item, rows) in words.chunks_exact((self.level() + 1) * ring.n()).enumerate() {
+            let coefficients = compose(path, ring.moduli(), ring.n(), rows, self.scale());
             let slots = context.params().embedding().slots(&coefficients);
-            if let Some(slot) = slots.iter().position(|value| !value.is_finite()) {
+            if let Some(slot) = first_invalid(slots.iter(), |z| z.re.is_finite() & z.im.is_finite())
+            {
                 return Err(Error::NotFinite { item, slot });
             }
             values.extend(slots);

@@ -1,44 +1,182 @@
-//! Between real coefficients and the rows of one polynomial.
+//! Between real coefficients and the rows of one polynomial. No branch or address depends on a
+//! coefficient, so each takes the time of the largest that might occur.
+
+use std::iter::successors;
 
 use zeroize::Zeroizing;
 
 use crate::arith::Modulus;
+use crate::simd::{Form, Path};
 
-/// Adds the integers nearest to finite `coefficients`.
-pub(super) fn add_rounded(moduli: &[Modulus], coefficients: &[f64], rows: &mut [u64]) {
-    for (row, q) in rows.chunks_exact_mut(coefficients.len()).zip(moduli) {
-        for (word, &x) in row.iter_mut().zip(coefficients) {
-            *word = q.add(*word, q.reduce_float(x));
+/// Coefficients in a panel: few enough for its rows to stay in the cache.
+const PANEL: usize = 256;
+
+/// A limb is from `-RADIX` to `RADIX`, which is narrow enough for the arithmetic in doubles.
+const LIMB_BITS: i32 = 48;
+const RADIX: u64 = 1 << LIMB_BITS;
+
+/// What stands for 1 while a coefficient is cut up, so that the largest leave room to round.
+const UNIT: f64 = 1.0 / (1u128 << 64) as f64;
+
+/// Adds the integers nearest to `coefficients`, which are at most a finite `largest` in size.
+/// Halves round away from zero.
+pub(super) fn add_rounded(
+    path: Path,
+    moduli: &[Modulus],
+    coefficients: &[f64],
+    largest: f64,
+    rows: &mut [u64],
+) {
+    let (n, width) = (coefficients.len(), PANEL.min(coefficients.len()));
+    let limbs = 1 + (1..).take_while(|limb| 2f64.powi(limb * LIMB_BITS) < largest).count();
+    let forms: Vec<_> = moduli[..rows.len() / n].iter().map(|&q| sum_of_limbs(q, limbs)).collect();
+    let mut panel = Zeroizing::new(vec![0; limbs * width]);
+    let mut scratch = Zeroizing::new(vec![0; width]);
+    for (start, coefficients) in (0..).step_by(width).zip(coefficients.chunks_exact(width)) {
+        path.vectorize(
+            #[inline(always)]
+            || cut_into_limbs(coefficients, bytemuck::cast_slice_mut(&mut scratch), &mut panel),
+        );
+        for (row, form) in rows.chunks_exact_mut(n).zip(&forms) {
+            let words = &mut row[start..start + width];
+            let sources: Vec<_> = panel.chunks_exact(width).chain([&*words]).collect();
+            path.linear(form, &sources, &mut scratch);
+            words.copy_from_slice(&scratch);
         }
     }
 }
 
-/// The centred coefficients over `scale`. It overwrites `rows`.
+/// Fills `panel` with a row for each limb, lowest first, biased by `RADIX`. Every step is exact.
+#[inline(always)]
+fn cut_into_limbs(coefficients: &[f64], rests: &mut [f64], panel: &mut [u64]) {
+    for (rest, x) in rests.iter_mut().zip(coefficients) {
+        *rest = x * UNIT;
+    }
+    for (limb, words) in panel.chunks_exact_mut(rests.len()).enumerate().rev() {
+        // A sum with it rounds to a multiple of the limb's weight, which its low bits then count.
+        let rounder = 1.5 * 2f64.powi(52) * UNIT * 2f64.powi(limb as i32 * LIMB_BITS);
+        for (word, rest) in words.iter_mut().zip(&mut *rests) {
+            let sum = *rest + rounder;
+            *word = sum.to_bits() + RADIX - rounder.to_bits();
+            *rest -= sum - rounder;
+        }
+    }
+    // Halves have gone to the even side.
+    for ((word, &rest), &x) in panel.iter_mut().zip(&*rests).zip(coefficients) {
+        let up = (rest == UNIT / 2.0) & (x > 0.0);
+        let down = (rest == -UNIT / 2.0) & (x < 0.0);
+        *word = *word + u64::from(up) - u64::from(down);
+    }
+}
+
+/// From so many rows of biased limbs, and then a row of residues, to their sum.
+fn sum_of_limbs(q: Modulus, limbs: usize) -> Form {
+    let weights = successors(Some(1), |&weight| Some(q.mul(weight, RADIX)));
+    let form = (0..limbs).zip(weights).fold(Form::zero(q), |form, (source, weight)| {
+        form.plus_row(source, 2 * RADIX + 1, weight).plus(q.neg(q.mul(weight, RADIX)))
+    });
+    form.plus_row(limbs, q.value(), 1)
+}
+
+/// The centred coefficients over `scale`.
 ///
-/// Garner's method turns the rows into centred digits of a mixed radix, lowest first. It ends when
-/// the rest is zero, so its time follows the size of the values and not that of the modulus.
+/// Garner's method turns the rows into centred digits of a mixed radix. The high digits of a small
+/// coefficient are zero, so they cost it no precision.
 pub(super) fn compose(
+    path: Path,
     moduli: &[Modulus],
     n: usize,
-    rows: &mut [u64],
+    rows: &[u64],
     scale: f64,
 ) -> Zeroizing<Vec<f64>> {
-    let mut digits = 0;
-    while rows[digits * n..].iter().fold(0, |any, word| any | word) != 0 {
-        let (radix, (digit, rest)) = (&moduli[digits], rows[digits * n..].split_at_mut(n));
-        digits += 1;
-        for (row, q) in rest.chunks_exact_mut(n).zip(&moduli[digits..]) {
-            let over_radix = q.shoup(q.inverse(radix.value()).expect("the primes are distinct"));
-            for (word, &x) in row.iter_mut().zip(&*digit) {
-                *word = q.mul_shoup(q.sub(*word, q.reduce_signed(radix.centred(x))), over_radix);
+    let (moduli, width) = (&moduli[..rows.len() / n], PANEL.min(n));
+    let forms: Vec<_> = (0..moduli.len()).map(|i| digit(&moduli[..i], moduli[i])).collect();
+    let mut panel = Zeroizing::new(vec![0; moduli.len() * width]);
+    let mut coefficients = Zeroizing::new(vec![0.0; n]);
+    for (start, sums) in (0..).step_by(width).zip(coefficients.chunks_exact_mut(width)) {
+        let mut sources = Vec::with_capacity(moduli.len());
+        let inputs = rows.chunks_exact(n).zip(&forms);
+        for (digits, (row, form)) in panel.chunks_exact_mut(width).zip(inputs) {
+            sources.push(&row[start..start + width]);
+            path.linear(form, &sources, digits);
+            sources.pop();
+            sources.push(digits);
+        }
+        for (digits, q) in sources.into_iter().zip(moduli).rev() {
+            let (radix, bias) = (q.value() as f64, q.value() as i64 / 2);
+            for (sum, &digit) in sums.iter_mut().zip(digits) {
+                *sum = *sum * radix + (digit as i64 - bias) as f64 / scale;
             }
         }
     }
-    let mut coefficients = Zeroizing::new(vec![0.0; n]);
-    for (row, q) in rows.chunks_exact(n).zip(&moduli[..digits]).rev() {
-        for (sum, &x) in coefficients.iter_mut().zip(row) {
-            *sum = *sum * q.value() as f64 + q.centred(x) as f64 / scale;
+    coefficients
+}
+
+/// From the digits of the `lower` primes, and then the residues mod q, to the digit of q. Each
+/// digit is biased by half its prime.
+fn digit(lower: &[Modulus], q: Modulus) -> Form {
+    let below = q.product(lower.iter().map(Modulus::value));
+    let over_below = q.inverse(below).expect("the primes are distinct");
+    let (mut form, mut weight) = (Form::zero(q).plus(q.value() / 2), over_below);
+    for (source, p) in lower.iter().map(Modulus::value).enumerate() {
+        form = form.plus_row(source, p, q.neg(weight)).plus(q.mul(weight, p / 2));
+        weight = q.mul(weight, p);
+    }
+    form.plus_row(lower.len(), q.value(), over_below)
+}
+
+#[cfg(test)]
+mod tests {
+    use num_bigint::BigInt;
+
+    use super::*;
+    use crate::arith::descending_ntt_primes;
+
+    /// Both arithmetics, and a product beyond the range of a double.
+    fn moduli() -> Vec<Modulus> {
+        let primes = |bits| descending_ntt_primes(bits, 2).take(8);
+        [40, 60, 20, 49].into_iter().flat_map(primes).map(Modulus::new).collect()
+    }
+
+    #[test]
+    fn doubles_of_every_size_round_as_one_alone_does() {
+        let moduli = moduli();
+        for bits in [0, 1, 47, 48, 49, 52, 53, 54, 63, 64, 95, 96, 97, 500, 1023] {
+            let largest = 2f64.powi(bits);
+            let around =
+                |x: f64| [x.next_down(), x, x.next_up(), x * 0.7, x * 1.25, x - 0.5, x + 0.5];
+            let sizes = (-60..=bits).flat_map(|bits| around(2f64.powi(bits)));
+            let sizes = sizes.chain([0.0, 5e-324]).filter(|&x| x <= largest);
+            let mut values: Vec<_> = sizes.flat_map(|x| [x, -x]).collect();
+            values.resize(values.len().next_power_of_two(), largest);
+            let row = |q: &Modulus| values.iter().map(|&x| q.add(7, q.reduce_float(x))).collect();
+            let expected = moduli.iter().map(row).collect::<Vec<Vec<_>>>().concat();
+            for path in Path::available() {
+                let mut rows = vec![7; expected.len()];
+                add_rounded(path, &moduli, &values, largest, &mut rows);
+                assert!(rows == expected, "{bits} bits on {}", path.name());
+            }
         }
     }
-    coefficients
+
+    #[test]
+    fn centred_digits_of_every_count_come_back() {
+        let (moduli, n, scale) = (moduli(), 512, 1e200);
+        let (mut rows, mut expected) = (vec![0; moduli.len() * n], vec![0.0; n]);
+        for (i, sum) in expected.iter_mut().enumerate() {
+            let mut number = BigInt::ZERO;
+            for (place, q) in moduli[..i % (moduli.len() + 1)].iter().enumerate().rev() {
+                let half = q.value() as i64 / 2;
+                let digit = [half, -half, 0, -1, half / 3][(i + place * (i / 100)) % 5];
+                number = number * q.value() + digit;
+                *sum = *sum * q.value() as f64 + digit as f64 / scale;
+            }
+            for (row, q) in rows.chunks_exact_mut(n).zip(&moduli) {
+                row[i] = q.reduce_signed((&number % q.value()).try_into().unwrap());
+            }
+        }
+        for path in Path::available() {
+            assert_eq!(*compose(path, &moduli, n, &rows, scale), expected, "{}", path.name());
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! Integers to plaintexts and back.
 
+use crate::arith::{first_invalid, if_negative};
 use crate::backend::{Op, Polys, Secrecy, Shape, zeroed_words};
 use crate::rlwe::batch::Batch;
 use crate::{Context, Error, IntegerScheme, Plaintext, Result};
@@ -66,11 +67,15 @@ impl<S: IntegerScheme> Context<S> {
             if values.len() > n {
                 return Err(Error::TooManyValues { given: values.len(), slots: n });
             }
-            for (slot, value) in values.iter().map(|value| value.widen()).enumerate() {
-                if value.unsigned_abs() >= modulus.into() {
-                    return Err(Error::ValueOutOfRange { item, slot, modulus });
-                }
-                row[position(slot)] = (value + i128::from(value < 0) * i128::from(modulus)) as u64;
+            let values = values.iter().map(|value| value.widen());
+            let shifted = |value: i128| (value + i128::from(modulus - 1)) as u128;
+            let in_range = |value| shifted(value) < u128::from(2 * modulus - 1);
+            if let Some(slot) = first_invalid(values.clone(), in_range) {
+                return Err(Error::ValueOutOfRange { item, slot, modulus });
+            }
+            let wrap = if_negative(modulus);
+            for (slot, value) in values.map(|value| value as i64).enumerate() {
+                row[position(slot)] = (value + wrap(value)) as u64;
             }
         }
         let shape = Shape { batch: items.len(), polys: 1, basis: self.ring().plain_basis() };
@@ -107,7 +112,8 @@ impl<S: IntegerScheme> Plaintext<S> {
 
     fn centred(&self, values: Vec<u64>) -> Vec<i64> {
         let t = self.context().params().plain_modulus();
-        let centre = |value: u64| value as i64 - i64::from(value >= t.div_ceil(2)) * t as i64;
+        let (largest, wrap) = ((t as i64 - 1) / 2, if_negative(t));
+        let centre = |value: u64| value as i64 - wrap(largest - value as i64);
         values.into_iter().map(centre).collect()
     }
 }

@@ -2,6 +2,7 @@ use std::fmt;
 
 use zeroize::Zeroizing;
 
+use crate::arith::declassify;
 use crate::backend::{Cpu, Distribution, Engine, Op, Polys, Secrecy, Seed, Shape};
 use crate::{Error, Fingerprint, Params, Result, Scheme};
 
@@ -45,7 +46,8 @@ impl<S: Scheme> SecretKey<S> {
         // otherwise pass, and encrypt in the clear.
         let least_weight = (2.0 * n as f64 / 3.0 - 10.0 * (2.0 * n as f64 / 9.0).sqrt()).max(2.0);
         let weight: usize = coefficients[..n].iter().map(|&x| usize::from(x != 0)).sum();
-        (ternary && weight as f64 >= least_weight).then_some(key).ok_or(Error::NotASecretKey)
+        let is_key = declassify(ternary & (weight >= least_weight.ceil() as usize));
+        is_key.then_some(key).ok_or(Error::NotASecretKey)
     }
 
     /// The secret itself, in NTT form, by prime and coefficient, as SEAL holds it.
@@ -60,7 +62,9 @@ impl<S: Scheme> SecretKey<S> {
 
     /// What its ciphertexts and its other keys name it by.
     pub fn key_fingerprint(&self) -> Fingerprint {
-        Fingerprint::of_secret(self.params.ring(), &self.words)
+        let hash = Fingerprint::of_secret(self.params.ring(), &self.words);
+        let bit = |byte: u8, place: u8| u8::from(declassify(byte >> place & 1 == 1)) << place;
+        Fingerprint::from_bytes(hash.as_bytes().map(|byte| (0..8).map(|i| bit(byte, i)).sum()))
     }
 
     pub(super) fn upload(&self, engine: &Engine) -> Result<Polys> {

@@ -1,4 +1,6 @@
-//! The size of the noise in each coefficient.
+//! The size of the noise in each coefficient. No branch or address depends on the noise.
+
+use std::hint::{black_box, select_unpredictable};
 
 use super::job::Job;
 use super::plan::recipe;
@@ -15,22 +17,22 @@ pub(super) fn noise_bits(job: &Job, input: View, out: &mut [u64]) -> Result<()> 
         (&recipe(job.ring, Conversion::NoiseWeights, primes).prepare, SPAN.min(n));
     job.each(out.chunks_exact_mut(span), |index, words| {
         let rows: Vec<_> = input.rows(index * span / n).collect();
-        // Both stay below 64 Q < 2^(60 primes + 6), least significant word first.
-        let mut scratch = job.pool.take(2 * (primes + 1), job.secrecy)?;
-        let (sum, product) = scratch.split_at_mut(primes + 1);
+        // Least significant word first. Each prime leaves the sum below twice the product.
+        let mut scratch = job.pool.take(2 * primes, job.secrecy)?;
+        let (sum, product) = scratch.split_at_mut(primes);
         for (i, bits) in (index * span % n..).zip(words) {
             sum.fill(0);
             product.fill(0);
             product[0] = 1;
             for (row, (q, weight)) in moduli.iter().zip(weights).enumerate() {
                 let residue = q.mul_shoup(rows[row][i], weight.factor);
-                append_prime(&mut sum[..row + 2], &mut product[..row + 2], q.value(), residue);
+                let (sum, product) = (&mut sum[..=row], &mut product[..=row]);
+                append_prime(sum, product, q.value(), residue);
+                subtract_if(!is_below(sum, product), sum, product);
             }
-            while sum.iter().rev().ge(product.iter().rev()) {
-                subtract(sum, product);
-            }
-            subtract(product, sum);
-            *bits = bit_length(sum).min(bit_length(product));
+            subtract_if(true, product, sum);
+            let (above, below) = (bit_length(sum), bit_length(product));
+            *bits = select_unpredictable(above < below, above, below);
         }
         Ok(())
     })
@@ -47,14 +49,19 @@ fn append_prime(sum: &mut [u64], product: &mut [u64], prime: u64, residue: u64) 
     }
 }
 
-fn subtract(minuend: &mut [u64], subtrahend: &[u64]) {
-    let mut borrow = false;
+fn is_below(left: &[u64], right: &[u64]) -> bool {
+    left.iter().zip(right).fold(false, |borrow, (a, &b)| a.borrowing_sub(b, borrow).1)
+}
+
+fn subtract_if(condition: bool, minuend: &mut [u64], subtrahend: &[u64]) {
+    let (mask, mut borrow) = (black_box(u64::from(condition).wrapping_neg()), false);
     for (a, &b) in minuend.iter_mut().zip(subtrahend) {
-        (*a, borrow) = a.borrowing_sub(b, borrow);
+        (*a, borrow) = a.borrowing_sub(b & mask, borrow);
     }
 }
 
 fn bit_length(number: &[u64]) -> u64 {
-    let top = number.iter().rposition(|&word| word != 0);
-    top.map_or(0, |top| 64 * top as u64 + u64::from(number[top].ilog2()) + 1)
+    number.iter().zip(1..).fold(0, |bits, (&word, words)| {
+        select_unpredictable(word == 0, bits, 64 * words - u64::from((word | 1).leading_zeros()))
+    })
 }
