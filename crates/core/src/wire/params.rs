@@ -20,7 +20,7 @@ impl<S: Scheme> Params<S> {
     /// The stored form.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut out = Writer::new();
-        out.word(with_plain(self));
+        out.word(plain_or_zero(self));
         out.bytes(
             &[self.primes().len(), self.special_primes(), self.digit_size()].map(|x| x as u8),
         );
@@ -86,12 +86,12 @@ fn read_body<S: Scheme>(body: &mut Reader<'_>, degree: usize) -> Result<Params<S
         builder = builder.allow_insecure();
     }
     let params = builder.build()?;
-    let built = (with_plain(&params), params.special_primes(), params.digit_size());
+    let built = (plain_or_zero(&params), params.special_primes(), params.digit_size());
     let misfit = malformed("its plain modulus or its layout of keys is none that it could have");
     (built == (plain, special, digit_size)).then_some(params).ok_or(misfit)
 }
 
-fn with_plain<S: Scheme>(params: &Params<S>) -> u64 {
+fn plain_or_zero<S: Scheme>(params: &Params<S>) -> u64 {
     match SchemeKind::of::<S>() {
         SchemeKind::Ckks => 0,
         _ => params.ring().plain_modulus().value(),
