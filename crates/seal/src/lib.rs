@@ -29,6 +29,7 @@
 #![forbid(unsafe_code)]
 
 mod ciphertext;
+mod class;
 mod error;
 mod evaluation_keys;
 mod format;
@@ -42,6 +43,7 @@ mod transform;
 mod writer;
 
 pub use ciphertext::{read_ciphertext, read_public_key, write_ciphertext, write_public_key};
+pub use class::Class;
 pub use cyclotome_core::wire::SchemeKind;
 pub use error::{Error, Result};
 pub use evaluation_keys::{read_galois_keys, read_relin_keys, write_galois_keys, write_relin_keys};

@@ -17,14 +17,14 @@ const MAX_ZSTD_WINDOW_LOG: u32 = 23;
 const SPARE_BYTES: u64 = 1 << 12;
 const CHUNK_WORDS: usize = 512;
 
-enum Body<'a> {
+pub(crate) enum Body<'a> {
     Plain(&'a [u8]),
     Zlib(flate2::bufread::ZlibDecoder<&'a [u8]>),
     Zstd(zstd::Decoder<'static, &'a [u8]>),
 }
 
 impl<'a> Body<'a> {
-    fn open(stored: &'a [u8], compression: Compression) -> io::Result<Self> {
+    pub fn open(stored: &'a [u8], compression: Compression) -> io::Result<Self> {
         Ok(match compression {
             Compression::None => Self::Plain(stored),
             Compression::Zlib => Self::Zlib(flate2::bufread::ZlibDecoder::new(stored)),
@@ -36,7 +36,7 @@ impl<'a> Body<'a> {
         })
     }
 
-    fn stream(&mut self) -> &mut dyn Read {
+    pub fn stream(&mut self) -> &mut dyn Read {
         match self {
             Self::Plain(bytes) => bytes,
             Self::Zlib(decoder) => decoder,
@@ -178,7 +178,7 @@ fn inflation_limit<S: Scheme>(params: &Params<S>, stored: usize) -> u64 {
     stored as u64 * u64::from(2 * u64::BITS) / u64::from(bits) + 3 * polynomial as u64 + SPARE_BYTES
 }
 
-fn stream_error(error: io::Error) -> Error {
+pub(crate) fn stream_error(error: io::Error) -> Error {
     match error.kind() {
         io::ErrorKind::UnexpectedEof => Error::UnexpectedEnd,
         _ => Error::Decompression { reason: error.to_string() },
