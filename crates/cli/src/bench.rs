@@ -10,7 +10,7 @@ use cyclotome_cli::workloads::{self, Case, Devices, Mode, Workload};
 use regex_lite::Regex;
 
 use crate::devices::DeviceOption;
-use crate::output::{check_writable, say, write_file};
+use crate::output::{Content, Output, say};
 
 const WARM_UP_TIME: Duration = Duration::from_millis(30);
 /// Quick cases repeat past their least count until they have run this long.
@@ -43,7 +43,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     } else {
         cases.retain(|case| !case.is_optional);
     }
-    arguments.csv.as_deref().map_or(Ok(()), check_writable)?;
+    let output = arguments.csv.as_deref().map(|path| Output::new(path, Content::Public, &[]));
+    let output = output.transpose()?;
 
     say(format_args!("device: {}", devices.timed))?;
     let mut csv = String::from("case,microseconds\n");
@@ -61,7 +62,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         say(format_args!("{name:60}{microseconds:12.2} µs   median of {repeats} {method}"))?;
         csv += &format!("{name},{microseconds:.3}\n");
     }
-    arguments.csv.as_deref().map_or(Ok(()), |path| write_file(path, csv.as_bytes()))
+    output.map_or(Ok(()), |output| output.write(csv.as_bytes()))
 }
 
 fn open_devices(arguments: &Arguments) -> Result<Devices> {

@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 
-use cyclotome::Device;
-use cyclotome_cli::failure::Result;
+use cyclotome::{Device, Error};
+use cyclotome_cli::failure::{Result, usage};
 
 use crate::output::say;
 
@@ -17,7 +17,10 @@ pub struct DeviceOption {
 
 impl DeviceOption {
     pub fn open(&self) -> Result<Device> {
-        Ok(cyclotome::open(&self.device)?)
+        match cyclotome::open(&self.device) {
+            Err(error @ Error::UnknownDevice { .. }) => usage(error),
+            device => Ok(device?),
+        }
     }
 }
 

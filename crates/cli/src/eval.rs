@@ -1,17 +1,17 @@
 //! `cyclotome eval`.
 
-use std::fmt::Display;
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use cyclotome::{Bfv, Bgv, Ckks, Context, EvaluationKeys, Params};
+use cyclotome::{Context, EvaluationKeys};
 use cyclotome_cli::calls::Calls;
-use cyclotome_cli::failure::{About, Result};
-use cyclotome_seal::{self as seal, Format, SchemeKind, SealScheme};
+use cyclotome_cli::failure::{About, Result, usage, with_options};
+use cyclotome_seal::{self as seal, SealScheme};
 
 use crate::devices::DeviceOption;
-use crate::method::{Keys, Method};
-use crate::output::write_file;
+use crate::method::{Keys, Method, Operand};
+use crate::output::{Content, Output};
+use crate::scheme::{ParamsOption, in_scheme};
+use crate::stored::Stored;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -21,97 +21,97 @@ pub struct Arguments {
     /// The operands: ciphertexts, and for a method that ends in _plain a plaintext last
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
-    /// The EncryptionParameters, which give the scheme
-    #[arg(long, value_name = "F")]
-    params: PathBuf,
-    /// The RelinKeys, read only by relinearize
+    #[command(flatten)]
+    params: ParamsOption,
+    /// The relinearization key, read only by relinearize
     #[arg(long, value_name = "F")]
     relin_keys: Option<PathBuf>,
-    /// The GaloisKeys, read only by the rotations, complex_conjugate and apply_galois
+    /// The Galois keys, read only by the rotations, complex_conjugate and apply_galois
     #[arg(long, value_name = "F")]
     galois_keys: Option<PathBuf>,
     /// The steps of a rotation, the element of apply_galois, or the level to switch or rescale to
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     arg: Option<i64>,
-    /// Accept parameters below 128-bit security
+    /// Go on where the estimate of the noise budget runs out
     #[arg(long)]
-    allow_insecure: bool,
+    ignore_noise: bool,
     #[command(flatten)]
     device: DeviceOption,
-    /// The result, in the SEAL version and compression of the first input
+    /// The result, in the format of the first input. It may replace a ciphertext among the inputs
     #[arg(long, value_name = "F")]
     output: PathBuf,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     arguments.method.check_call(arguments.inputs.len(), arguments.arg)?;
-    let path = &arguments.params;
-    // Read once: the file may be a pipe.
-    let params = read_bytes(path)?;
-    match seal::read_scheme(&params).about(path.display())? {
-        SchemeKind::Bfv => evaluate::<Bfv>(arguments, &params),
-        SchemeKind::Bgv => evaluate::<Bgv>(arguments, &params),
-        SchemeKind::Ckks => evaluate::<Ckks>(arguments, &params),
-        other => Err(format!("{}: {other} is not supported", path.display()).into()),
-    }
+    let params = Stored::read(arguments.params.path())?;
+    in_scheme!(params.scheme()?, evaluate(arguments, &params))
 }
 
-fn evaluate<S: Calls + SealScheme>(arguments: &Arguments, params: &[u8]) -> Result<()> {
+fn evaluate<S: Calls + SealScheme>(arguments: &Arguments, params: &Stored<'_>) -> Result<()> {
     let Arguments { method, inputs, arg, .. } = arguments;
     method.check_scheme::<S>()?;
-    let params = build_params::<S>(params, arguments.allow_insecure);
-    let params = params.about(arguments.params.display())?;
-    let context = Context::new(&params, &arguments.device.open()?)?;
+    let key_path = key_path(arguments)?;
+    let output = Output::new(&arguments.output, Content::Public, &irreplaceable(arguments))?;
+    let context = arguments.params.context::<S>(params, &arguments.device)?;
 
     let (mut operands, mut formats) = (Vec::new(), Vec::new());
     for (position, path) in inputs.iter().enumerate() {
-        read(path, |bytes| {
-            operands.push(method.read_input(&context, position, bytes)?);
-            Format::of(bytes).map(|format| formats.push(format))
-        })?;
+        let file = Stored::read(path)?;
+        operands.push(match method.takes_plaintext_at(position) {
+            true => Operand::Plain(file.plaintext(&context)?),
+            false => Operand::Cipher(file.ciphertext(&context)?),
+        });
+        formats.push(file.seal_format());
     }
-    let evaluator = context.evaluator(&read_keys(arguments, &context)?)?.strict();
-    let result = method.apply(&evaluator, &operands, *arg);
-    let bytes = result.and_then(|result| Ok(seal::write_ciphertext(&result, formats[0])?));
+    let keys = key_path.map(|(keys, path)| read_keys(&context, keys, path)).transpose()?;
+    let evaluator =
+        context.evaluator(&keys.unwrap_or_else(|| EvaluationKeys::empty(&context)))?.strict();
+    let evaluator = if arguments.ignore_noise { evaluator.ignore_noise() } else { evaluator };
+    let bytes = method.apply(&evaluator, &operands, *arg).and_then(|result| match formats[0] {
+        Some(format) => Ok(seal::write_ciphertext(&result, format)?),
+        None => Ok(result.to_bytes()?),
+    });
     let names: Vec<String> = inputs.iter().map(|path| path.display().to_string()).collect();
-    write_file(&arguments.output, &bytes.about(format_args!("{method} of {}", names.join(", ")))?)
+    let with_keys =
+        key_path.map(|(_, path)| format!(" with {}", path.display())).unwrap_or_default();
+    let call = format_args!("{method} of {}{with_keys}", names.join(", "));
+    output.write(&bytes.map_err(with_options).about(call)?)
 }
 
-fn read<T, E: Display>(
-    path: &Path,
-    parse: impl FnOnce(&[u8]) -> std::result::Result<T, E>,
-) -> Result<T> {
-    parse(&read_bytes(path)?).about(path.display())
+/// The files that a ciphertext cannot stand in for.
+fn irreplaceable(arguments: &Arguments) -> Vec<&Path> {
+    let plaintext = arguments.inputs.get(1).filter(|_| arguments.method.takes_plaintext_at(1));
+    let files = arguments.relin_keys.iter().chain(&arguments.galois_keys).chain(plaintext);
+    files.map(PathBuf::as_path).chain([arguments.params.path()]).collect()
 }
 
-fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).about(format_args!("cannot read {}", path.display()))
-}
-
-fn build_params<S: SealScheme>(bytes: &[u8], allow_insecure: bool) -> Result<Params<S>> {
-    let mut builder = seal::read_params::<S>(bytes)?;
-    if allow_insecure {
-        builder = builder.allow_insecure();
+fn key_path(arguments: &Arguments) -> Result<Option<(Keys, &Path)>> {
+    let Some(keys) = arguments.method.keys() else { return Ok(None) };
+    let (path, option) = match keys {
+        Keys::Relinearization => (&arguments.relin_keys, "--relin-keys"),
+        Keys::Galois => (&arguments.galois_keys, "--galois-keys"),
+    };
+    match path {
+        Some(path) => Ok(Some((keys, path))),
+        None => usage(format_args!("{} needs {option} F", arguments.method)),
     }
-    let with_flag =
-        |error: cyclotome::Error| error.to_string().replace("`allow_insecure`", "--allow-insecure");
-    Ok(builder.build().map_err(with_flag)?)
 }
 
 fn read_keys<S: SealScheme>(
-    arguments: &Arguments,
     context: &Context<S>,
+    wanted: Keys,
+    path: &Path,
 ) -> Result<EvaluationKeys<S>> {
-    let needs = |flag| format!("{} needs {flag} F", arguments.method);
-    match arguments.method.keys() {
-        None => Ok(EvaluationKeys::empty(context)),
-        Some(Keys::Relinearization) => {
-            let path = arguments.relin_keys.as_ref().ok_or_else(|| needs("--relin-keys"))?;
-            read(path, |bytes| seal::read_relin_keys(context, bytes))
+    let keys = Stored::read(path)?.evaluation_keys(context)?;
+    let (has_relinearization, has_galois) =
+        (keys.has_relinearization(), keys.galois_elements().next().is_some());
+    let mix_up = match wanted {
+        Keys::Relinearization if !has_relinearization => "it has no relinearization key",
+        Keys::Galois if has_relinearization && !has_galois => {
+            "it has a relinearization key, and no Galois keys"
         }
-        Some(Keys::Galois) => {
-            let path = arguments.galois_keys.as_ref().ok_or_else(|| needs("--galois-keys"))?;
-            read(path, |bytes| seal::read_galois_keys(context, bytes))
-        }
-    }
+        _ => return Ok(keys),
+    };
+    Err(mix_up).about(path.display())
 }

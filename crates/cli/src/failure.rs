@@ -1,6 +1,6 @@
 //! Errors that end up as one line of text.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 use cyclotome::{Ciphertext, Scheme};
 
@@ -15,6 +15,45 @@ impl<T, E: Display> About<T> for std::result::Result<T, E> {
     fn about(self, subject: impl Display) -> Result<T> {
         self.map_err(|error| format!("{subject}: {error}").into())
     }
+}
+
+/// A mistake that shows in the command line alone. Its exit status is 2.
+#[derive(Debug)]
+pub struct Usage(pub String);
+
+impl Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} (see --help)", self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+pub fn usage<T>(mistake: impl Display) -> Result<T> {
+    Err(Usage(mistake.to_string()).into())
+}
+
+/// A message of the library, with the command's options where it names methods.
+pub fn with_options(error: impl Display) -> String {
+    const SAME_NAME: [&str; 12] = [
+        "allow_insecure",
+        "depth",
+        "headroom",
+        "ignore_noise",
+        "largest_input",
+        "largest_value",
+        "plain_bits",
+        "plain_modulus",
+        "precision",
+        "primes",
+        "security",
+        "slots",
+    ];
+    let text = error.to_string().replace("`prime_bits` or ", "");
+    let text = text.replace("with `relinearization()`", "with `keygen --relin-keys`");
+    SAME_NAME.iter().fold(text, |text, name| {
+        text.replace(&format!("`{name}`"), &format!("--{}", name.replace('_', "-")))
+    })
 }
 
 /// Fails at the first place where the two differ.

@@ -1,4 +1,4 @@
-//! The `cyclotome` command: `devices`, `selftest`, `eval` and `bench`.
+//! The `cyclotome` command.
 //!
 //! This library only lets the Criterion benches share the command's workloads. It has no stable
 //! interface.

@@ -1,17 +1,29 @@
 //! The `cyclotome` command.
 
 mod bench;
+mod convert;
+mod decrypt;
+mod describe;
 mod devices;
+mod encrypt;
 mod eval;
+mod inspect;
+mod keygen;
 mod method;
 mod output;
+mod params;
+mod rotations;
+mod scheme;
 mod selftest;
+mod stored;
+mod values;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
+use cyclotome_cli::failure::Usage;
 
 /// Homomorphic encryption on CUDA GPUs and CPUs, bit-identical to Microsoft SEAL
 #[derive(Parser)]
@@ -23,12 +35,24 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Choose parameters for a computation, or build given ones
+    Params(params::Arguments),
+    /// Make a secret key, and its public and evaluation keys
+    Keygen(keygen::Arguments),
+    /// Encrypt a file of numbers
+    Encrypt(encrypt::Arguments),
+    /// Apply a method of SEAL's Evaluator to ciphertexts
+    Eval(eval::Arguments),
+    /// Decrypt a ciphertext to numbers, one to a line
+    Decrypt(decrypt::Arguments),
+    /// Say what files hold, without showing any secret
+    Inspect(inspect::Arguments),
+    /// Turn a file in Cyclotome's format into SEAL's, or back
+    Convert(convert::Arguments),
     /// List the devices, and say which one `auto` picks
     Devices,
     /// Check a device against SEAL's known answers, the CPU and plain arithmetic
     Selftest(selftest::Arguments),
-    /// Apply a method of SEAL's Evaluator to SEAL files
-    Eval(eval::Arguments),
     /// Time the operations on a device
     Bench(bench::Arguments),
 }
@@ -39,12 +63,18 @@ fn main() -> ExitCode {
         Err(error) => return usage_error(&error),
     };
     let outcome = match command {
+        Command::Params(arguments) => params::run(&arguments),
+        Command::Keygen(arguments) => keygen::run(&arguments),
+        Command::Encrypt(arguments) => encrypt::run(&arguments),
+        Command::Eval(arguments) => eval::run(&arguments),
+        Command::Decrypt(arguments) => decrypt::run(&arguments),
+        Command::Inspect(arguments) => inspect::run(&arguments),
+        Command::Convert(arguments) => convert::run(&arguments),
         Command::Devices => devices::run(),
         Command::Selftest(arguments) => selftest::run(&arguments),
-        Command::Eval(arguments) => eval::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),
     };
-    outcome.map_or_else(|error| fail(&format!("error: {error}"), 1), |()| ExitCode::SUCCESS)
+    outcome.map_or_else(|error| fail(&*error), |()| ExitCode::SUCCESS)
 }
 
 fn usage_error(error: &clap::Error) -> ExitCode {
@@ -55,11 +85,11 @@ fn usage_error(error: &clap::Error) -> ExitCode {
     let is_footer = |line: &str| line.starts_with("Usage:") || line.starts_with("For more");
     let lines = text.lines().map(str::trim).take_while(|line| !is_footer(line));
     let cause: Vec<&str> = lines.filter(|line| !line.is_empty()).collect();
-    fail(&format!("{} (see --help)", cause.join(" ")), 2)
+    fail(&Usage(cause.join(" ").trim_start_matches("error: ").into()))
 }
 
-fn fail(message: &str, status: u8) -> ExitCode {
+fn fail(error: &(dyn std::error::Error + 'static)) -> ExitCode {
     // If stderr is closed too, only the status is left to tell.
-    let _ = writeln!(io::stderr(), "{message}");
-    ExitCode::from(status)
+    let _ = writeln!(io::stderr(), "error: {}", output::one_line(error));
+    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use clap::ValueEnum;
 use cyclotome::{Ciphertext, Context, Error, Evaluator, Plaintext, Scheme};
 use cyclotome_cli::calls::Calls;
-use cyclotome_cli::failure::Result;
+use cyclotome_cli::failure::{Result, usage};
 use cyclotome_seal::{SealScheme, read_ciphertext, read_plaintext};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -33,6 +33,7 @@ pub enum Method {
 }
 
 /// The key file that a method reads.
+#[derive(Clone, Copy)]
 pub enum Keys {
     Relinearization,
     Galois,
@@ -90,11 +91,11 @@ impl Method {
             Inputs::Many => (inputs >= 1, "one or more ciphertexts"),
         };
         if !fits {
-            return Err(format!("{self} takes {wanted}, and was given {inputs}").into());
+            return usage(format_args!("{self} takes {wanted}, and was given {inputs}"));
         }
         match (self.meaning_of_arg(), arg) {
-            (Some(meaning), None) => Err(format!("{self} needs --arg=N, {meaning}").into()),
-            (None, Some(_)) => Err(format!("{self} takes no --arg").into()),
+            (Some(meaning), None) => usage(format_args!("{self} needs --arg=N, {meaning}")),
+            (None, Some(_)) => usage(format_args!("{self} takes no --arg")),
             _ => Ok(()),
         }
     }
@@ -113,16 +114,20 @@ impl Method {
         Err(format!("{} has no {self}; its counterpart is {counterpart}", S::NAME).into())
     }
 
-    /// SEAL's files have no type tag, so the position of an input decides how it is read.
+    pub fn takes_plaintext_at(self, position: usize) -> bool {
+        matches!((self.inputs(), position), (Inputs::WithPlaintext, 1))
+    }
+
+    /// An input in SEAL's format.
     pub fn read_input<S: SealScheme>(
         self,
         context: &Context<S>,
         position: usize,
         bytes: &[u8],
     ) -> cyclotome_seal::Result<Operand<S>> {
-        match (self.inputs(), position) {
-            (Inputs::WithPlaintext, 1) => read_plaintext(context, bytes).map(Operand::Plain),
-            _ => read_ciphertext(context, bytes).map(Operand::Cipher),
+        match self.takes_plaintext_at(position) {
+            true => read_plaintext(context, bytes).map(Operand::Plain),
+            false => read_ciphertext(context, bytes).map(Operand::Cipher),
         }
     }
 

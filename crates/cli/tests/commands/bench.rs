@@ -60,8 +60,8 @@ fn bad_options_fail_before_any_measurement() {
     let folder = Folder::new();
     folder.write("out.csv", b"an earlier run");
     folder.fails("bench --device cpu --filter nothing --csv out.csv", "no case matches `nothing`");
-    folder.fails("bench --device cpu --filter ( --csv out.csv", "--filter");
-    folder.fails("bench --device cpu --threads 0 --csv out.csv", "--threads");
+    folder.is_misuse("bench --device cpu --filter ( --csv out.csv", "--filter");
+    folder.is_misuse("bench --device cpu --threads 0 --csv out.csv", "--threads");
     folder.fails("bench --device cpu --csv absent/out.csv", "cannot write absent/out.csv");
 }
 

@@ -1,7 +1,7 @@
 use cyclotome::{Bfv, Bgv, Ckks, Context, Device};
 use cyclotome_seal::{self as seal, Format, SealScheme};
 
-use crate::Folder;
+use crate::{Folder, OWN, SECRET};
 
 const EVAL: &str = "eval --device cpu --params params.seal --allow-insecure";
 const KEYS: &str = "--relin-keys relin_keys.seal --galois-keys galois_keys.seal";
@@ -192,7 +192,7 @@ fn bad_calls_say_what_is_missing() {
         ("rotate_rows --arg=1 a.ct", "rotate_rows needs --galois-keys"),
         ("relinearize multiply.ct", "relinearize needs --relin-keys"),
     ] {
-        folder.fails(&format!("{EVAL} {call} --output out.ct"), cause);
+        folder.is_misuse(&format!("{EVAL} {call} --output out.ct"), cause);
     }
 }
 
@@ -211,4 +211,59 @@ fn what_seal_refuses_is_refused() {
     ] {
         folder.fails(&format!("{EVAL} {KEYS} {call} --output out.ct"), cause);
     }
+}
+
+#[test]
+fn the_two_formats_mix() {
+    let folder = Folder::new();
+    let convert = "convert --params params.seal --allow-insecure";
+    for name in ["params.seal", "b.ct", "p.pt", "galois_keys.seal"] {
+        folder.succeeds(&format!("{convert} {name} --output {name}.own"));
+    }
+    let eval = "eval --params params.seal.own --allow-insecure --galois-keys galois_keys.seal.own";
+    for (call, expected) in [
+        ("add a.ct b.ct.own", "add.ct"),
+        ("add_plain a.ct p.pt.own", "add_plain.ct"),
+        ("rotate_rows --arg=1 a.ct", "rotate_1.ct"),
+    ] {
+        folder.succeeds(&format!("{eval} {call} --output out.ct"));
+        assert!(words(&folder, "out.ct") == words(&folder, expected), "{call}");
+    }
+    folder.succeeds(&format!("{eval} add b.ct.own a.ct --output out.ct"));
+    let sum = cyclotome::Ciphertext::<Bfv>::from_bytes(&context(&folder), &folder.read("out.ct"));
+    assert!(sum.unwrap().to_words().unwrap() == words(&folder, "add.ct"));
+}
+
+#[test]
+fn keys_of_another_secret_or_purpose_are_refused() {
+    let folder = Folder::with_keys("bfv");
+    folder.succeeds(&format!(
+        "keygen {OWN} --secret-key other --relin-keys relin --galois-keys galois --rotations 1"
+    ));
+
+    for (call, cause) in [
+        ("rotate_rows --arg=1 --galois-keys galois", "x with galois: an object of the secret key"),
+        ("rotate_rows --arg=1 --galois-keys relin", "relin: it has a relinearization key, and no"),
+        ("relinearize --relin-keys galois", "galois: it has no relinearization key"),
+    ] {
+        folder.fails(&format!("eval {call} {OWN} x --output y"), cause);
+    }
+}
+
+#[test]
+fn spent_noise_stops_eval_and_decrypt_unless_it_is_ignored() {
+    let folder = Folder::with_keys("bfv");
+    let square = format!("eval square {OWN} x --output x");
+    let relinearize = format!("eval relinearize {OWN} --relin-keys keys x --output x");
+    for _ in 0..2 {
+        folder.succeeds(&square);
+        folder.succeeds(&relinearize);
+    }
+    assert_eq!(folder.decrypted("x", 3), "1 16 81");
+    folder.fails(&square, "opt out with --ignore-noise");
+    folder.succeeds(&format!("{square} --ignore-noise"));
+    folder.fails(&format!("decrypt {SECRET} x"), "x: it has no noise budget left");
+    let forced = folder.command(&format!("decrypt {SECRET} x --ignore-noise")).output().unwrap();
+    assert!(forced.status.success() && forced.stderr.ends_with(b"may be garbage\n"));
+    assert_eq!(String::from_utf8(forced.stdout).unwrap().lines().count(), 64);
 }

@@ -1,13 +1,26 @@
 //! The commands end to end, on the CPU.
 
 mod bench;
+mod convert;
 mod eval;
+mod inputs;
+mod inspect;
+mod keygen;
+mod outputs;
+mod params;
+mod round_trip;
 
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use cyclotome::wire::Limits;
+use cyclotome::{Bfv, Context, Device, Params};
 use tempfile::TempDir;
+
+/// The options for the files of [`Folder::with_keys`].
+const OWN: &str = "--params params --allow-insecure";
+const SECRET: &str = "--params params --allow-insecure --secret-key secret";
 
 /// A working directory with a copy of SEAL's files.
 struct Folder(TempDir);
@@ -27,6 +40,43 @@ impl Folder {
         Self(folder)
     }
 
+    fn empty() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// With `params` of degree 64 and t = 65537; `secret`, `public` and `keys`; and 1, -2, 3 in
+    /// `x.txt` and in `x`.
+    fn with_keys(scheme: &str) -> Self {
+        let folder = Self::empty();
+        let moduli =
+            if scheme == "ckks" { "60,40,40,60" } else { "40,40,40 --plain-modulus 65537" };
+        folder.succeeds(&format!("params --scheme {scheme} --degree 64 --primes {moduli} --allow-insecure --output params"));
+        folder.succeeds(&format!("keygen {SECRET} --public-key public --relin-keys keys --galois-keys keys --rotations -1,2,swap"));
+        folder.write("x.txt", b"1\n-2\n3\n");
+        folder.succeeds(&format!("encrypt {SECRET} x.txt --output x"));
+        folder
+    }
+
+    /// Records x * x + rotate(x, -3) + swap(x) under the BFV `params`, into `program`.
+    fn record_program(&self) {
+        let params =
+            Params::<Bfv>::from_bytes_with(&self.read("params"), Limits::new().allow_insecure());
+        let context = Context::new(&params.unwrap(), &Device::cpu()).unwrap();
+        let program = context.record(1, |evaluator, x| {
+            let moved = evaluator
+                .add(&evaluator.rotate_rows(&x[0], -3)?, &evaluator.rotate_columns(&x[0])?)?;
+            Ok(vec![evaluator.add(&evaluator.square(&x[0])?, &moved)?])
+        });
+        self.write("program", &program.unwrap().to_bytes().unwrap());
+    }
+
+    /// The first `count` values of a ciphertext under `secret`, with spaces between them.
+    fn decrypted(&self, name: &str, count: usize) -> String {
+        self.succeeds(&format!("decrypt {SECRET} {name} --count {count}"))
+            .trim_end()
+            .replace('\n', " ")
+    }
+
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cyclotome"));
         command.current_dir(self.0.path()).args(line.split_whitespace());
@@ -40,12 +90,21 @@ impl Folder {
         String::from_utf8(output.stdout).unwrap()
     }
 
-    /// The run must fail with one line that holds `cause`, and change no file.
+    /// The run must fail with status 1.
     fn fails(&self, line: &str, cause: &str) {
+        self.ends_with_status(1, line, cause);
+    }
+
+    fn is_misuse(&self, line: &str, cause: &str) {
+        self.ends_with_status(2, line, cause);
+    }
+
+    /// The run must fail with one line that holds `cause`, and change no file.
+    fn ends_with_status(&self, status: i32, line: &str, cause: &str) {
         let before = self.contents();
         let output = self.command(line).output().unwrap();
         let stderr = String::from_utf8(output.stderr).unwrap();
-        assert!(matches!(output.status.code(), Some(1 | 2)), "{line}: {}", output.status);
+        assert_eq!(output.status.code(), Some(status), "{line}: {stderr}");
         assert!(stderr.starts_with("error: ") && stderr.contains(cause), "{line}: {stderr}");
         assert_eq!(stderr.lines().count(), 1, "{line}: {stderr}");
         assert!(before == self.contents(), "{line} changed the folder");
@@ -64,6 +123,12 @@ impl Folder {
         let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
         names.map(|name| (name.clone(), self.read(&name))).collect()
     }
+}
+
+/// The value in the row `name` of a report.
+fn row<'a>(report: &'a str, name: &str) -> &'a str {
+    let value = report.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix("  "));
+    value.unwrap_or_else(|| panic!("no {name} in {report}")).trim()
 }
 
 #[test]
@@ -92,16 +157,22 @@ fn selftest_passes_on_the_cpu() {
 #[test]
 fn bad_usage_is_one_line() {
     let folder = Folder::new();
-    folder.fails("selftest --device tpu", "unknown device `tpu`");
-    folder.fails("selftest --devise cpu", "--devise");
-    folder.fails("benchmark", "'bench'");
+    folder.is_misuse("selftest --device tpu", "unknown device `tpu`");
+    folder.is_misuse("selftest --devise cpu", "--devise");
+    folder.is_misuse("benchmark", "'bench'");
 }
 
 #[test]
 fn a_closed_pipe_is_an_error_and_no_panic() {
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let output = Folder::new().command("selftest --device cpu").stdout(writer).output().unwrap();
-    assert_eq!(output.status.code(), Some(1));
-    assert!(output.stderr.starts_with(b"error: cannot write to standard output"));
+    let folder = Folder::with_keys("bfv");
+    let decrypt = format!("decrypt {SECRET} x");
+    for line in
+        ["selftest --device cpu", "inspect x", "params --scheme ckks --output new", &decrypt]
+    {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = folder.command(line).stdout(writer).output().unwrap();
+        assert_eq!(output.status.code(), Some(1), "{line}");
+        assert!(output.stderr.starts_with(b"error: cannot write to standard output"), "{line}");
+    }
 }

@@ -1,0 +1,72 @@
+//! `cyclotome decrypt`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use cyclotome_cli::failure::{About, Result};
+
+use crate::devices::DeviceOption;
+use crate::output::{Content, Output, say};
+use crate::scheme::{ParamsOption, in_scheme};
+use crate::stored::Stored;
+use crate::values::{Decrypted, Reading, Values};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The ciphertext
+    #[arg(value_name = "INPUT")]
+    input: PathBuf,
+    #[command(flatten)]
+    params: ParamsOption,
+    /// The secret key
+    #[arg(long, value_name = "F")]
+    secret_key: PathBuf,
+    /// Print only the first N values [default: every slot of every item]
+    #[arg(long, value_name = "N")]
+    count: Option<NonZeroUsize>,
+    /// Print integers from 0 to t - 1, and not from -t/2 to t/2
+    #[arg(long)]
+    unsigned: bool,
+    /// Print the values even if the noise has covered them
+    #[arg(long)]
+    ignore_noise: bool,
+    #[command(flatten)]
+    device: DeviceOption,
+    /// The numbers [default: standard output]
+    #[arg(long, value_name = "F")]
+    output: Option<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let params = Stored::read(arguments.params.path())?;
+    in_scheme!(params.scheme()?, decrypt(arguments, &params))
+}
+
+fn decrypt<S: Values>(arguments: &Arguments, params: &Stored<'_>) -> Result<()> {
+    let &Arguments { ref input, ref secret_key, unsigned, ignore_noise, .. } = arguments;
+    let inputs = [input, secret_key, params.path];
+    let output =
+        arguments.output.as_deref().map(|path| Output::new(path, Content::Public, &inputs));
+    let output = output.transpose()?;
+    let context = arguments.params.context::<S>(params, &arguments.device)?;
+    let owner = context.key_holder(&Stored::read(secret_key)?.secret_key(context.params())?)?;
+    let x = Stored::read(input)?.ciphertext(&context)?;
+    let (input, own) = (input.display(), owner.key_fingerprint());
+    if let Some(other) = x.key_fingerprint().filter(|&key| key != own) {
+        let secret_key = secret_key.display();
+        return Err(
+            format!("{input}: it is under another key, {other}; {secret_key} is {own}").into()
+        );
+    }
+
+    let Decrypted { values, decimals } =
+        S::decrypt(&owner, &x, Reading { unsigned, ignore_noise }).about(&input)?;
+    let count = arguments.count.map_or(values.len(), NonZeroUsize::get);
+    let too_few = || format!("{input}: it has {} values, and --count is {count}", values.len());
+    let values = values.get(..count).ok_or_else(too_few)?;
+    let text: String = values.iter().map(|&value| S::print(value, decimals) + "\n").collect();
+    match output {
+        Some(output) => output.write(text.as_bytes()),
+        None => text.strip_suffix('\n').map_or(Ok(()), say),
+    }
+}

@@ -1,0 +1,128 @@
+//! `cyclotome encrypt`.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use cyclotome_cli::failure::{About, Result};
+use cyclotome_numbers::{DecimalMark, List, Number};
+
+use crate::describe::count;
+use crate::devices::DeviceOption;
+use crate::output::{Content, Output, note};
+use crate::scheme::{ParamsOption, in_scheme};
+use crate::stored::Stored;
+use crate::values::Values;
+
+/// Room for the most numbers that a list takes, at 32 bytes each.
+const MAX_TEXT_BYTES: usize = 32 * cyclotome_numbers::MAX_NUMBERS;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The numbers, as text or CSV; - for standard input. More than the slots make a batch
+    #[arg(value_name = "INPUT")]
+    input: PathBuf,
+    #[command(flatten)]
+    params: ParamsOption,
+    #[command(flatten)]
+    key: Key,
+    /// Take integers from 0 to t - 1, and not those from -t/2 to t/2
+    #[arg(long)]
+    unsigned: bool,
+    /// The decimal mark of a file without thousands separators [default: detected]
+    #[arg(long, value_name = "MARK")]
+    decimal_mark: Option<Mark>,
+    #[command(flatten)]
+    device: DeviceOption,
+    /// The ciphertext
+    #[arg(long, value_name = "F")]
+    output: PathBuf,
+}
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+struct Key {
+    /// Encrypt with the secret key, which makes a ciphertext of half the size
+    #[arg(long, value_name = "F")]
+    secret_key: Option<PathBuf>,
+    /// Encrypt with a public key
+    #[arg(long, value_name = "F")]
+    public_key: Option<PathBuf>,
+    /// Do not encrypt: write a plaintext, for the _plain methods of eval
+    #[arg(long)]
+    plaintext: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Mark {
+    Point,
+    Comma,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let params = Stored::read(arguments.params.path())?;
+    in_scheme!(params.scheme()?, encrypt(arguments, &params))
+}
+
+fn encrypt<S: Values>(arguments: &Arguments, params: &Stored<'_>) -> Result<()> {
+    let Arguments { input, key: Key { secret_key, public_key, .. }, .. } = arguments;
+    let is_piped = input == Path::new("-");
+    let (source, name) = match is_piped {
+        true => (Path::new("/dev/stdin"), "standard input".into()),
+        false => (input.as_path(), input.display().to_string()),
+    };
+    let keys = secret_key.as_deref().into_iter().chain(public_key.as_deref());
+    let inputs: Vec<&Path> = keys.chain([source, params.path]).collect();
+    let output = Output::new(&arguments.output, Content::Public, &inputs)?;
+    let context = arguments.params.context::<S>(params, &arguments.device)?;
+
+    let text =
+        if is_piped { read_text(io::stdin()) } else { File::open(input).and_then(read_text) };
+    let list = parse(&text.about(format_args!("cannot read {name}"))?, arguments.decimal_mark)
+        .about(&name)?;
+    let plain = S::encode(&context, &list, arguments.unsigned).about(&name)?;
+    let bytes = match (secret_key, public_key) {
+        (Some(path), _) => {
+            let secret = Stored::read(path)?.secret_key(context.params())?;
+            context.key_holder(&secret)?.encrypt(&plain)?.to_bytes()?
+        }
+        (_, Some(path)) => Stored::read(path)?.public_key(&context)?.encrypt(&plain)?.to_bytes()?,
+        (None, None) => plain.to_bytes()?,
+    };
+    output.write(&bytes)?;
+
+    let (values, items) = (count(list.values().len(), "value"), count(plain.batch_len(), "item"));
+    let skipped = match list.headings() {
+        [] => String::new(),
+        [line] => format!("; line {line} was skipped as a heading"),
+        [first, .., last] => format!("; lines {first} to {last} were skipped as headings"),
+    };
+    note(format_args!(
+        "{name}: {values} in {items} of {} slots{skipped}",
+        S::slots(context.params())
+    ));
+    if !S::has_slots(context.params()) {
+        note("this plain modulus has no slots, so the values are the coefficients of a polynomial");
+    }
+    Ok(())
+}
+
+fn read_text(source: impl Read) -> io::Result<Vec<u8>> {
+    let mut text = Vec::new();
+    if source.take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut text)? > MAX_TEXT_BYTES {
+        return Err(io::Error::other(format!("it is longer than {} MiB", MAX_TEXT_BYTES >> 20)));
+    }
+    Ok(text)
+}
+
+fn parse<T: Number>(text: &[u8], mark: Option<Mark>) -> Result<List<T>> {
+    let mark = mark.map(|mark| match mark {
+        Mark::Point => DecimalMark::Point,
+        Mark::Comma => DecimalMark::Comma,
+    });
+    List::read(text, mark).map_err(|error| match error.needs_decimal_mark() {
+        true => format!("{error}: with --decimal-mark point 1,5 is two numbers, and with --decimal-mark comma one").into(),
+        false => error.into(),
+    })
+}

@@ -1,0 +1,153 @@
+//! `cyclotome inspect`.
+
+use std::path::PathBuf;
+
+use cyclotome::wire::{Header, ObjectKind};
+use cyclotome::{Context, Device, Fingerprint};
+use cyclotome_cli::failure::{About, Result};
+use cyclotome_seal::Class;
+
+use crate::convert::Compression;
+use crate::describe::{Describe, Report, yes_or_no};
+use crate::output::say;
+use crate::scheme::in_scheme;
+use crate::stored::{Format, Stored};
+
+const UNTAGGED: &str = "a ciphertext or a public key";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Files in Cyclotome's format or in SEAL's
+    #[arg(value_name = "INPUT", required = true)]
+    inputs: Vec<PathBuf>,
+    /// Their parameters, to check all of each file and to say more about it
+    #[arg(long, value_name = "F")]
+    params: Option<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let params = arguments.params.as_deref().map(Stored::read).transpose()?;
+    for (index, path) in arguments.inputs.iter().enumerate() {
+        let (file, mut report) = (Stored::read(path)?, Report::default());
+        report.row("file", path.display());
+        report.row("format", format_name(file.format));
+        report.row("bytes", file.bytes().len());
+        match (file.kind(), &params) {
+            (ObjectKind::Params, _) => in_scheme!(file.scheme()?, parameters(&mut report, &file)),
+            (_, Some(params)) => in_scheme!(params.scheme()?, content(&mut report, &file, params)),
+            (_, None) => header(&mut report, &file),
+        }?;
+        if index > 0 {
+            say("")?;
+        }
+        report.print()?;
+    }
+    Ok(())
+}
+
+fn format_name(format: Format) -> String {
+    match format {
+        Format::Cyclotome(header) => {
+            format!(
+                "Cyclotome {}{}",
+                header.version(),
+                if header.is_seeded() { ", seeded" } else { "" }
+            )
+        }
+        Format::Seal(format, _) => {
+            format!(
+                "SEAL 4.{}, compression {}",
+                format.minor(),
+                Compression::name_of(format.compression())
+            )
+        }
+    }
+}
+
+fn parameters<S: Describe>(report: &mut Report, file: &Stored<'_>) -> Result<()> {
+    report.row("holds", ObjectKind::Params);
+    report.params(&file.params::<S>(true)?);
+    Ok(())
+}
+
+/// What shows without the parameters.
+fn header(report: &mut Report, file: &Stored<'_>) -> Result<()> {
+    if let Format::Seal(_, class) = file.format {
+        match class {
+            Class::CiphertextOrPublicKey => report.row("holds", UNTAGGED),
+            Class::RelinKeys => report.row("holds", "a relinearization key"),
+            Class::GaloisKeys => report.row("holds", "Galois keys"),
+            _ => report.row("holds", file.kind()),
+        }
+        report.row("checked", "the length; --params checks the content, and says more");
+        return Ok(());
+    }
+    let header = Header::verify(file.bytes()).about(file.path.display())?;
+    report.row("holds", header.kind());
+    report.row("scheme", header.scheme());
+    report.row("degree", header.degree());
+    report.row("parameters", header.params_fingerprint());
+    match header.kind() {
+        ObjectKind::Plaintext | ObjectKind::Ciphertext => report.row("items", header.items()),
+        ObjectKind::Program => report.row("calls", header.items()),
+        ObjectKind::EvaluationKeys => {
+            report.row("relinearization", yes_or_no(header.has_relinearization()));
+            report.row(
+                "Galois keys",
+                header.items().saturating_sub(header.has_relinearization().into()),
+            );
+        }
+        _ => {}
+    }
+    header.level().inspect(|level| report.row("level", level));
+    header.size().inspect(|size| report.row("polynomials", size));
+    if !matches!(header.kind(), ObjectKind::Plaintext | ObjectKind::Program) {
+        key(report, header.key_fingerprint());
+    }
+    report.row("checked", "the checksum; --params checks the content, and says more");
+    Ok(())
+}
+
+fn content<S: Describe>(report: &mut Report, file: &Stored<'_>, params: &Stored<'_>) -> Result<()> {
+    let params = params.params::<S>(true)?;
+    let context = Context::new(&params, &Device::cpu())?;
+    let kind = file.kind_under(&context);
+    report.row("holds", kind.map_or(UNTAGGED.into(), |kind| kind.to_string()));
+    report.row("scheme", S::NAME);
+    report.row("degree", params.degree());
+    report.row("parameters", params.fingerprint());
+    match kind {
+        Some(ObjectKind::SecretKey) => {
+            key(report, Some(file.secret_key(&params)?.key_fingerprint()))
+        }
+        Some(ObjectKind::PublicKey) => key(report, file.public_key(&context)?.key_fingerprint()),
+        Some(ObjectKind::EvaluationKeys) => {
+            let keys = file.evaluation_keys(&context)?;
+            report.evaluation_keys(&keys);
+            key(report, keys.key_fingerprint());
+        }
+        Some(ObjectKind::Plaintext) => {
+            let plain = file.plaintext(&context)?;
+            report.row("items", plain.batch_len());
+            S::describe_plaintext(report, &plain);
+        }
+        Some(ObjectKind::Program) => {
+            let program = file.program(&context)?;
+            report.row("calls", Header::from_bytes(file.bytes())?.items());
+            report.keys_needed(&program);
+        }
+        _ => {
+            let x = file.ciphertext(&context)?;
+            report.row("items", x.batch_len());
+            report.row("level", x.level());
+            report.row("polynomials", x.size());
+            S::describe_ciphertext(report, &x);
+            key(report, x.key_fingerprint());
+        }
+    }
+    Ok(())
+}
+
+fn key(report: &mut Report, fingerprint: Option<Fingerprint>) {
+    report.row("key", fingerprint.map_or("unknown".into(), |key| key.to_string()));
+}

@@ -1,0 +1,151 @@
+//! `cyclotome keygen`.
+
+use std::path::{Path, PathBuf};
+
+use clap::ArgGroup;
+use cyclotome::{KeyHolder, Program, SecretKey};
+use cyclotome_cli::failure::{About, Result};
+use cyclotome_seal::SealScheme;
+
+use crate::devices::DeviceOption;
+use crate::output::{Content, Output, write_all};
+use crate::rotations::Rotation;
+use crate::scheme::{ParamsOption, in_scheme};
+use crate::stored::Stored;
+
+#[derive(clap::Args)]
+#[command(group(ArgGroup::new("choice").multiple(true)), group(ArgGroup::new("public").multiple(true)))]
+pub struct Arguments {
+    #[command(flatten)]
+    params: ParamsOption,
+    /// Where the secret key goes, with mode 0600
+    #[arg(long, value_name = "F")]
+    secret_key: PathBuf,
+    /// Read the secret key from its file, and make only the other keys
+    #[arg(long, conflicts_with = "force", requires = "public")]
+    reuse: bool,
+    /// Let the secret key replace a file. What an earlier key encrypted is then lost
+    #[arg(long)]
+    force: bool,
+    /// Where a public key goes, with which anyone can encrypt
+    #[arg(long, value_name = "F", group = "public")]
+    public_key: Option<PathBuf>,
+    /// Where a relinearization key goes, which products need
+    #[arg(long, value_name = "F", group = "public")]
+    relin_keys: Option<PathBuf>,
+    /// Where the keys for rotations go. It may be the file of --relin-keys
+    #[arg(long, value_name = "F", group = "public", requires = "choice")]
+    galois_keys: Option<PathBuf>,
+    /// Steps to the left (1,2,-4), swap or conjugate, element:G, or all for SEAL's default set
+    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true)]
+    #[arg(group = "choice", requires = "galois_keys")]
+    rotations: Vec<Rotation>,
+    /// Make the keys that this recorded program needs
+    #[arg(long, value_name = "F", group = "choice")]
+    program: Option<PathBuf>,
+    #[command(flatten)]
+    device: DeviceOption,
+}
+
+/// What goes into one file.
+#[derive(Clone, Copy)]
+enum Part {
+    PublicKey,
+    EvaluationKeys { relinearization: bool, galois: bool },
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let params = Stored::read(arguments.params.path())?;
+    in_scheme!(params.scheme()?, generate(arguments, &params))
+}
+
+fn generate<S: SealScheme>(arguments: &Arguments, params: &Stored<'_>) -> Result<()> {
+    let Arguments { secret_key, reuse, force, .. } = arguments;
+    let mut taken: Vec<&Path> =
+        [params.path].into_iter().chain(arguments.program.as_deref()).collect();
+    let secret_output =
+        (!reuse).then(|| Output::new(secret_key, Content::SecretKey { force: *force }, &taken));
+    let secret_output = secret_output.transpose()?;
+    taken.push(secret_key);
+    let outputs = public_outputs(arguments, taken)?;
+
+    let context = arguments.params.context::<S>(params, &arguments.device)?;
+    let program = arguments.program.as_deref().map(|path| {
+        let program = Stored::read(path)?.program(&context)?;
+        check_needs(arguments, &program).about(path.display()).map(|()| program)
+    });
+    let program = program.transpose()?;
+    let secret = match reuse {
+        true => Stored::read(secret_key)?.secret_key(context.params())?,
+        false => SecretKey::generate(context.params())?,
+    };
+    let (owner, secret_bytes) = (context.key_holder(&secret)?, secret.to_bytes()?);
+    let make = |(output, part): &(Output<'_>, Part)| {
+        make(&owner, *part, &arguments.rotations, program.as_ref())
+            .about(format_args!("cannot make {}", output.path().display()))
+    };
+    let contents = outputs.iter().map(make).collect::<Result<Vec<_>>>()?;
+
+    // The secret goes first. Of two runs that race for its name, the loser then changes nothing.
+    let mut files: Vec<_> =
+        secret_output.iter().map(|output| (output, &secret_bytes[..])).collect();
+    files.extend(outputs.iter().zip(&contents).map(|((output, _), bytes)| (output, &bytes[..])));
+    write_all(&files)
+}
+
+fn public_outputs<'a>(
+    arguments: &'a Arguments,
+    mut taken: Vec<&'a Path>,
+) -> Result<Vec<(Output<'a>, Part)>> {
+    let mut outputs: Vec<(Output<'_>, Part)> = Vec::new();
+    for (path, part) in [
+        (&arguments.public_key, Part::PublicKey),
+        (&arguments.relin_keys, Part::EvaluationKeys { relinearization: true, galois: false }),
+        (&arguments.galois_keys, Part::EvaluationKeys { relinearization: false, galois: true }),
+    ] {
+        match (path, outputs.last_mut()) {
+            (None, _) => {}
+            (Some(path), Some((earlier, Part::EvaluationKeys { galois, .. })))
+                if earlier.path() == path || earlier.is_at(path) =>
+            {
+                *galois = true
+            }
+            (Some(path), _) => {
+                outputs.push((Output::new(path, Content::Public, &taken)?, part));
+                taken.push(path);
+            }
+        }
+    }
+    Ok(outputs)
+}
+
+fn check_needs<S: SealScheme>(arguments: &Arguments, program: &Program<S>) -> Result<()> {
+    if program.needs_relinearization() && arguments.relin_keys.is_none() {
+        return Err("the program relinearizes, so give --relin-keys F".into());
+    } else if !program.galois_elements().is_empty() && arguments.galois_keys.is_none() {
+        return Err("the program rotates, so give --galois-keys F".into());
+    }
+    Ok(())
+}
+
+fn make<S: SealScheme>(
+    owner: &KeyHolder<S>,
+    part: Part,
+    rotations: &[Rotation],
+    program: Option<&Program<S>>,
+) -> cyclotome::Result<Vec<u8>> {
+    let Part::EvaluationKeys { relinearization, galois } = part else {
+        return owner.public_key()?.to_bytes();
+    };
+    let mut keys = owner.evaluation_keys();
+    if relinearization {
+        keys = keys.relinearization();
+    }
+    if galois {
+        keys = keys.galois_elements(program.into_iter().flat_map(Program::galois_elements));
+        keys = rotations
+            .iter()
+            .fold(keys, |keys, rotation| rotation.request(keys, owner.context().params()));
+    }
+    keys.generate()?.to_bytes()
+}

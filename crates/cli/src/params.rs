@@ -1,0 +1,258 @@
+//! `cyclotome params`.
+
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use cyclotome::wire::SchemeKind;
+use cyclotome::{Ckks, Context, Device, Intent, Params, ParamsBuilder, Program, Security};
+use cyclotome_cli::failure::{Result, usage, with_options};
+
+use crate::describe::{Describe, Report};
+use crate::output::{Content, Output};
+use crate::scheme::{Integers, in_scheme};
+use crate::stored::Stored;
+
+/// No prime of a modulus has more bits, and none is as small.
+const MAX_PRIME_BITS: u64 = 64;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// bfv or bgv for exact integers, ckks for approximate reals
+    #[arg(
+        long,
+        value_name = "S",
+        ignore_case = true,
+        required_unless_present = "program",
+        conflicts_with = "program"
+    )]
+    scheme: Option<SchemeName>,
+    /// The least security, in bits
+    #[arg(long, value_name = "BITS", default_value = "128")]
+    security: Level,
+    /// Accept given parameters, or those of --params, below 128-bit security
+    #[arg(long, conflicts_with = "security")]
+    allow_insecure: bool,
+    /// Where the parameters go [default: they are only printed]
+    #[arg(long, value_name = "F")]
+    output: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "What the computation needs")]
+    needs: Needs,
+    #[command(flatten, next_help_heading = "Or given parameters")]
+    given: Given,
+}
+
+#[derive(clap::Args)]
+struct Needs {
+    /// The most products in a row [default: 0]
+    #[arg(long, value_name = "N")]
+    depth: Option<u32>,
+    /// Leave room for rotations
+    #[arg(long)]
+    with_rotations: bool,
+    /// A recorded program, in place of the scheme, the depth and the rotations
+    #[arg(long, value_name = "F", requires = "params", conflicts_with_all = ["depth", "with_rotations"])]
+    program: Option<PathBuf>,
+    /// The parameters that the program was recorded under
+    #[arg(long, value_name = "F", requires = "program", conflicts_with = "scheme")]
+    params: Option<PathBuf>,
+    /// The fewest values that a ciphertext must hold
+    #[arg(long, value_name = "N")]
+    slots: Option<usize>,
+    /// No input and no result is larger in size. BFV and BGV need it, or a program
+    #[arg(long, value_name = "X", value_parser = size)]
+    largest_value: Option<f64>,
+    /// BFV, BGV: the noise budget to leave in the results [default: 0]
+    #[arg(long, value_name = "BITS")]
+    headroom: Option<u32>,
+    /// CKKS: no input is larger in size
+    #[arg(long, value_name = "X", value_parser = size)]
+    largest_input: Option<f64>,
+    /// CKKS: the bits after the binary point that must be right [default: 16]
+    #[arg(long, value_name = "BITS")]
+    precision: Option<u32>,
+}
+
+#[derive(clap::Args)]
+#[group(conflicts_with = "Needs", requires = "degree")]
+struct Given {
+    /// The degree n, a power of two
+    #[arg(long, value_name = "N")]
+    degree: Option<usize>,
+    /// The primes, or their sizes in bits (60,40,60), the special one last [default: the most that are secure]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    primes: Vec<u64>,
+    /// BFV, BGV: the plain modulus t
+    #[arg(long, value_name = "T", conflicts_with = "plain_bits")]
+    plain_modulus: Option<u64>,
+    /// BFV, BGV: the size of a plain modulus that has slots
+    #[arg(long, value_name = "BITS")]
+    plain_bits: Option<u32>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum SchemeName {
+    Bfv,
+    Bgv,
+    Ckks,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Level {
+    #[value(name = "128")]
+    Bits128,
+    #[value(name = "192")]
+    Bits192,
+    #[value(name = "256")]
+    Bits256,
+}
+
+fn size(text: &str) -> std::result::Result<f64, &'static str> {
+    let size = text.parse().ok().filter(|size: &f64| size.is_finite() && *size >= 0.0);
+    size.ok_or("use a number that is not negative, such as 1000 or 1e6")
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let recorded_under = arguments.needs.params.as_deref().map(Stored::read).transpose()?;
+    let scheme = match (&recorded_under, arguments.scheme) {
+        (Some(params), _) => params.scheme()?,
+        (None, Some(SchemeName::Bgv)) => SchemeKind::Bgv,
+        (None, Some(SchemeName::Ckks)) => SchemeKind::Ckks,
+        (None, _) => SchemeKind::Bfv,
+    };
+    in_scheme!(scheme, choose(arguments, recorded_under.as_ref()))
+}
+
+fn choose<S: Choose>(arguments: &Arguments, recorded_under: Option<&Stored<'_>>) -> Result<()> {
+    let Arguments { needs, given, .. } = arguments;
+    S::check(needs, given)?;
+    let inputs: Vec<&Path> =
+        needs.program.iter().chain(&needs.params).map(PathBuf::as_path).collect();
+    let output =
+        arguments.output.as_deref().map(|path| Output::new(path, Content::Public, &inputs));
+    let output = output.transpose()?;
+    let program = needs.program.as_deref().zip(recorded_under).map(|(path, params)| {
+        let context = Context::new(&params.params::<S>(arguments.allow_insecure)?, &Device::cpu())?;
+        Stored::read(path)?.program(&context)
+    });
+    let program = program.transpose()?;
+
+    let params = match given.degree {
+        Some(degree) => builder(arguments, degree)?.build(),
+        None => intent(arguments, program.as_ref()).choose(),
+    };
+    let subject =
+        needs.program.as_ref().map(|path| format!("{}: ", path.display())).unwrap_or_default();
+    let params = params.map_err(|error| subject + &with_options(error))?;
+    let mut report = Report::default();
+    report.params(&params);
+    if let Some(program) = &program {
+        report.keys_needed(program);
+        if *program.params() != params {
+            report.row("program", "record it again under these parameters");
+        }
+    }
+    report.print()?;
+    output.map_or(Ok(()), |output| output.write(&params.to_bytes()?))
+}
+
+fn security(arguments: &Arguments) -> Security {
+    match arguments.security {
+        Level::Bits128 => Security::Bits128,
+        Level::Bits192 => Security::Bits192,
+        Level::Bits256 => Security::Bits256,
+    }
+}
+
+fn intent<S: Choose>(arguments: &Arguments, program: Option<&Program<S>>) -> Intent<S> {
+    let needs = &arguments.needs;
+    let mut intent = Params::intent().security(security(arguments));
+    intent = set(intent, needs.depth, Intent::depth);
+    intent = set(intent, program, Intent::program);
+    intent = set(intent, needs.slots, Intent::slots);
+    S::bounds(if needs.with_rotations { intent.with_rotations() } else { intent }, needs)
+}
+
+fn builder<S: Choose>(arguments: &Arguments, degree: usize) -> Result<ParamsBuilder<S>> {
+    let primes = &arguments.given.primes;
+    let builder = Params::builder().degree(degree).security(security(arguments));
+    let builder = match primes.iter().filter(|&&value| value <= MAX_PRIME_BITS).count() {
+        _ if primes.is_empty() => builder,
+        0 => builder.primes(primes.iter().copied()),
+        sizes if sizes == primes.len() => {
+            builder.prime_bits(primes.iter().map(|&bits| bits as u32))
+        }
+        _ => {
+            return usage("--primes takes primes, or sizes of up to 60 bits, but not some of each");
+        }
+    };
+    Ok(S::plain(
+        if arguments.allow_insecure { builder.allow_insecure() } else { builder },
+        &arguments.given,
+    ))
+}
+
+fn set<B, T>(builder: B, value: Option<T>, setter: fn(B, T) -> B) -> B {
+    value.into_iter().fold(builder, setter)
+}
+
+/// The options that differ between schemes.
+trait Choose: Describe {
+    fn check(needs: &Needs, given: &Given) -> Result<()>;
+
+    fn bounds(intent: Intent<Self>, needs: &Needs) -> Intent<Self>;
+
+    fn plain(builder: ParamsBuilder<Self>, given: &Given) -> ParamsBuilder<Self>;
+}
+
+impl<S: Integers> Choose for S {
+    fn check(needs: &Needs, given: &Given) -> Result<()> {
+        if needs.largest_input.is_some() || needs.precision.is_some() {
+            return usage(format_args!(
+                "{} is exact, and takes no --largest-input or --precision",
+                S::NAME
+            ));
+        }
+        match given.degree {
+            Some(_) if given.plain_modulus.is_none() && given.plain_bits.is_none() => {
+                usage(format_args!("{} needs --plain-bits or --plain-modulus", S::NAME))
+            }
+            None if needs.largest_value.is_none() && needs.program.is_none() => {
+                usage(format_args!("{} needs --largest-value", S::NAME))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn bounds(intent: Intent<S>, needs: &Needs) -> Intent<S> {
+        // Parsing may have rounded a large number down. For a small one the cast undoes the step.
+        let largest = needs.largest_value.map(|size| size.ceil().next_up() as u64);
+        set(set(intent, largest, Intent::<S>::largest_value), needs.headroom, Intent::headroom)
+    }
+
+    fn plain(builder: ParamsBuilder<S>, given: &Given) -> ParamsBuilder<S> {
+        let builder = set(builder, given.plain_modulus, ParamsBuilder::plain_modulus);
+        set(builder, given.plain_bits, ParamsBuilder::plain_bits)
+    }
+}
+
+impl Choose for Ckks {
+    fn check(needs: &Needs, given: &Given) -> Result<()> {
+        if needs.headroom.is_some() || given.plain_modulus.is_some() || given.plain_bits.is_some() {
+            return usage("CKKS takes no --headroom, --plain-modulus or --plain-bits");
+        }
+        Ok(())
+    }
+
+    fn bounds(intent: Intent<Self>, needs: &Needs) -> Intent<Self> {
+        let intent = set(intent, needs.largest_value, Intent::<Self>::largest_value);
+        set(
+            set(intent, needs.largest_input, Intent::largest_input),
+            needs.precision,
+            Intent::precision,
+        )
+    }
+
+    fn plain(builder: ParamsBuilder<Self>, _: &Given) -> ParamsBuilder<Self> {
+        builder
+    }
+}
