@@ -16,12 +16,14 @@ pub struct Cell<'a> {
     raw: &'a str,
 }
 
-/// The lines of text from [`decode`](crate::decode), less those that hold only separators, and
-/// comments, which start with `# `.
+/// The lines of text from [`decode`](crate::decode), less those that hold only separators,
+/// comments that start with `# `, and Markdown's fences.
 pub fn lines(text: &str) -> Result<Vec<Line<'_>>> {
     let (mut lines, mut number, mut rest) = (Vec::new(), 1, text);
     while !rest.is_empty() {
-        let is_comment = rest.trim_start_matches([' ', '\t']).starts_with("# ");
+        let is_comment = ["# ", "```"]
+            .iter()
+            .any(|start| rest.trim_start_matches([' ', '\t']).starts_with(start));
         let end = if is_comment {
             rest.find('\n').unwrap_or(rest.len())
         } else {

@@ -62,6 +62,8 @@ pub enum Cause {
     MaybeGrouped,
     #[error("may be one number with a decimal comma, or two; name the decimal mark")]
     MaybeDecimal,
+    #[error("may be a heading, or data with a word in it; start a heading with `# `")]
+    MaybeHeading,
     #[error("has another decimal mark than the rest of the file")]
     OtherMark,
     #[error("is past the last column of the header; look for a comma inside a number")]

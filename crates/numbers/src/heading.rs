@@ -1,28 +1,51 @@
 //! Titles and headers. A line that might be damaged data is neither.
 
 use crate::number::{Digits, is_grouped, is_missing};
-use crate::{Cell, Line, Separator};
+use crate::{Cause, Cell, Line, Result, Separator};
 
-/// Whether a line can be a heading, whatever the separator turns out to be.
-pub(crate) fn starts_with_letter(text: &str) -> bool {
-    text.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_alphabetic)
+/// The lines that may be headings, whatever the separator turns out to be: those at the top that
+/// start with a letter, and any without letters and digits among them.
+pub(crate) fn candidates(lines: &[Line<'_>]) -> usize {
+    let top = lines.iter().take_while(|line| initial(line.text).is_none_or(char::is_alphabetic));
+    let named = top.zip(1..).filter(|(line, _)| initial(line.text).is_some());
+    named.last().map_or(0, |(_, count)| count)
 }
 
-/// It has a name and no number. Between spaces a title may have numbers, as in `Sales in 2024`,
-/// unless it looks like one of several `columns` with a label in front.
-pub(crate) fn is_heading(line: Line<'_>, separator: Separator, columns: usize) -> bool {
-    let cells = || line.cells(separator);
-    if separator != Separator::Space {
-        return cells().any(is_name) && !cells().any(is_number);
+/// The lines at the top that are headings. Between spaces they may have numbers, as
+/// `Sales in 2024` does, unless that makes them look like data with a word in front.
+pub(crate) fn count(lines: &[Line<'_>], separator: Separator) -> Result<usize> {
+    let cells = |index: usize| lines[index].cells(separator);
+    let mut count = 0;
+    for index in 0..candidates(lines) {
+        if initial(lines[index].text).is_none() {
+            continue;
+        } else if !cells(index).any(is_name)
+            || separator != Separator::Space && cells(index).any(is_number)
+        {
+            break;
+        }
+        count = index + 1;
     }
-    let is_labelled_row = columns > 1 && cells().nth(1).is_some() && cells().skip(1).all(is_number);
-    starts_with_letter(line.text) && cells().any(is_name) && !is_labelled_row
+    if let Some(last) = count.checked_sub(1).filter(|&last| cells(last).any(is_number)) {
+        let is_set_apart = lines.get(count).is_some_and(|row| row.number > lines[last].number + 1);
+        let is_labelled_row = cells(last).skip(1).all(is_number);
+        if is_labelled_row || last > 0 && !is_set_apart {
+            return Err(lines[last].whole().error(Cause::MaybeHeading));
+        }
+    }
+    Ok(count)
+}
+
+fn initial(text: &str) -> Option<char> {
+    text.chars().find(|c| c.is_alphanumeric())
 }
 
 fn is_name(cell: Cell<'_>) -> bool {
     let is_truth_value =
         ["true", "false"].iter().any(|word| cell.text().eq_ignore_ascii_case(word));
-    starts_with_letter(cell.text()) && !is_missing(cell.text()) && !is_truth_value
+    initial(cell.text()).is_some_and(char::is_alphabetic)
+        && !is_missing(cell.text())
+        && !is_truth_value
 }
 
 fn is_number(cell: Cell<'_>) -> bool {

@@ -1,10 +1,9 @@
 //! A whole file as one list.
 
-use crate::heading::{is_heading, starts_with_letter};
 use crate::separator::comma_columns;
 use crate::{
     Cause, Cell, DecimalMark, Error, Line, MAX_NUMBERS, Number, Position, Result, Separator,
-    decode, lines,
+    decode, heading, lines,
 };
 
 /// The numbers of a file, row after row.
@@ -21,12 +20,9 @@ impl<T: Number> List<T> {
         let text = decode(bytes)?;
         let lines = lines(&text)?;
         let last = lines.len().checked_sub(1).ok_or(Error::NoNumbers)?;
-        let first = lines.iter().position(|line| !starts_with_letter(line.text)).unwrap_or(last);
+        let first = heading::candidates(&lines).min(last);
         let separator = Separator::detect(&lines[first..], lines[..first].last().copied(), mark)?;
-
-        let columns = lines[first].cells(separator).count();
-        let headings = lines.iter().take_while(|&&line| is_heading(line, separator, columns));
-        let (headings, rows) = lines.split_at(headings.count());
+        let (headings, rows) = lines.split_at(heading::count(&lines, separator)?);
         let grid = Grid::new(headings.last().copied(), rows, separator)?;
         let mark = mark.map_or_else(|| DecimalMark::detect::<T>(grid.cells(), separator), Ok)?;
         Ok(Self {
@@ -89,19 +85,22 @@ impl<'a> Grid<'a> {
 
     /// In a table, a short row would shift all later numbers. A wrapped list may have any shape.
     fn check_widths(&self, header: Option<Line<'_>>) -> Result<()> {
-        if let Some(columns) =
-            header.and_then(comma_columns).filter(|_| self.separator == Separator::Comma)
+        let named = header.and_then(|header| match self.separator {
+            Separator::Comma => comma_columns(header),
+            Separator::Space => None,
+            _ => Some(self.width(header)),
+        });
+        if let (Some(named), Separator::Comma) = (named, self.separator)
+            && let Some(cell) = self.cells().find(|cell| cell.position().column > named)
         {
-            let is_surplus = |cell: &Cell<'_>| cell.position().column > columns;
-            self.cells()
-                .find(is_surplus)
-                .map_or(Ok(()), |cell| Err(cell.error(Cause::PastHeader)))?;
+            return Err(cell.error(Cause::PastHeader));
         }
-        let widest = self.rows.iter().map(|&row| self.width(row)).max().unwrap_or(0);
         let mut lengths = self.rows.iter().map(|row| row.cells(self.separator).count());
-        let first = lengths.next();
-        let is_table = lengths.all(|length| Some(length) == first)
-            || header.is_some_and(|header| self.width(header) == widest);
+        let length = lengths.next().filter(|&first| lengths.all(|length| length == first));
+        let filled = self.rows.iter().map(|&row| self.width(row)).max().unwrap_or(0);
+        let widest = filled.max(named.min(length).unwrap_or(0));
+        let is_table =
+            length.is_some() || header.is_some_and(|header| self.width(header) == widest);
         let short = self.rows[..self.rows.len() - 1].iter().find(|&&row| self.width(row) < widest);
         short.filter(|_| is_table).map_or(Ok(()), |&row| {
             let position = Position { line: row.number, column: self.width(row) + 1 };

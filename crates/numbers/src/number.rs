@@ -132,7 +132,7 @@ pub(crate) fn is_grouped_in_lakhs(text: &str) -> bool {
 pub(crate) fn is_missing(text: &str) -> bool {
     static MISSING: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"(?i)^([-+]?(nan|inf|infinity|∞)|<?na>?|n/a|n\.a\.|null|none|nil|missing|#n/?[av]|#\S+[!?])$",
+            r"(?i)^([-+]?(nan|inf|infinity|∞)|<?na>?|n/a|n\.a\.|null|none|nil|missing|-+|\?|#n/?[av]|#\S+[!?])$",
         )
     });
     MISSING.is_match(text)
