@@ -3,7 +3,7 @@
 mod draft;
 
 use std::fmt::Display;
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -30,7 +30,8 @@ pub fn one_line(text: impl Display) -> String {
 /// Where a file will go. Making one fails at once if the writing would fail later.
 pub struct Output<'a> {
     path: &'a Path,
-    /// With every link followed. `None` for a pipe or a device, which is written to, not replaced.
+    /// With every link followed. `None` for a pipe, a device or standard output, which is written
+    /// to and not replaced.
     target: Option<PathBuf>,
     content: Content,
 }
@@ -47,7 +48,8 @@ impl<'a> Output<'a> {
     /// `others` are the command's other files, which this one must not replace.
     pub fn new(path: &'a Path, content: Content, others: &[&Path]) -> Result<Self> {
         let check = || -> Result<Self> {
-            let output = Self { path, target: resolve(path)?, content };
+            let is_stream = content == Content::Public && standard_stream(path).is_some();
+            let output = Self { path, target: resolve(path)?.filter(|_| !is_stream), content };
             if let Some(other) = others.iter().find(|other| output.is_at(other)) {
                 return Err(
                     format!("the command also uses that file, as {}", other.display()).into()
@@ -107,7 +109,8 @@ pub fn write_all(files: &[(&Output<'_>, &[u8])]) -> Result<()> {
         }
     }
     for (path, bytes) in streams {
-        fs::write(path, bytes).about(cannot_write(path))?;
+        let stream = standard_stream(path).map_or_else(|| File::create(path), Ok);
+        stream.and_then(|mut stream| stream.write_all(bytes)).about(cannot_write(path))?;
     }
     let (count, mut changes) = (drafts.len(), Vec::new());
     for (output, draft) in drafts {
@@ -137,6 +140,28 @@ fn resolve(path: &Path) -> io::Result<Option<PathBuf>> {
             Ok(Some(fs::canonicalize(path.with_file_name("."))?.join(name)))
         }
     }
+}
+
+/// `/dev/stdout` may lead to a log that the shell appends to.
+#[cfg(unix)]
+fn standard_stream(path: &Path) -> Option<File> {
+    use std::os::fd::AsFd;
+    use std::os::unix::fs::MetadataExt;
+
+    let identity = |metadata: fs::Metadata| (metadata.dev(), metadata.ino());
+    let wanted = identity(fs::metadata(path).ok()?);
+    let streams =
+        [io::stdout().as_fd().try_clone_to_owned(), io::stderr().as_fd().try_clone_to_owned()];
+    streams
+        .into_iter()
+        .flatten()
+        .map(File::from)
+        .find(|stream| stream.metadata().is_ok_and(|it| identity(it) == wanted))
+}
+
+#[cfg(not(unix))]
+fn standard_stream(_: &Path) -> Option<File> {
+    None
 }
 
 fn cannot_write(path: &Path) -> String {

@@ -62,3 +62,14 @@ fn a_secret_key_is_private_even_where_it_replaces_a_public_file() {
     symlink("secret", path("link")).unwrap();
     folder.fails("params --scheme ckks --output link", "it holds a secret key");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_log_behind_standard_output_keeps_its_lines() {
+    let folder = Folder::with_keys("bfv");
+    folder.write("log", b"earlier\n");
+    let log = std::fs::File::options().append(true).open(folder.0.path().join("log")).unwrap();
+    let mut decrypt = folder.command(&format!("decrypt {SECRET} x --count 2 --output /dev/stdout"));
+    assert!(decrypt.stdout(log).status().unwrap().success());
+    assert_eq!(folder.read("log"), b"earlier\n1\n-2\n");
+}
