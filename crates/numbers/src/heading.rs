@@ -16,8 +16,8 @@ pub(crate) fn candidates(lines: &[Line<'_>]) -> usize {
 pub(crate) fn count(lines: &[Line<'_>], separator: Separator) -> Result<usize> {
     let cells = |index: usize| lines[index].cells(separator);
     let mut count = 0;
-    for index in 0..candidates(lines) {
-        if initial(lines[index].text).is_none() {
+    for (index, line) in lines[..candidates(lines)].iter().enumerate() {
+        if initial(line.text).is_none() {
             continue;
         } else if !cells(index).any(is_name)
             || separator != Separator::Space && cells(index).any(is_number)

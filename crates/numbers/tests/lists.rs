@@ -63,7 +63,7 @@ fn reals_are_read_with_either_decimal_mark() {
     ] {
         assert_eq!(read::<f64>(text, None), Ok(vec![1.234, -0.5, 20.0]), "{text:?}");
     }
-    assert_eq!(read::<f64>("3.141\n2.718", None), Ok(vec![3141e-3, 2718e-3]));
+    assert_eq!(read::<f64>("1.234\n5.678", None), Ok(vec![1.234, 5.678]));
 }
 
 #[test]
