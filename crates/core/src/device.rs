@@ -73,7 +73,7 @@ impl Device {
     ///
     /// Cached blocks give way first. A call that still does not fit fails with
     /// [`Error::OutOfMemory`](crate::Error::OutOfMemory), holds nothing, and may be made again.
-    /// Objects that exist stay usable under any cap.
+    /// A cap below what is in use frees no object.
     ///
     /// ```
     /// use cyclotome_core::{Bfv, Context, Device, Error, Params};
