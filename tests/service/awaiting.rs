@@ -7,11 +7,12 @@ use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
+use cyclotome::faults::{self, Cache};
 use cyclotome::{Bfv, Device, Error, Result};
 use tokio::sync::oneshot;
 
 use crate::tenant::{Rows, SMALL, Tenant};
-use crate::{common, on_every_device};
+use crate::{common, driver_names, on_every_device};
 
 /// Turns a hang into a failure.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -60,8 +61,26 @@ async fn three_multiplications_do_not_stall_the_executor() {
     }
 }
 
+/// The GPU finishes nothing until a second task has run, on the one thread that also awaits it.
+#[tokio::test(flavor = "current_thread")]
+async fn awaiting_a_gpu_does_not_stall_the_executor() {
+    for name in driver_names() {
+        let (device, driver) = faults::open(&name, Cache::Kept).unwrap();
+        let tenant = Tenant::<Bfv>::new(&device, SMALL).unwrap();
+        let known = tenant.fresh(1, 1).unwrap();
+        let y = tenant.evaluator().unwrap().square(&known.x).unwrap();
+        driver.set_stalled(true);
+        let mut ready = pin!(y.ready());
+        let first_poll = ready.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+        let other_task = tokio::spawn(async move { driver.set_stalled(false) });
+        assert_eq!((first_poll, ready.await), (Poll::Pending, Ok(())));
+        assert!(other_task.is_finished());
+        tenant.check(&y, &known.map(|a, _| a * a)).unwrap();
+    }
+}
+
 #[test]
-fn a_result_is_pending_until_the_device_has_computed_it() {
+fn many_futures_await_one_result_and_later_ones_are_ready_at_once() {
     on_every_device(|device| {
         let tenant = Tenant::<Bfv>::new(device, SMALL).unwrap();
         let (known, evaluator) = (tenant.fresh(8, 1).unwrap(), tenant.evaluator().unwrap());

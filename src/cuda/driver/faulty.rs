@@ -40,6 +40,7 @@ struct State {
     planned: Option<(Calls, Fault, usize)>,
     has_struck: bool,
     is_lost: bool,
+    is_stalled: bool,
     allocations: HashMap<u64, usize>,
     held: usize,
     most_held: usize,
@@ -56,6 +57,11 @@ impl Faults {
         let mut state = lock(&self.0);
         state.planned = None;
         std::mem::take(&mut state.has_struck)
+    }
+
+    /// While it is stalled, no queued work is seen to finish.
+    pub fn set_stalled(&self, is_stalled: bool) {
+        lock(&self.0).is_stalled = is_stalled;
     }
 
     /// The bytes that the driver has given out and not got back.
@@ -81,6 +87,14 @@ impl Faulty {
             true => Err(Error::DeviceLost { reason: "an injected fault".into() }),
             false => Ok(&*self.inner),
         }
+    }
+
+    /// The driver, for a wait.
+    fn running(&self) -> Result<&dyn Driver> {
+        while lock(&self.faults.0).is_stalled {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        self.alive()
     }
 
     /// The driver, unless a fault strikes this call.
@@ -145,7 +159,7 @@ impl Driver for Faulty {
     }
 
     fn synchronize(&self, queue: Queue) -> Result<()> {
-        self.alive()?.synchronize(queue)
+        self.running()?.synchronize(queue)
     }
 
     fn create_event(&self, waiting: Waiting) -> Result<Event> {
@@ -157,11 +171,11 @@ impl Driver for Faulty {
     }
 
     fn has_passed(&self, event: Event) -> Result<bool> {
-        self.alive()?.has_passed(event)
+        Ok(self.alive()?.has_passed(event)? && !lock(&self.faults.0).is_stalled)
     }
 
     fn wait_until(&self, event: Event) -> Result<()> {
-        self.alive()?.wait_until(event)
+        self.running()?.wait_until(event)
     }
 
     fn time(&self, queue: Queue, submit: &dyn Fn() -> Result<()>) -> Result<Duration> {
