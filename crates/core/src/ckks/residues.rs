@@ -18,6 +18,9 @@ const RADIX: u64 = 1 << LIMB_BITS;
 /// What stands for 1 while a coefficient is cut up, so that the largest leave room to round.
 const UNIT: f64 = 1.0 / (1u128 << 64) as f64;
 
+/// A wide digit also comes in halves of this size, which let narrow primes compute in doubles.
+const HALF_BITS: u32 = 31;
+
 /// Adds the integers nearest to `coefficients`, which are at most a finite `largest` in size.
 /// Halves round away from zero.
 pub(super) fn add_rounded(
@@ -91,18 +94,23 @@ pub(super) fn compose(
 ) -> Zeroizing<Vec<f64>> {
     let (moduli, width) = (&moduli[..rows.len() / n], PANEL.min(n));
     let forms: Vec<_> = (0..moduli.len()).map(|i| digit(&moduli[..i], moduli[i])).collect();
-    let mut panel = Zeroizing::new(vec![0; moduli.len() * width]);
+    let mut panel = Zeroizing::new(vec![0; 3 * moduli.len() * width]);
     let mut coefficients = Zeroizing::new(vec![0.0; n]);
     for (start, sums) in (0..).step_by(width).zip(coefficients.chunks_exact_mut(width)) {
-        let mut sources = Vec::with_capacity(moduli.len());
-        let inputs = rows.chunks_exact(n).zip(&forms);
-        for (digits, (row, form)) in panel.chunks_exact_mut(width).zip(inputs) {
-            sources.push(&row[start..start + width]);
-            path.linear(form, &sources, digits);
-            sources.pop();
-            sources.push(digits);
+        let mut sources = vec![&rows[..0]];
+        for (i, cells) in panel.chunks_exact_mut(3 * width).enumerate() {
+            let (digits, halves) = cells.split_at_mut(width);
+            let (lows, highs) = halves.split_at_mut(width);
+            sources[0] = &rows[i * n + start..][..width];
+            path.linear(&forms[i], &sources, digits);
+            if is_wide(moduli[i].value()) {
+                for ((low, high), digit) in lows.iter_mut().zip(&mut *highs).zip(&*digits) {
+                    (*low, *high) = (digit % (1 << HALF_BITS), digit >> HALF_BITS);
+                }
+            }
+            sources.extend([&*digits, lows, highs]);
         }
-        for (digits, q) in sources.into_iter().zip(moduli).rev() {
+        for (digits, q) in panel.chunks_exact(width).step_by(3).zip(moduli).rev() {
             let (radix, bias) = (q.value() as f64, q.value() as i64 / 2);
             for (sum, &digit) in sums.iter_mut().zip(digits) {
                 *sum = *sum * radix + (digit as i64 - bias) as f64 / scale;
@@ -112,17 +120,29 @@ pub(super) fn compose(
     coefficients
 }
 
-/// From the digits of the `lower` primes, and then the residues mod q, to the digit of q. Each
-/// digit is biased by half its prime.
+/// To the digit of q, from the residues mod q and then, for each `lower` prime, its digit and the
+/// halves of that. Each digit is biased by half its prime.
 fn digit(lower: &[Modulus], q: Modulus) -> Form {
     let below = q.product(lower.iter().map(Modulus::value));
     let over_below = q.inverse(below).expect("the primes are distinct");
     let (mut form, mut weight) = (Form::zero(q).plus(q.value() / 2), over_below);
-    for (source, p) in lower.iter().map(Modulus::value).enumerate() {
-        form = form.plus_row(source, p, q.neg(weight)).plus(q.mul(weight, p / 2));
-        weight = q.mul(weight, p);
+    for (p, source) in lower.iter().map(Modulus::value).zip((1..).step_by(3)) {
+        let (minus, half) = (q.neg(weight), 1 << HALF_BITS);
+        form = match is_wide(p) && !is_wide(q.value()) {
+            true => form.plus_row(source + 1, half, minus).plus_row(
+                source + 2,
+                half,
+                q.mul(minus, half),
+            ),
+            false => form.plus_row(source, p, minus),
+        };
+        (form, weight) = (form.plus(q.mul(weight, p / 2)), q.mul(weight, p));
     }
-    form.plus_row(lower.len(), q.value(), over_below)
+    form.plus_row(0, q.value(), over_below)
+}
+
+fn is_wide(prime: u64) -> bool {
+    prime >= Path::NARROW
 }
 
 #[cfg(test)]

@@ -1,12 +1,14 @@
 //! Integers to plaintexts and back.
 
-use crate::arith::{first_invalid, if_negative};
+use crate::arith::{declassify, if_negative};
 use crate::backend::{Op, Polys, Secrecy, Shape, zeroed_words};
 use crate::rlwe::batch::Batch;
 use crate::{Context, Error, IntegerScheme, Plaintext, Result};
 
 pub(super) mod sealed {
     pub trait Widen: Copy {
+        const SIGNED: bool;
+
         fn widen(self) -> i128;
     }
 }
@@ -18,6 +20,8 @@ macro_rules! integers {
     ($($type:ty)*) => {$(
         impl Integer for $type {}
         impl sealed::Widen for $type {
+            const SIGNED: bool = <$type>::MIN != 0;
+
             fn widen(self) -> i128 {
                 self as i128
             }
@@ -67,15 +71,17 @@ impl<S: IntegerScheme> Context<S> {
             if values.len() > n {
                 return Err(Error::TooManyValues { given: values.len(), slots: n });
             }
-            let values = values.iter().map(|value| value.widen());
-            let shifted = |value: i128| (value + i128::from(modulus - 1)) as u128;
-            let in_range = |value| shifted(value) < u128::from(2 * modulus - 1);
-            if let Some(slot) = first_invalid(values.clone(), in_range) {
-                return Err(Error::ValueOutOfRange { item, slot, modulus });
+            let (wrap, largest, mut signs) = (if_negative(modulus), modulus as i64 - 1, 0);
+            for (slot, value) in values.iter().map(|value| value.widen() as i64).enumerate() {
+                // One of the two is negative just if the value is out of range.
+                let above_least = if V::SIGNED { value.wrapping_add(largest) } else { value };
+                signs |= above_least | largest.wrapping_sub(value);
+                row[position(slot)] = (value + if V::SIGNED { wrap(value) } else { 0 }) as u64;
             }
-            let wrap = if_negative(modulus);
-            for (slot, value) in values.map(|value| value as i64).enumerate() {
-                row[position(slot)] = (value + wrap(value)) as u64;
+            if declassify(signs < 0) {
+                let fits = |value: &&V| value.widen().unsigned_abs() < modulus.into();
+                let slot = values.iter().take_while(fits).count();
+                return Err(Error::ValueOutOfRange { item, slot, modulus });
             }
         }
         let shape = Shape { batch: items.len(), polys: 1, basis: self.ring().plain_basis() };

@@ -77,6 +77,9 @@ use dispatch;
 
 /// Moduli are below 2^61, and the rows of one call share a length that is a power of two from 2.
 impl Path {
+    /// Sums are fastest if their modulus and their words are below this.
+    pub const NARROW: u64 = doubles::LIMIT;
+
     /// [`Self::forward`] takes words below this.
     pub fn forward_limit(q: Modulus) -> u64 {
         if q.value() < doubles::LIMIT { doubles::LIMIT.min(4 * q.value()) } else { 4 * q.value() }

@@ -27,8 +27,8 @@ pub(super) fn noise_bits(job: &Job, input: View, out: &mut [u64]) -> Result<()> 
             for (row, (q, weight)) in moduli.iter().zip(weights).enumerate() {
                 let residue = q.mul_shoup(rows[row][i], weight.factor);
                 let (sum, product) = (&mut sum[..=row], &mut product[..=row]);
-                append_prime(sum, product, q.value(), residue);
-                subtract_if(!is_below(sum, product), sum, product);
+                let is_below = append_prime(sum, product, q.value(), residue);
+                subtract_if(!is_below, sum, product);
             }
             subtract_if(true, product, sum);
             let (above, below) = (bit_length(sum), bit_length(product));
@@ -38,19 +38,17 @@ pub(super) fn noise_bits(job: &Job, input: View, out: &mut [u64]) -> Result<()> 
     })
 }
 
-/// sum = sum * prime + residue * product; product *= prime.
-fn append_prime(sum: &mut [u64], product: &mut [u64], prime: u64, residue: u64) {
-    let (mut sum_carry, mut product_carry) = (0u128, 0u128);
+/// sum = sum * prime + residue * product; product *= prime. Whether sum < product.
+fn append_prime(sum: &mut [u64], product: &mut [u64], prime: u64, residue: u64) -> bool {
+    let (mut sum_carry, mut product_carry, mut borrow) = (0u128, 0u128, false);
     for (s, p) in sum.iter_mut().zip(product) {
         sum_carry += u128::from(*s) * u128::from(prime) + u128::from(*p) * u128::from(residue);
         product_carry += u128::from(*p) * u128::from(prime);
         (*s, *p) = (sum_carry as u64, product_carry as u64);
         (sum_carry, product_carry) = (sum_carry >> 64, product_carry >> 64);
+        borrow = s.borrowing_sub(*p, borrow).1;
     }
-}
-
-fn is_below(left: &[u64], right: &[u64]) -> bool {
-    left.iter().zip(right).fold(false, |borrow, (a, &b)| a.borrowing_sub(b, borrow).1)
+    borrow
 }
 
 fn subtract_if(condition: bool, minuend: &mut [u64], subtrahend: &[u64]) {
