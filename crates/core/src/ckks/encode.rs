@@ -13,6 +13,8 @@ use crate::{Ckks, Context, Error, Plaintext, Result};
 
 mod sealed {
     pub trait Widen: Copy {
+        const IS_REAL: bool = true;
+
         fn widen(self) -> super::Complex;
     }
 }
@@ -36,6 +38,8 @@ impl sealed::Widen for f32 {
 
 impl Number for Complex {}
 impl sealed::Widen for Complex {
+    const IS_REAL: bool = false;
+
     fn widen(self) -> Complex {
         self
     }
@@ -98,15 +102,19 @@ impl Context<Ckks> {
     }
 
     /// [`encode_scalar`](Self::encode_scalar) at a chosen level and scale.
-    pub fn encode_scalar_at(
+    pub fn encode_scalar_at<V: Number>(
         &self,
-        value: impl Number,
+        value: V,
         level: usize,
         scale: f64,
     ) -> Result<Plaintext<Ckks>> {
         // `vec!` would ask whether the value is zero.
         let values: Vec<_> = std::iter::repeat_n(value, self.params().slots()).collect();
-        self.encode_at(&values, level, scale)
+        let mut plain = self.encode_at(&values, level, scale)?;
+        if V::IS_REAL {
+            plain.0.noise = self.params().noise().scalar(scale);
+        }
+        Ok(plain)
     }
 
     /// Accepts the finite values that fit `level` under `scale`.

@@ -1,4 +1,4 @@
-//! Decryption that hides a ciphertext's noise under more.
+//! Hiding a ciphertext's noise under more, in a decryption or in a reply.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, PI};
 
@@ -8,10 +8,12 @@ use zeroize::Zeroizing;
 
 use super::residues::add_rounded;
 use crate::backend::{Engine, Op, Polys, Secrecy, Seed, Shape, zeroed_words};
+use crate::noise::Estimate;
+use crate::rlwe::batch::Batch;
 use crate::scheme::Operand;
 use crate::scheme::ckks::scale::capacity;
 use crate::simd::Path;
-use crate::{Ciphertext, Ckks, Error, KeyHolder, Plaintext, Result};
+use crate::{Ciphertext, Ckks, Error, KeyHolder, Plaintext, PublicKey, Result};
 
 /// A double has too few bits to reach every integer of a wide Gaussian. So another, this many times
 /// narrower, fills the gaps, and so on down.
@@ -35,24 +37,44 @@ impl KeyHolder<Ckks> {
         x: &Ciphertext<Ckks>,
         deviation: f64,
     ) -> Result<Plaintext<Ckks>> {
-        let (engine, ring) = (self.engine(), self.engine().ring());
-        let phase = self.phase(x)?.values()?;
-        // A slot sums n coefficients, whose variance is split between its two parts.
-        let unit = (ring.n() as f64 / 2.0).sqrt() / x.scale();
-        let least = unit * LEAST_WIDTH;
-        let most = unit * capacity(ring, x.level()).min(f64::MAX) / 32.0;
-        if !(deviation.is_finite() && (least..=most).contains(&deviation)) {
-            return Err(Error::InvalidDeviation { deviation, least, most });
-        }
-        let noise = gaussian_noise(engine, phase.shape(), deviation / unit)?;
-        let polys = engine.run_secret(Op::Add(phase, noise))?;
+        let (engine, phase) = (self.engine(), self.phase(x)?.values()?);
+        let polys = engine.run_secret(Op::Add(phase, flood(engine, x, deviation)?))?;
         Ok(Plaintext::new(self.context(), Operand::new(polys, x.scale())))
     }
 }
 
+impl PublicKey<Ckks> {
+    /// [`rerandomize`](Self::rerandomize), with fresh Gaussian noise of standard deviation
+    /// `deviation` in the real and the imaginary part of each slot.
+    ///
+    /// It hides the error of the computation only if `deviation` is far above it;
+    /// `docs/security.md` says how far. The result has no estimate, which would tell of the circuit.
+    pub fn rerandomize_with_flooding(
+        &self,
+        x: &Ciphertext<Ckks>,
+        deviation: f64,
+    ) -> Result<Ciphertext<Ckks>> {
+        let engine = self.context().engine();
+        let widen = |zeros| engine.run_secret(Op::Add(zeros, flood(engine, x, deviation)?));
+        Ok(Ciphertext(Batch { noise: Estimate::UNKNOWN, ..self.rerandomized(x, widen)? }))
+    }
+}
+
+/// A polynomial for each item of x, with this deviation in each part of a slot.
+fn flood(engine: &Engine, x: &Ciphertext<Ckks>, deviation: f64) -> Result<Polys> {
+    // A slot sums n coefficients, whose variance is split between its two parts.
+    let unit = (engine.ring().n() as f64 / 2.0).sqrt() / x.scale();
+    let least = unit * LEAST_WIDTH;
+    let most = unit * capacity(engine.ring(), x.level()).min(f64::MAX) / 32.0;
+    if !(deviation.is_finite() && (least..=most).contains(&deviation)) {
+        return Err(Error::InvalidDeviation { deviation, least, most });
+    }
+    gaussian_noise(engine, Shape { polys: 1, ..x.0.shape() }, deviation / unit)
+}
+
 /// Fresh secret polynomials in NTT form, as those of a plaintext are, under data primes. Their
 /// coefficients are rounded Gaussians of deviation `width`, from 0 to `f64::MAX / 32`.
-pub(crate) fn gaussian_noise(engine: &Engine, shape: Shape, width: f64) -> Result<Polys> {
+fn gaussian_noise(engine: &Engine, shape: Shape, width: f64) -> Result<Polys> {
     let (path, ring) = (Path::chosen()?, engine.ring());
     let mut random = ChaCha20Rng::from_seed(*Seed::fresh()?.expose_bytes());
     let mut words = Zeroizing::new(zeroed_words(shape.rows().saturating_mul(ring.n()))?);

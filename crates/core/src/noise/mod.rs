@@ -11,7 +11,8 @@ use precision::Precision;
 
 use crate::rns::Kind;
 
-/// What is known of a ciphertext's noise; of a BFV or BGV plaintext, its size over t.
+/// What is known of a ciphertext's noise; of a BFV or BGV plaintext, its size over t; of a CKKS
+/// one, its rounding.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Estimate(State);
 

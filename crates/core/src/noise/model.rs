@@ -50,12 +50,17 @@ impl Model {
         Estimate(State::Integer { noise: uniform_sum(1), depth: 0 })
     }
 
+    /// A CKKS plaintext of one real number, which has only one coefficient to round.
+    pub fn scalar(&self, scale: f64) -> Estimate {
+        Estimate(State::Approximate(Precision::input(scale).with_noise(-1.0)))
+    }
+
     /// A plaintext as an operand or a message, from what it carries.
     pub fn plain(&self, carried: Estimate, scale: f64) -> Estimate {
         let worst = Size::worst(-1.0, self.tail());
         match self.kind {
-            Kind::Ckks => self.with(Estimate(State::Approximate(Precision::input(scale))), worst),
             _ if carried.is_known() => carried,
+            Kind::Ckks => self.with(Estimate(State::Approximate(Precision::input(scale))), worst),
             _ => Estimate(State::Integer { noise: worst, depth: 0 }),
         }
     }
@@ -68,11 +73,6 @@ impl Model {
     /// With an encryption of zero under a public key added.
     pub fn encrypted_publicly(&self, x: Estimate) -> Estimate {
         self.with(x, self.public_encryption)
-    }
-
-    /// With random coefficients added, whose root mean square is 2^`bits`.
-    pub fn flooded(&self, x: Estimate, bits: f64) -> Estimate {
-        self.with(x, Size::centred(bits, Factors::FRESH))
     }
 
     /// Of a BFV or BGV ciphertext whose noise is covered by uniform noise of up to 2^`bits`.

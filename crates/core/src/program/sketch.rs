@@ -33,7 +33,8 @@ impl<S: Scheme> Context<S> {
         let basis = ring.data_basis(ring.data_primes());
         let fresh =
             self.placeholder(Shape { batch: 1, polys: 2, basis }, RulesOf::<S>::fresh(ring));
-        let noise = model.encrypted_publicly(model.plain(model.slots(), fresh.scale()));
+        let slots = if ring.kind() == Kind::Ckks { Estimate::UNKNOWN } else { model.slots() };
+        let noise = model.encrypted_publicly(model.plain(slots, fresh.scale()));
         Ciphertext(Batch { noise, ..fresh })
     }
 
@@ -144,5 +145,8 @@ fn counterpart<S: Scheme>(Plaintext(plain): &Plaintext<S>, x: &Ciphertext<S>) ->
         (x.0.shape().basis, x.factor())
     };
     let shape = Shape { batch: 1, polys: 1, basis };
-    Plaintext(Batch { noise: plain.noise, ..context.placeholder(shape, factor) })
+    let new = context.placeholder(shape, factor);
+    let is_scalar = ring.kind() == Kind::Ckks && plain.noise.is_known();
+    let noise = if is_scalar { context.params().noise().scalar(new.scale()) } else { plain.noise };
+    Plaintext(Batch { noise, ..new })
 }

@@ -40,7 +40,8 @@ fn random_gate(
         a.iter().zip(b.iter().cycle()).map(|(&a, &b)| f(a, b)).collect()
     };
     let constant = dice.pick(&[-3.0, 0.0, 1e-3, 0.5, 2.75, 100.0]);
-    Ok(match dice.below(18) {
+    let scalar = party.context.encode_scalar_at(plain[0].re, x.level(), dice.pick(&[1.0, 1e3]))?;
+    Ok(match dice.below(19) {
         0 | 1 => (evaluator.add(x, y)?, zip(b, |a, b| a + b)),
         2 => (evaluator.sub(x, y)?, zip(b, |a, b| a - b)),
         3..=5 => (evaluator.multiply(x, y)?, zip(b, |a, b| a * b)),
@@ -55,6 +56,7 @@ fn random_gate(
         14 => (evaluator.conjugate(x)?, zip(a, |a, _| a.conj())),
         15 => (evaluator.mod_switch_to_next(x)?, a.clone()),
         16 => (x.with_scale(x.scale() * 1.5)?, zip(a, |a, _| a / 1.5)),
+        17 => (evaluator.multiply_plain_no_rescale(x, &scalar)?, zip(&plain[..1], |a, b| a * b.re)),
         _ => (party.public.rerandomize(x)?, a.clone()),
     })
 }

@@ -80,4 +80,9 @@ fn a_ckks_reply_gets_noise_of_the_deviation_asked() {
         (values.iter().map(|value| (value - 2.0).powi(2)).sum::<f64>() / 4096.0).sqrt()
     };
     assert!(deviation(party.public.rerandomize(&x).unwrap()) < 1e-8);
+    let flooded = party.public.rerandomize_with_flooding(&x, 1e-3).unwrap();
+    assert_eq!(flooded.estimated_precision(2.0), None);
+    assert!((0.9e-3..1.1e-3).contains(&deviation(flooded)));
+    let refusal = party.public.rerandomize_with_flooding(&x, f64::NAN);
+    assert!(matches!(refusal, Err(Error::InvalidDeviation { .. })));
 }

@@ -49,10 +49,16 @@ impl<S: Scheme> Intent<S> {
         // needs one for each product, and gains nothing from those that outweigh its growth.
         let growth = (plain.ilog2() + degree.ilog2()).min(widest);
         let least = if RulesOf::<S>::KIND == Kind::Bgv { growth } else { widest };
-        for count in 1..=MAX_PRIMES.min(limit.div_ceil(least) as usize + 1) {
-            let fitting = |bits| Ok(self.judge(self.build(degree, plain, &vec![bits; count]))?.1);
-            let sizes = LEAST_BITS..=widest.min(limit / count as u32);
-            if let Some((_, params)) = least_with(sizes, fitting)? {
+        let fitting = |count: u32, bits| {
+            Ok(self.judge(self.build(degree, plain, &vec![bits; count as usize]))?.1)
+        };
+        // As far as the limit leaves all primes their full width, one more never hurts.
+        let [full, most] =
+            [limit / widest, limit.div_ceil(least) + 1].map(|it| it.min(MAX_PRIMES as u32));
+        let fewest = least_with(1..=full, |count| fitting(count, widest))?;
+        for count in fewest.map_or(full + 1, |(count, _)| count)..=most {
+            let sizes = LEAST_BITS..=widest.min(limit / count);
+            if let Some((_, params)) = least_with(sizes, |bits| fitting(count, bits))? {
                 return Ok(Some(params));
             }
         }
@@ -72,7 +78,7 @@ impl<S: Scheme> Intent<S> {
 
     fn reals(&self, frame: Frame) -> Result<Option<Params<S>>> {
         let mut noisy = 0;
-        for count in 1..MAX_PRIMES {
+        for count in (self.depth as usize).saturating_add(1)..MAX_PRIMES {
             match self.reals_with(frame, count)? {
                 (_, Some(params)) => return Ok(Some(params)),
                 (Verdict::Narrow, _) => break,
