@@ -72,7 +72,7 @@ impl Pool {
     pub fn take(&self, driver: &dyn Driver, lane: &Lane, bytes: usize) -> Result<Block> {
         let (mut state, card_bytes) = (lock(&self.state), driver.card().memory_bytes);
         if bytes > card_bytes {
-            return Err(state.ledger.refusal(bytes));
+            return Err(Error::OutOfMemory { bytes });
         }
         let bytes = size_class(bytes);
         state.ledger.admit(bytes)?;
@@ -98,7 +98,7 @@ impl Pool {
         let mut state = lock(&self.state);
         state.ledger.settle(bytes, address.is_ok());
         match address {
-            Err(Error::OutOfMemory { .. }) => Err(state.ledger.refusal(bytes)),
+            Err(Error::OutOfMemory { .. }) => Err(Error::OutOfMemory { bytes }),
             address => address.map(|address| Block { address, bytes }),
         }
     }

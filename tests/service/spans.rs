@@ -66,8 +66,6 @@ fn operations_transfers_and_replays_have_spans() {
         let lines = traced(|| {
             evaluator.negate(&x).unwrap().to_context(&tenant.context).unwrap();
             evaluator.replay(&program, [&x]).unwrap();
-            device.set_memory_cap(Some(0));
-            evaluator.negate(&x).unwrap_err();
         });
         for expected in [
             r#"cyclotome::operation name="negate" items=2 primes=3"#,
@@ -75,7 +73,6 @@ fn operations_transfers_and_replays_have_spans() {
             r#"cyclotome::upload object="a copy" bytes=3072"#,
             "cyclotome::compile",
             "cyclotome::replay graph=",
-            "message=out of memory bytes=3072",
         ] {
             assert!(lines.iter().any(|line| line.contains(expected)), "{expected}: {lines:#?}");
         }

@@ -92,6 +92,12 @@ impl Device {
         self.backend.set_memory_cap(cap);
     }
 
+    /// Refuses what could never fit the cap, before the host makes a copy of it.
+    pub(crate) fn check_cap(&self, bytes: usize) -> Result<()> {
+        let fits = self.memory().cap.is_none_or(|cap| bytes <= cap);
+        fits.then_some(()).ok_or(crate::Error::OutOfMemory { bytes })
+    }
+
     #[doc(hidden)]
     pub fn from_backend(backend: Arc<dyn Backend>) -> Self {
         let (work_threads, wait_threads) = (Workers::for_work(), Workers::for_waits());

@@ -151,8 +151,9 @@ pub enum Error {
     #[error("{name} has compute capability {major}.{minor}; the kernels need 7.5 or later")]
     DeviceTooOld { name: String, major: u32, minor: u32 },
     #[error(
-        "the device, or its memory cap, has no room for {bytes} more bytes; drop objects or use a \
-         smaller batch, and try again"
+        "the device, or its memory cap, has no room{}; drop objects or use a smaller batch, and \
+         try again",
+        if *bytes == 0 { String::new() } else { format!(" for {bytes} more bytes") }
     )]
     OutOfMemory { bytes: usize },
     #[error("one item needs at least {needed} bytes of scratch memory, and the budget is {budget}")]

@@ -7,6 +7,8 @@ use crate::cuda::driver::{Grid, Kernel, Node};
 
 /// Each region starts on a boundary of 256 bytes.
 const ALIGNMENT_WORDS: usize = 32;
+/// A task looks among so many for one whose users it follows anyway. Searching all would be quadratic.
+const RECENT_REGIONS: usize = 256;
 
 /// Takes tasks in order. The launches of one task form a chain.
 #[derive(Default)]
@@ -79,7 +81,9 @@ impl Schedule {
         let freed = self.freed.entry(words).or_default();
         let is_done =
             |region: &Freed| region.users.iter().all(|user| ancestors.has(current - user));
-        let index = freed.iter().rposition(is_done).or((freed.len() >= self.width).then_some(0));
+        let recent =
+            freed.iter().enumerate().rev().take(RECENT_REGIONS).find(|(_, it)| is_done(it));
+        let index = recent.map(|(index, _)| index).or((freed.len() >= self.width).then_some(0));
         let Some(Freed { offset, users }) = index.and_then(|index| freed.remove(index)) else {
             let offset = self.words;
             self.words += words.next_multiple_of(ALIGNMENT_WORDS);

@@ -30,7 +30,7 @@ impl PlanTables {
         spec: &Spec,
         reduction: Reduction,
     ) -> Result<Self> {
-        let Twiddles { layout, mut words, words_per_prime } = Twiddles::new(spec, reduction);
+        let Twiddles { layout, mut words, words_per_prime } = Twiddles::new(spec, reduction)?;
         let twiddle_bytes = size_of_val(&*words);
         let primes: Vec<WordPrime> = spec.domains.iter().map(word_prime).collect();
         words.extend_from_slice(cast_slice(&primes));

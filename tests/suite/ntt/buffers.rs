@@ -186,7 +186,8 @@ fn memory_stays_flat_and_is_returned() {
         plans[1].time(Multiply(&factor), &mut data, 2).unwrap();
         plans[0].apply(Multiply(&factor), &mut data).unwrap();
         drop((plans, data, factor));
-        assert_eq!(target.device.memory(), Memory::default());
+        let Memory { in_use, cached, .. } = target.device.memory();
+        assert_eq!((in_use, cached), (0, 0));
     });
 }
 

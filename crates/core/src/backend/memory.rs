@@ -40,7 +40,11 @@ impl Ledger {
     pub fn admit(&self, bytes: usize) -> Result<()> {
         let total = (self.memory.in_use + self.promised).checked_add(bytes);
         let fits = total.is_some_and(|total| self.memory.cap.is_none_or(|cap| total <= cap));
-        if fits && bytes <= isize::MAX as usize { Ok(()) } else { Err(self.refusal(bytes)) }
+        if fits && bytes <= isize::MAX as usize {
+            Ok(())
+        } else {
+            Err(Error::OutOfMemory { bytes })
+        }
     }
 
     /// Whether the cache has to go for the cap to hold.
@@ -77,13 +81,6 @@ impl Ledger {
     /// Bytes leave the cache for the system.
     pub fn release(&mut self, bytes: usize) {
         self.memory.cached -= bytes;
-    }
-
-    /// The error for an allocation that does not fit.
-    #[cold]
-    pub fn refusal(&self, bytes: usize) -> Error {
-        tracing::debug!(target: "cyclotome", bytes, memory = ?self.memory, "out of memory");
-        Error::OutOfMemory { bytes }
     }
 
     fn start_use(&mut self, bytes: usize) {

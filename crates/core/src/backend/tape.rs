@@ -73,6 +73,7 @@ impl Stream for Tracer {
         }
         let mut tasks = lock(&self.tasks);
         let number = self.inputs.len() + tasks.len();
+        tasks.try_reserve(1).map_err(|_| Error::OutOfMemory { bytes: size_of_val(&tasks[..]) })?;
         tasks.push(task.clone());
         Ok(Arc::new(Placeholder { scope: self.scope.clone(), number }))
     }

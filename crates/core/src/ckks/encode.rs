@@ -5,7 +5,7 @@ use zeroize::Zeroizing;
 use super::Complex;
 use super::residues::{add_rounded, compose};
 use crate::arith::first_invalid;
-use crate::backend::{Op, Secrecy, Shape, zeroed_words};
+use crate::backend::{Op, Secrecy, Shape};
 use crate::scheme::Operand;
 use crate::scheme::ckks::scale::{capacity, check_scale};
 use crate::simd::Path;
@@ -84,7 +84,7 @@ impl Context<Ckks> {
         params.check_level(level, params.top_level())?;
         check_scale(ring, level, scale)?;
         let shape = Shape { batch: items.len(), polys: 1, basis: ring.data_basis(level + 1) };
-        let mut words = zeroed_words(shape.rows().saturating_mul(ring.n()))?;
+        let mut words = self.staging(shape.rows())?;
         let (path, largest) = (Path::chosen()?, self.largest_coefficient(level));
         let polys = words.chunks_exact_mut((level + 1) * ring.n());
         for (item, (values, rows)) in items.iter().map(AsRef::as_ref).zip(polys).enumerate() {

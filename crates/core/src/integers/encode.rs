@@ -1,7 +1,7 @@
 //! Integers to plaintexts and back.
 
 use crate::arith::{declassify, if_negative};
-use crate::backend::{Op, Polys, Secrecy, Shape, zeroed_words};
+use crate::backend::{Op, Polys, Secrecy, Shape};
 use crate::rlwe::batch::Batch;
 use crate::{Context, Error, IntegerScheme, Plaintext, Result};
 
@@ -65,7 +65,7 @@ impl<S: IntegerScheme> Context<S> {
         position: impl Fn(usize) -> usize,
     ) -> Result<Polys> {
         let (n, modulus) = (self.params().degree(), self.params().plain_modulus());
-        let mut words = zeroed_words(items.len().saturating_mul(n))?;
+        let mut words = self.staging(items.len())?;
         for (item, (values, row)) in items.iter().zip(words.chunks_exact_mut(n)).enumerate() {
             let values = values.as_ref();
             if values.len() > n {

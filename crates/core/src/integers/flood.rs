@@ -22,12 +22,13 @@ impl<S: IntegerScheme> PublicKey<S> {
     /// distance.
     pub fn rerandomize_with_flooding(&self, x: &Ciphertext<S>, bits: u32) -> Result<Ciphertext<S>> {
         let params = self.context().params();
+        params.check_equal(x.context().params())?;
         let (model, level) = (params.noise(), x.level());
         let width = (model.room(level) - KEPT_BITS).floor();
         // Moving each of n coefficients by B moves the flood by a distance of n B / 2^(width + 1).
         let needed = f64::from(bits) + f64::from(params.degree().ilog2()) + KEPT_BITS;
         let reply = self.rerandomized(x, |zeros| {
-            let budget = model.budget(model.encrypted_publicly(x.0.noise), level);
+            let budget = model.budget(model.rerandomized(x.0.noise), level);
             let left = budget.unwrap_or(model.room(level));
             if left < needed {
                 return Err(Error::NoRoomToFlood { needed: needed as u64, left: left as u64 });

@@ -8,6 +8,8 @@ use crate::rns::{Kind, Ring};
 
 /// At the level of a compacted ciphertext, rounding alone leaves this many bits.
 const COMPACT_BUDGET: f64 = 6.0;
+/// The estimate of a reply is a multiple of so many bits.
+const REPLY_GRAIN: f64 = 0.25;
 
 /// The noise of one parameter set.
 #[derive(Debug)]
@@ -73,6 +75,29 @@ impl Model {
     /// With an encryption of zero under a public key added.
     pub fn encrypted_publicly(&self, x: Estimate) -> Estimate {
         self.with(x, self.public_encryption)
+    }
+
+    /// Of a reply. It is rounded up, since its exact digits would give away the circuit's constants.
+    pub fn rerandomized(&self, x: Estimate) -> Estimate {
+        let up = |bits: f64| (bits / REPLY_GRAIN).ceil() * REPLY_GRAIN;
+        Estimate(match self.encrypted_publicly(x).0 {
+            State::Unknown => State::Unknown,
+            State::Integer { noise, depth } => State::Integer {
+                noise: Size { bulk: up(noise.bulk), peak: up(noise.peak), ..noise },
+                depth,
+            },
+            State::Approximate(x) => {
+                let [noise, drift] = [x.noise, x.drift].map(|error| up(error.log2()).exp2());
+                State::Approximate(Precision { size: up(x.size), noise, drift, ..x })
+            }
+        })
+    }
+
+    /// The budget of a BFV or BGV pair after `compact` and `rerandomize`.
+    pub fn reply_budget(&self, x: Estimate, level: usize) -> Option<f64> {
+        let lowest = self.compact_level(2).min(level);
+        let compact = (lowest + 1..=level).rev().fold(x, |x, level| self.divided(x, level, 2));
+        self.budget(self.rerandomized(compact), lowest)
     }
 
     /// Of a BFV or BGV ciphertext whose noise is covered by uniform noise of up to 2^`bits`.

@@ -144,7 +144,7 @@ impl Size {
         self.peak + tail.root_n + tail.product_bound(self.factors)
     }
 
-    /// Both need the same factors: those of either or of both, whichever gives the least bound.
+    /// Both need the same factors: those of either or of both, whichever gives the least bounds.
     fn merge(self, other: Self, tail: &Tail, f: fn(f64, f64) -> f64) -> Self {
         let under = |factors| {
             let (x, y) = (self.under(factors, tail), other.under(factors, tail));
@@ -154,7 +154,9 @@ impl Size {
             return under(self.factors);
         }
         let choices = [self.factors, other.factors, self.factors.zip(other.factors, u16::max)];
-        let choices = choices.map(under).map(|size| (size.slot_bound(tail), size));
+        let choices = choices
+            .map(under)
+            .map(|size| (size.slot_bound(tail) + size.coefficient_bound(tail), size));
         choices.into_iter().fold(choices[0], |a, b| if b.0 < a.0 { b } else { a }).1
     }
 

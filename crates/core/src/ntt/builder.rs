@@ -1,5 +1,6 @@
 use num_bigint::BigUint;
 
+use super::field::MOST_PRIMES;
 use super::{Algorithm, Field, Order, Plan, Strategy, Word};
 use crate::transform::{Domain, Spec};
 use crate::{Device, NttError, Result};
@@ -40,7 +41,7 @@ impl<W: Word> PlanBuilder<W> {
 
     /// The same, with one for each prime.
     pub fn roots(self, roots: impl IntoIterator<Item = W>) -> Self {
-        Self { roots: Some(roots.into_iter().collect()), ..self }
+        Self { roots: Some(roots.into_iter().take(MOST_PRIMES + 1).collect()), ..self }
     }
 
     /// Multiplies every point by g, which is not zero. Products are then taken mod X^n ∓ g^n.
@@ -50,7 +51,7 @@ impl<W: Word> PlanBuilder<W> {
 
     /// The same, with one for each prime.
     pub fn shifts(self, shifts: impl IntoIterator<Item = W>) -> Self {
-        Self { shifts: Some(shifts.into_iter().collect()), ..self }
+        Self { shifts: Some(shifts.into_iter().take(MOST_PRIMES + 1).collect()), ..self }
     }
 
     /// The order of a forward transform's input, of an inverse one's output, and of the operands

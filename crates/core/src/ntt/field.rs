@@ -6,7 +6,10 @@ use num_bigint::BigUint;
 
 use crate::arith::{Modulus, is_prime, smallest_root_of_order};
 use crate::transform::{GOLDILOCKS, Width, Word};
-use crate::{NttError, Result};
+use crate::{Error, NttError, Result};
+
+/// The tables of each are built on the host first, outside any memory cap.
+pub(super) const MOST_PRIMES: usize = 1024;
 
 /// A prime field, or several of one word size for data with one prime to a row.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -45,9 +48,9 @@ impl<W: Word + Into<u64>> Field<W> {
         Self::primes([prime])
     }
 
-    /// Several such primes. Of k primes, row r of the data belongs to number r mod k.
+    /// Up to 1024 such primes. Of k primes, row r of the data belongs to number r mod k.
     pub fn primes(primes: impl IntoIterator<Item = W>) -> Self {
-        let moduli: Vec<W> = primes.into_iter().collect();
+        let moduli: Vec<W> = primes.into_iter().take(MOST_PRIMES + 1).collect();
         let is_goldilocks = matches!(moduli[..], [only] if only.into() == GOLDILOCKS);
         Self {
             moduli: moduli.into(),
@@ -70,6 +73,8 @@ impl<W: Word> Field<W> {
     pub(super) fn check(&self, order: usize) -> Result<()> {
         if self.moduli.is_empty() {
             return Err(NttError::NoPrimes.into());
+        } else if self.moduli.len() > MOST_PRIMES {
+            return Err(Error::TooManyItems { what: "primes", most: MOST_PRIMES });
         }
         let bits = if W::WIDTH == Width::Bits32 { 30 } else { 62 };
         for (row, modulus) in self.moduli.iter().map(|modulus| modulus.to_big()).enumerate() {

@@ -18,7 +18,7 @@ const MOST_REPEATS: u32 = 10_000;
 /// Every call works in place on a batch of *items*, of which there may be none. An item is a row
 /// of n words for each prime of the field. Data that a call refuses are left as they were.
 pub struct Plan<W: Word> {
-    device: Device,
+    pub(super) device: Device,
     field: Field<W>,
     roots: Vec<W>,
     limits: Limits<W>,

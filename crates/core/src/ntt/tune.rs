@@ -68,7 +68,9 @@ fn time<W: Word>(plan: &Plan<W>, data: &mut Buffer<W>) -> Result<Duration> {
 
 /// Random zeros and ones, which the first transform spreads over the field.
 fn sample<W: Word>(plan: &Plan<W>, batch: usize) -> Result<Buffer<W>> {
-    let mut words = zeroed::<W>(batch.saturating_mul(plan.n() * plan.spec.domains.len()))?;
+    let len = batch.saturating_mul(plan.n() * plan.spec.domains.len());
+    plan.device.check_cap(len.saturating_mul(size_of::<W>()))?;
+    let mut words = zeroed::<W>(len)?;
     let mut random = ChaCha8Rng::from_seed([0; 32]);
     let bits = [0u32, 1].map(|bit| W::from_big(&bit.into()));
     words.fill_with(|| bits[random.next_u32() as usize % 2]);

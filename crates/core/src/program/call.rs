@@ -81,6 +81,33 @@ impl Call {
         }
     }
 
+    /// How many ciphertexts it gives.
+    pub fn results(&self) -> usize {
+        match self {
+            Self::RotateHoisted(steps) => steps.len(),
+            Self::ApplyGaloisHoisted(elements) => elements.len(),
+            _ => 1,
+        }
+    }
+
+    /// Whether it relinearizes an operand of three polynomials.
+    pub fn takes_pairs(&self) -> bool {
+        use Call::*;
+        let is_rotation =
+            matches!(self, Rotate(_) | RotateHoisted(_) | ApplyGalois(_) | ApplyGaloisHoisted(_));
+        is_rotation
+            || self.is_whole_product()
+            || matches!(self, Relinearize | CompactIntegers | Compact(_))
+    }
+
+    /// Whether it is a product of ciphertexts that relinearizes.
+    pub fn is_whole_product(&self) -> bool {
+        matches!(
+            self,
+            Self::Multiply | Self::Square | Self::MultiplyNoRescale | Self::SquareNoRescale
+        )
+    }
+
     pub(super) fn apply<S: Scheme>(
         &self,
         evaluator: &Evaluator<S>,

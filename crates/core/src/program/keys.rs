@@ -32,32 +32,10 @@ impl<S: Scheme> Program<S> {
 
     /// Whether it needs the relinearization key.
     pub fn needs_relinearization(&self) -> bool {
-        use Call::*;
-        let circuit = self.circuit();
-        // Whether each value has over two polynomials.
-        let mut is_wide: Vec<bool> = circuit.inputs.iter().map(|input| input.size > 2).collect();
-        for Step { call, values, .. } in &circuit.steps {
-            let takes_wide = values.iter().any(|&value| is_wide[value]);
-            match call {
-                Multiply | Square | MultiplyNoRescale | SquareNoRescale => return true,
-                MultiplyNoRelin | SquareNoRelin => is_wide.push(true),
-                Relinearize
-                | CompactIntegers
-                | Compact(_)
-                | Rotate(_)
-                | RotateHoisted(_)
-                | ApplyGalois(_)
-                | ApplyGaloisHoisted(_)
-                    if takes_wide =>
-                {
-                    return true;
-                }
-                RotateHoisted(steps) => is_wide.extend(steps.iter().map(|_| false)),
-                ApplyGaloisHoisted(elements) => is_wide.extend(elements.iter().map(|_| false)),
-                _ => is_wide.push(takes_wide),
-            }
-        }
-        false
+        let sizes = self.circuit().sizes();
+        self.circuit().steps.iter().any(|Step { call, values, .. }| {
+            call.is_whole_product() || call.takes_pairs() && values.iter().any(|&it| sizes[it] > 2)
+        })
     }
 
     fn calls(&self) -> impl Iterator<Item = &Call> {

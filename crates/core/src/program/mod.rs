@@ -18,6 +18,7 @@ pub(crate) use self::call::Call;
 use self::record::Recorder;
 pub(crate) use self::sketch::Sketched;
 use crate::backend::Scope;
+use crate::backend::validate::MAX_POLYS;
 use crate::{Ciphertext, Context, Error, Params, Plaintext, Result, Scheme, lock};
 
 /// A circuit from [`Evaluator::record`](crate::Evaluator::record), for
@@ -74,6 +75,25 @@ pub(crate) enum Mode<S: Scheme> {
 impl<S: Scheme> Default for Mode<S> {
     fn default() -> Self {
         Self::Computing(Arc::default())
+    }
+}
+
+impl<S: Scheme> Circuit<S> {
+    /// The most polynomials that each value can have.
+    pub fn sizes(&self) -> Vec<usize> {
+        let mut sizes: Vec<usize> = self.inputs.iter().map(|input| input.size).collect();
+        for Step { call, values, .. } in &self.steps {
+            let (first, last) = (sizes[values[0]], sizes[values[values.len() - 1]]);
+            let size = match call {
+                Call::MultiplyNoRelin | Call::SquareNoRelin => (first + last - 1).min(MAX_POLYS),
+                Call::Relinearize => 2,
+                _ if call.is_whole_product() => 2,
+                // A rotation by 0, or `compact` without a key, leaves the size too.
+                _ => first.max(last),
+            };
+            sizes.extend(std::iter::repeat_n(size, call.results()));
+        }
+        sizes
     }
 }
 

@@ -17,8 +17,10 @@ pub(super) struct Prepared<S: Scheme> {
     pub compiled: Compiled,
     /// The labels of inputs and those of their outputs, the latest last. The tasks do not depend
     /// on them.
-    outcomes: Mutex<Vec<[Vec<Label<S::Factor>>; 2]>>,
+    outcomes: Mutex<Vec<[Labels<S>; 2]>>,
 }
+
+type Labels<S> = Vec<Label<<S as Scheme>::Factor>>;
 
 /// What a ciphertext carries beside its words.
 #[derive(Clone, Copy, PartialEq)]
@@ -80,11 +82,7 @@ impl<S: Scheme> Evaluator<S> {
     }
 
     /// The tasks of a replay, and the label of each output.
-    fn trace(
-        &self,
-        program: &Program<S>,
-        inputs: &[&Ciphertext<S>],
-    ) -> Result<(Tape, Vec<Label<S::Factor>>)> {
+    fn trace(&self, program: &Program<S>, inputs: &[&Ciphertext<S>]) -> Result<(Tape, Labels<S>)> {
         let (engine, mut labels) = (self.steps().engine, Vec::new());
         let shapes: Vec<_> = inputs.iter().map(|x| x.0.shape()).collect();
         let tape = engine.trace(&shapes, |engine, placeholders| {

@@ -27,14 +27,13 @@ impl Sketched {
 }
 
 impl<S: Scheme> Context<S> {
-    /// Stands for a public-key encryption of `encode`'s result.
+    /// Stands for a public-key encryption of any plaintext, in CKKS at the default scale.
     pub(super) fn fresh_placeholder(&self) -> Ciphertext<S> {
         let (model, ring) = (self.params().noise(), self.ring());
         let basis = ring.data_basis(ring.data_primes());
         let fresh =
             self.placeholder(Shape { batch: 1, polys: 2, basis }, RulesOf::<S>::fresh(ring));
-        let slots = if ring.kind() == Kind::Ckks { Estimate::UNKNOWN } else { model.slots() };
-        let noise = model.encrypted_publicly(model.plain(slots, fresh.scale()));
+        let noise = model.encrypted_publicly(model.plain(Estimate::UNKNOWN, fresh.scale()));
         Ciphertext(Batch { noise, ..fresh })
     }
 

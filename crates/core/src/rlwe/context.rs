@@ -2,7 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{EvaluationKeys, Evaluator, KeyHolder, SecretKey};
-use crate::backend::{Engine, Shape};
+use crate::backend::{Engine, Shape, zeroed_words};
 use crate::rns::Ring;
 use crate::scheme::rules::{Rules, RulesOf};
 use crate::{Device, Params, Result, Scheme};
@@ -61,6 +61,12 @@ impl<S: Scheme> Context<S> {
         let key = || self.placeholder(shape, RulesOf::<S>::UNIT);
         let key = self.params().supports_key_switching().then(key);
         Ok(self.evaluator_without_keys()?.with_any_key(key))
+    }
+
+    /// Host memory for so many rows, on their way to the device.
+    pub(crate) fn staging(&self, rows: usize) -> Result<Vec<u64>> {
+        let words = rows.saturating_mul(self.params().degree());
+        self.device().check_cap(words.saturating_mul(8)).and_then(|()| zeroed_words(words))
     }
 
     pub(crate) fn engine(&self) -> &Engine {

@@ -1,6 +1,8 @@
 use std::fmt;
+use std::sync::{Arc, OnceLock};
 
 use super::batch::Batch;
+use super::galois::Routes;
 use super::{Ciphertext, Context, EvaluationKeys, Plaintext};
 use crate::backend::{Engine, Op, Polys};
 use crate::noise::Estimate;
@@ -28,6 +30,8 @@ pub struct Evaluator<S: Scheme> {
     pub(super) keys: EvaluationKeys<S>,
     /// A placeholder that serves for every rotation, in an evaluator that computes nothing.
     pub(super) any_key: Option<Batch<S>>,
+    /// Searched when a rotation first lacks a key.
+    pub(super) routes: Arc<OnceLock<Routes>>,
     pub(super) strict: bool,
     ignores_noise: bool,
     mode: Mode<S>,
@@ -43,6 +47,7 @@ impl<S: Scheme> Evaluator<S> {
             engine,
             keys,
             any_key: None,
+            routes: Arc::default(),
             strict: false,
             ignores_noise: false,
             mode: Mode::default(),
@@ -52,7 +57,8 @@ impl<S: Scheme> Evaluator<S> {
     /// An evaluator with the same keys and rules, on an engine that only writes its work down.
     pub(crate) fn stand_in(&self, engine: Engine, mode: Mode<S>) -> Self {
         let (context, keys) = (self.context.clone(), self.keys.clone());
-        Self { context, engine, keys, any_key: self.any_key.clone(), mode, ..*self }
+        let (any_key, routes) = (self.any_key.clone(), self.routes.clone());
+        Self { context, engine, keys, any_key, routes, mode, ..*self }
     }
 
     /// Takes `key` for relinearization and for every rotation.

@@ -28,31 +28,37 @@ fn non_adjacent_form(value: i64) -> impl Iterator<Item = i64> {
     })
 }
 
-/// A shortest product of `keys` that equals `element` mod 2n. Each factor costs time and noise,
-/// so the search stops at 2 log2 n of them.
-pub(super) fn shortest_route(n: usize, element: u32, keys: &[u32]) -> Option<Vec<u32>> {
-    // For each element reached, at index element / 2: the one before it, and the key between.
-    let mut reached: Vec<Option<(u32, u32)>> = vec![None; n];
-    let mut frontier = vec![1u32];
-    for _ in 0..2 * n.ilog2() {
-        if element == 1 || reached[element as usize / 2].is_some() {
-            break;
-        }
-        for from in std::mem::take(&mut frontier) {
-            for &key in keys {
-                let to = from.wrapping_mul(key) % (2 * n as u32);
-                if to != 1 && reached[to as usize / 2].is_none() {
-                    reached[to as usize / 2] = Some((from, key));
-                    frontier.push(to);
+/// Shortest products of some keys mod 2n. Each factor costs time and noise, so the search stops at
+/// 2 log2 n of them.
+pub(super) struct Routes {
+    /// For each element reached, at index element / 2: the one before it, and the key between.
+    reached: Vec<Option<(u32, u32)>>,
+}
+
+impl Routes {
+    pub fn new(n: usize, keys: &[u32]) -> Self {
+        let (mut reached, mut frontier) = (vec![None; n], vec![1u32]);
+        for _ in 0..2 * n.ilog2() {
+            for from in std::mem::take(&mut frontier) {
+                for &key in keys {
+                    let to = from.wrapping_mul(key) % (2 * n as u32);
+                    if to != 1 && reached[to as usize / 2].is_none() {
+                        reached[to as usize / 2] = Some((from, key));
+                        frontier.push(to);
+                    }
                 }
             }
         }
+        Self { reached }
     }
-    let (mut route, mut at) = (Vec::new(), element);
-    while at != 1 {
-        let (from, key) = reached[at as usize / 2]?;
-        route.push(key);
-        at = from;
+
+    pub fn to(&self, element: u32) -> Option<Vec<u32>> {
+        let (mut route, mut at) = (Vec::new(), element);
+        while at != 1 {
+            let (from, key) = self.reached[at as usize / 2]?;
+            route.push(key);
+            at = from;
+        }
+        Some(route)
     }
-    Some(route)
 }

@@ -46,7 +46,7 @@ impl<S: Scheme> PublicKey<S> {
         }
         let zeros = widen(self.encrypt_zeros(Shape { polys: 1, ..x.0.shape() })?)?;
         let polys = context.engine().run(Op::Add(operand.polys, zeros))?;
-        let noise = context.params().noise().encrypted_publicly(operand.noise);
+        let noise = context.params().noise().rerandomized(operand.noise);
         Ok(Batch { factor: operand.factor, noise, key, ..Batch::new(context, polys) })
     }
 }

@@ -1,6 +1,6 @@
 //! The evaluator's automorphisms, one at a time or many from one decomposition.
 
-use super::galois::{seal_route, shortest_route};
+use super::galois::{Routes, seal_route};
 use super::{Ciphertext, Evaluator};
 use crate::backend::{Axis, Op, Polys};
 use crate::program::Call;
@@ -74,10 +74,8 @@ impl<S: Scheme> Evaluator<S> {
 
     fn or_search(&self, route: Option<Route>, element: u32, missing: Error) -> Result<Route> {
         let params = self.context().params();
-        let search = || {
-            let keys: Vec<u32> = self.keys.galois_elements().collect();
-            (!self.strict).then(|| shortest_route(params.degree(), element, &keys))?
-        };
+        let routes = || Routes::new(params.degree(), &Vec::from_iter(self.keys.galois_elements()));
+        let search = || (!self.strict).then(|| self.routes.get_or_init(routes).to(element))?;
         route.or_else(search).map_or_else(|| params.check_key_switching().and(Err(missing)), Ok)
     }
 

@@ -140,7 +140,8 @@ impl Strategy {
     /// Forces the number of layers in each pass of the forward transform. They add up to log2 n.
     #[must_use]
     pub fn with_passes(self, layers: impl IntoIterator<Item = u32>) -> Self {
-        Self { passes: Some(layers.into_iter().collect()), ..self }
+        // No transform has this many layers, so a longer list is as wrong as its start.
+        Self { passes: Some(layers.into_iter().take(64).collect()), ..self }
     }
 
     /// Forces whether a multiplication joins the last forward layer, the pointwise product and the

@@ -11,6 +11,7 @@ use super::word::Sealed;
 use super::{
     Algorithm, Arithmetic, Domain, Reduction, Spec, Tables, WithArithmetic, with_arithmetic,
 };
+use crate::{Error, Result};
 
 /// `Tables::Fast` stores every layer up to this many.
 const ALL_STORED: u32 = 17;
@@ -93,7 +94,7 @@ impl Twiddles {
     pub const POINTWISE_SCALE: usize = 3;
 
     /// Has a twist if the spec forces the four-step algorithm.
-    pub fn new(spec: &Spec, reduction: Reduction) -> Self {
+    pub fn new(spec: &Spec, reduction: Reduction) -> Result<Self> {
         with_arithmetic(spec.width, reduction, Build(spec))
     }
 
@@ -107,17 +108,20 @@ impl Twiddles {
 struct Build<'a>(&'a Spec);
 
 impl WithArithmetic for Build<'_> {
-    type Output = Twiddles;
+    type Output = Result<Twiddles>;
 
-    fn with<A: Arithmetic>(self) -> Twiddles {
+    fn with<A: Arithmetic>(self) -> Result<Twiddles> {
         let (spec, mut words) = (self.0, Vec::new());
-        let mut write = |domain: &Domain| {
+        let write = |domain: &Domain, words: &mut Vec<u64>| {
             let (a, start) = (A::new(&domain.modulus), words.len());
-            Writer { a, spec, domain, words: &mut words, start }.layout()
+            Writer { a, spec, domain, words, start }.layout()
         };
-        let layout = write(&spec.domains[0]);
-        spec.domains[1..].iter().for_each(|domain| _ = write(domain));
-        Twiddles { layout, words_per_prime: words.len() / spec.domains.len(), words }
+        let layout = write(&spec.domains[0], &mut words);
+        let words_per_prime = words.len();
+        let rest = words_per_prime * (spec.domains.len() - 1);
+        words.try_reserve_exact(rest).map_err(|_| Error::OutOfMemory { bytes: 8 * rest })?;
+        spec.domains[1..].iter().for_each(|domain| _ = write(domain, &mut words));
+        Ok(Twiddles { layout, words_per_prime, words })
     }
 }
 

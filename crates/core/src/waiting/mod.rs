@@ -26,8 +26,9 @@ impl Device {
     ///
     /// There is at most one such thread for each core. `work` is queued at once, behind any other
     /// that waits for a thread, and runs in the caller's `tracing` span. If it panics, the panic
-    /// resumes where the future is awaited. Dropping the future skips work that has not started;
-    /// work that has runs to its end.
+    /// resumes where the future is awaited. Dropping the future skips work that has not started,
+    /// and frees what it holds; work that has runs to its end. `work` must not block on another
+    /// `spawn`, which may be waiting for its thread.
     ///
     /// ```
     /// # use cyclotome_core::{Bfv, Context, Device, Params, Result, SecretKey};

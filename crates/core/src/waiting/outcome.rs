@@ -1,6 +1,6 @@
-//! One value, or one panic, on its way from a thread to a future.
+//! A closure on its way to a thread, and its value or its panic on the way back to a future.
 
-use std::panic::resume_unwind;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, Weak};
 use std::task::{Context, Poll, Waker};
@@ -8,24 +8,25 @@ use std::thread;
 
 use crate::lock;
 
-pub(super) fn channel<T>() -> (Sender<T>, Outcome<T>) {
-    let slot = Arc::new(Mutex::new(Slot { value: None, waker: None }));
-    (Sender(Arc::downgrade(&slot)), Outcome(slot))
+/// The outcome owns the closure until it starts, so dropping it frees what the closure holds.
+pub(super) fn defer<T>(work: impl FnOnce() -> T + Send + 'static) -> (Runner<T>, Outcome<T>) {
+    let slot = Arc::new(Mutex::new(Slot { work: Some(Box::new(work)), value: None, waker: None }));
+    (Runner(Arc::downgrade(&slot)), Outcome(slot))
 }
 
 struct Slot<T> {
+    work: Option<Box<dyn FnOnce() -> T + Send>>,
     value: Option<thread::Result<T>>,
     waker: Option<Waker>,
 }
 
-pub(super) struct Sender<T>(Weak<Mutex<Slot<T>>>);
+pub(super) struct Runner<T>(Weak<Mutex<Slot<T>>>);
 
-impl<T> Sender<T> {
-    pub fn is_awaited(&self) -> bool {
-        self.0.strong_count() > 0
-    }
-
-    pub fn send(self, value: thread::Result<T>) {
+impl<T> Runner<T> {
+    /// Does nothing if the outcome was dropped.
+    pub fn run(self) {
+        let Some(work) = self.0.upgrade().and_then(|slot| lock(&slot).work.take()) else { return };
+        let value = catch_unwind(AssertUnwindSafe(work));
         let Some(slot) = self.0.upgrade() else { return };
         let mut slot = lock(&slot);
         slot.value = Some(value);
@@ -36,7 +37,7 @@ impl<T> Sender<T> {
     }
 }
 
-/// Resolves to the value that was sent, or resumes the panic.
+/// Resolves to the closure's value, or resumes its panic.
 pub(crate) struct Outcome<T>(Arc<Mutex<Slot<T>>>);
 
 impl<T> Future for Outcome<T> {

@@ -57,12 +57,8 @@ impl Workers {
         &self,
         work: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<Outcome<Result<T>>> {
-        let ((sender, outcome), span) = (outcome::channel(), tracing::Span::current());
-        let job = move || {
-            if sender.is_awaited() {
-                sender.send(catch_unwind(AssertUnwindSafe(move || span.in_scope(work))));
-            }
-        };
+        let span = tracing::Span::current();
+        let (runner, outcome) = outcome::defer(move || span.in_scope(work));
         let mut state = lock(&self.0.state);
         if state.jobs.len() >= state.idle_threads && state.threads < *self.0.most_threads {
             let shared = self.0.clone();
@@ -72,7 +68,7 @@ impl Workers {
                 Err(error) => return Err(Error::NoThread { reason: error.to_string() }),
             }
         }
-        state.jobs.push_back(Box::new(job));
+        state.jobs.push_back(Box::new(move || runner.run()));
         self.0.job_queued.notify_one();
         Ok(outcome)
     }

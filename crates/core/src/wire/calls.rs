@@ -117,15 +117,6 @@ pub(super) fn takes_plaintext(call: &Call) -> bool {
     matches!(call, AddPlain | SubPlain | MultiplyPlain | MultiplyPlainNoRescale)
 }
 
-/// The ciphertexts that it gives.
-pub(super) fn results(call: &Call) -> usize {
-    match call {
-        Call::RotateHoisted(steps) => steps.len(),
-        Call::ApplyGaloisHoisted(elements) => elements.len(),
-        _ => 1,
-    }
-}
-
 fn level<S: Scheme>(body: &mut Reader<'_>, params: &Params<S>) -> Result<usize> {
     let level = body.count()?;
     params.check_level(level, params.top_level()).map(|()| level)

@@ -3,12 +3,13 @@
 use super::batch::{
     Role, checked_basis, checked_size, factor_bits, read_batch, read_factor, write_batch,
 };
-use super::calls::{arity, read_call, results, takes_plaintext, write_call};
+use super::calls::{arity, read_call, takes_plaintext, write_call};
 use super::error::invalid;
 use super::methods::Stored;
 use super::reader::Reader;
 use super::writer::Writer;
 use super::{Header, ObjectKind};
+use crate::backend::Task;
 use crate::program::{Call, Circuit, Input, Step};
 use crate::{Context, Fingerprint, Params, Plaintext, Program, Result, Scheme};
 
@@ -46,8 +47,8 @@ impl<S: Scheme> Stored<S> for Program<S> {
         let (mut values, mut calls) = (inputs.len(), 0);
         let steps = body.list(|body| {
             let step = read_step(body, params, values, plaintexts.len())?;
-            values += results(&step.call);
-            calls += results(&step.call).max(1) as u64;
+            values += step.call.results();
+            calls += step.call.results().max(1) as u64;
             body.limits.check_calls(calls).map(|()| step)
         })?;
         let outputs = body.list(|body| read_index(body, "index of an output", values))?;
@@ -56,7 +57,15 @@ impl<S: Scheme> Stored<S> for Program<S> {
         // A replay also holds a plaintext for each integer that it adds.
         let constants = circuit.steps.iter().filter(|it| matches!(it.call, Call::AddInteger(_)));
         body.claim(constants.count(), 8 * params.degree())?;
-        body.claim(most_alive(&circuit, values), 16 * (params.top_level() + 1) * params.degree())?;
+        // A plaintext's items spread to what is computed from it, even for inputs of one item.
+        let items = circuit.plaintexts.iter().map(Plaintext::batch_len).fold(1, usize::max);
+        let (size, primes) =
+            (circuit.sizes().into_iter().fold(2, usize::max), params.top_level() + 1);
+        let alive = most_alive(&circuit, values).saturating_mul(items);
+        body.claim(alive, 8 * size * primes * params.degree())?;
+        // A call may drop every prime in turn, or follow the longest route of rotations.
+        let tasks = primes + 2 * params.degree().ilog2() as usize;
+        body.claim(values - circuit.inputs.len(), tasks * size_of::<Task>())?;
         Ok(Self::new(params, circuit))
     }
 }
@@ -94,7 +103,7 @@ fn most_alive<S: Scheme>(circuit: &Circuit<S>, values: usize) -> usize {
     circuit.outputs.iter().for_each(|&value| is_needed[value] = true);
     let (mut alive, mut most) = (circuit.outputs.len(), circuit.outputs.len());
     for step in circuit.steps.iter().rev() {
-        let made = results(&step.call);
+        let made = step.call.results();
         for &value in &step.values {
             alive += usize::from(!std::mem::replace(&mut is_needed[value], true));
         }

@@ -27,7 +27,8 @@ fn reaches_each_depth<S: IntegerScheme>() {
             evaluator.sub(&twice, &product)
         };
         let x = (0..depth).try_fold(party.encrypt(&vec![-1; params.degree()]), level).unwrap();
-        assert_eq!(party.first(&x), [if depth == 0 { -1 } else { 1 }]);
+        let reply = party.public.rerandomize(&evaluator.compact(&x).unwrap()).unwrap();
+        assert_eq!(party.first(&reply), [if depth == 0 { -1 } else { 1 }]);
         let deeper = (0..2).try_fold(x, |x, _| evaluator.square(&x));
         assert!(matches!(deeper, Err(Error::NoiseExhausted { .. })), "{}", describe(&params));
     }

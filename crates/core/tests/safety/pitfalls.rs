@@ -1,6 +1,7 @@
 //! Mistakes that a service makes. Those with stored bytes are in `wire`, and the one with an
 //! executor is in the `service` tests of `cyclotome`.
 
+use cyclotome_core::ntt::{Field, Plan};
 use cyclotome_core::{Bfv, Bgv, Ciphertext, Ckks, Error, IntegerScheme, Params, ParamsError};
 
 use crate::party::Party;
@@ -161,6 +162,10 @@ fn an_endless_list_is_refused() {
         refusals.iter().all(|it| matches!(it, Err(Error::TooManyItems { .. }))),
         "{refusals:?}"
     );
+    let field = Field::primes(repeat(12289u32));
+    let plan =
+        Plan::builder(field, 4).roots(repeat(1)).shifts(repeat(1)).build(party.context.device());
+    assert!(matches!(plan, Err(Error::TooManyItems { .. })));
     let primes = Params::<Ckks>::builder().degree(4096).prime_bits(repeat(30)).build();
     assert!(matches!(primes, Err(Error::Params(ParamsError::PrimeCount { .. }))));
 }

@@ -29,8 +29,19 @@ fn a_reply_keeps_its_values_and_shares_no_word() {
     rerandomises::<Bgv>();
 }
 
+#[test]
+fn the_estimate_of_a_reply_does_not_give_away_a_constant() {
+    let party = Party::<Ckks>::new(&Params::builder().degree(8192).build().unwrap());
+    let x = party.public.encrypt(&party.context.encode(&[1.0]).unwrap()).unwrap();
+    let [first, second] =
+        [1234.0, 1235.0].map(|by| party.evaluator.multiply_constant(&x, by).unwrap());
+    assert_ne!(first.estimated_precision(1.0), second.estimated_precision(1.0));
+    let [first, second] = [first, second].map(|y| party.public.rerandomize(&y).unwrap());
+    assert_eq!(first.estimated_precision(1.0), second.estimated_precision(1.0));
+}
+
 fn floods<S: IntegerScheme>() {
-    let party = Party::<S>::standard(8192, 17);
+    let party = Party::<S>::standard(8192, 27);
     let (evaluator, x) = (&party.evaluator, party.encrypt(&[7, -8]));
     let noisy = evaluator.multiply_plain(&x, &party.context.encode(&[1, 1]).unwrap()).unwrap();
     let budgets = |x: &Ciphertext<S>| (x.estimated_noise_budget(), party.owner.noise_budget(x));
@@ -40,6 +51,9 @@ fn floods<S: IntegerScheme>() {
     assert_eq!(budgets(&first), budgets(&second));
     assert!(matches!(budgets(&first), (Some(1..), Ok(4..=6))), "{:?}", budgets(&first));
     assert_eq!(party.first(&evaluator.compact(&second).unwrap()), [7, -8]);
+
+    let small = Party::<S>::standard(4096, 17).public;
+    assert_eq!(small.rerandomize_with_flooding(&x, 40).unwrap_err(), Error::ParamsMismatch);
 
     let left = party.public.rerandomize(&noisy).unwrap().estimated_noise_budget().unwrap();
     assert!(party.public.rerandomize_with_flooding(&noisy, left - 18).is_ok());

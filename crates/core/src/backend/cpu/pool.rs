@@ -66,7 +66,7 @@ impl Pool {
         });
         let mut state = self.state();
         state.ledger.settle(bytes, storage.is_ok());
-        storage.map_err(|()| state.ledger.refusal(bytes))
+        storage.map_err(|()| Error::OutOfMemory { bytes })
     }
 
     pub fn memory(&self) -> Memory {

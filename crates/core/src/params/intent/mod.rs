@@ -53,7 +53,8 @@ impl<S: Scheme> Intent<S> {
     }
 
     /// The most products in a row, with ciphertexts or with plaintexts; 0 by default. In BFV and
-    /// BGV there is room for a sum of four terms after each.
+    /// BGV there is room for a sum of four terms after each. In BGV a product with a plaintext drops
+    /// no prime, so follow it with [`mod_switch_to_next`](crate::Evaluator::mod_switch_to_next).
     pub fn depth(self, depth: u32) -> Self {
         Self { depth, program: None, ..self }
     }
@@ -138,7 +139,8 @@ impl<S: IntegerScheme> Intent<S> {
 
 impl Intent<Ckks> {
     /// No input and no result is above this in size. The default is what follows from
-    /// [`largest_input`](Self::largest_input).
+    /// [`largest_input`](Self::largest_input). Set that too if an input may be about as large as the
+    /// results: the precision holds only for inputs up to it.
     pub fn largest_value(self, largest: f64) -> Self {
         Self { largest_value: Some(largest), ..self }
     }

@@ -77,7 +77,9 @@ impl<S: Scheme> Intent<S> {
     fn margins(&self, params: &Params<S>, output: &Sketched) -> (f64, f64) {
         let (model, Sketched { noise, level, scale, largest }) = (params.noise(), *output);
         let Some((size, error)) = model.bounds(noise, self.input_bound()) else {
-            return (model.budget(noise, level).map_or(f64::MIN, |bits| bits - 1.0), 0.0);
+            let can_reply = model.reply_budget(noise, level).is_some_and(|bits| bits >= 1.0);
+            let budget = model.budget(noise, level).filter(|_| can_reply);
+            return (budget.unwrap_or(0.0) - 1.0, 0.0);
         };
         let promised =
             largest.or(self.largest_value).map(|largest| (largest.max(1.0) * scale).log2());

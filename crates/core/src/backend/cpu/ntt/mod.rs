@@ -33,24 +33,26 @@ const PORTION_BYTES: usize = 1 << 15;
 
 pub(super) fn plan(cpu: &Cpu, spec: &Spec) -> Result<Box<dyn Transforms>> {
     let choices = Choices::new(spec, cpu.path.clone()?)?;
-    Ok(with_arithmetic(spec.width, choices.reduction, Build { cpu, spec, choices }))
+    let twiddles = Twiddles::new(spec, choices.reduction)?;
+    Ok(with_arithmetic(spec.width, choices.reduction, Build { cpu, spec, choices, twiddles }))
 }
 
 struct Build<'a> {
     cpu: &'a Cpu,
     spec: &'a Spec,
     choices: Choices,
+    twiddles: Twiddles,
 }
 
 impl WithArithmetic for Build<'_> {
     type Output = Box<dyn Transforms>;
 
     fn with<A: Arithmetic>(self) -> Self::Output {
-        let Self { cpu, spec, choices } = self;
+        let Self { cpu, spec, choices, twiddles } = self;
         Box::new(Plan {
             spec: spec.clone(),
             primes: spec.domains.iter().map(|domain| A::new(&domain.modulus)).collect(),
-            twiddles: Twiddles::new(spec, choices.reduction),
+            twiddles,
             choices,
             threads: cpu.threads.clone(),
             tenancy: Tenancy::new(&cpu.pool),
