@@ -5,6 +5,7 @@ use std::io::{ErrorKind, Read, Write};
 use super::error::{invalid, io_failure};
 use super::reader::Reader;
 use super::{FormatError, Header, Limits, ObjectKind};
+use crate::arith::declassify;
 use crate::{Error, Params, Result, Scheme};
 
 pub(super) const CHECKSUM_LEN: usize = 4;
@@ -70,7 +71,7 @@ pub(super) fn body_of<'a>(header: &Header, object: &'a [u8]) -> Result<&'a [u8]>
         return Err(FormatError::TrailingBytes.into());
     }
     let (body, stored) = object[Header::LEN..].split_at(object.len() - Header::LEN - CHECKSUM_LEN);
-    let is_intact = stored == checksum(header.kind, body);
+    let is_intact = declassify(stored == checksum(header.kind, body));
     is_intact.then_some(body).ok_or(FormatError::Checksum.into())
 }
 

@@ -9,6 +9,7 @@ use super::bits::{pack, packed_len, unpack};
 use super::frame::{Wanted, send};
 use super::writer::Writer;
 use super::{Header, Limits, ObjectKind};
+use crate::arith::declassify;
 use crate::backend::{Cpu, Engine, Op, Polys, Secrecy, Shape, zeroed_words};
 use crate::rns::Basis;
 use crate::{Error, Params, Result, Scheme, SecretKey};
@@ -69,7 +70,8 @@ impl<S: Scheme> SecretKey<S> {
 
 /// The coefficients under every prime.
 fn residues<S: Scheme>(params: &Params<S>, packed: &[u8]) -> Result<Zeroizing<Vec<u64>>> {
-    if packed.iter().fold(0, |threes, codes| threes | (codes & (codes >> 1))) & 0x55 != 0 {
+    let threes = packed.iter().fold(0, |threes, codes| threes | (codes & (codes >> 1))) & 0x55;
+    if declassify(threes != 0) {
         return Err(Error::NotASecretKey);
     }
     let mut words = Zeroizing::new(zeroed_words(params.primes().len() * params.degree())?);
