@@ -1,7 +1,8 @@
 //! One way to encode, decode and compute in all three schemes.
 
 use cyclotome_core::{
-    Bfv, Bgv, Ciphertext, Ckks, Context, Evaluator, Params, ParamsBuilder, Plaintext, Result,
+    Bfv, Bgv, Ciphertext, Ckks, Context, Evaluator, Params, ParamsBuilder, Plaintext, PublicKey,
+    Result,
 };
 use cyclotome_seal::SealScheme;
 
@@ -18,6 +19,8 @@ pub trait Sample: SealScheme {
     fn decode(plain: &Plaintext<Self>) -> Result<Vec<[i32; 3]>>;
 
     fn estimate(x: &Ciphertext<Self>) -> Option<f64>;
+
+    fn flood(key: &PublicKey<Self>, x: &Ciphertext<Self>) -> Result<Ciphertext<Self>>;
 
     /// The results of the calls that not all schemes share by name, the compacted x last.
     fn own_calls(
@@ -45,6 +48,10 @@ macro_rules! integer_samples {
 
             fn estimate(x: &Ciphertext<Self>) -> Option<f64> {
                 x.estimated_noise_budget().map(f64::from)
+            }
+
+            fn flood(key: &PublicKey<Self>, x: &Ciphertext<Self>) -> Result<Ciphertext<Self>> {
+                key.rerandomize_with_flooding(x, 20)
             }
 
             fn own_calls(
@@ -82,6 +89,10 @@ impl Sample for Ckks {
 
     fn estimate(x: &Ciphertext<Self>) -> Option<f64> {
         x.estimated_precision(10.0)
+    }
+
+    fn flood(key: &PublicKey<Self>, x: &Ciphertext<Self>) -> Result<Ciphertext<Self>> {
+        key.rerandomize_with_flooding(x, 0.01)
     }
 
     fn own_calls(

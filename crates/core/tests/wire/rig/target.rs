@@ -104,7 +104,7 @@ impl<S: Sample> Target for Rig<S> {
     }
 
     fn load_seal(&self, reader: usize, bytes: &[u8]) -> seal::Result<Box<dyn Loaded + '_>> {
-        let context = &self.context;
+        let (context, _) = (&self.context, seal::Class::of(bytes));
         let object = match reader % SEAL_READERS {
             0 => Object::Params(seal::read_params(bytes)?.allow_insecure().build()?),
             1 => Object::Plaintext(seal::read_plaintext(context, bytes)?),
@@ -137,6 +137,7 @@ impl<S: Sample> Loaded for (&Rig<S>, Object<S>) {
                 results.extend([
                     Ciphertext::stack([x, y]),
                     rig.public.rerandomize(y),
+                    S::flood(&rig.public, y),
                     Ok(y.clone()),
                 ]);
                 results
@@ -147,7 +148,10 @@ impl<S: Sample> Loaded for (&Rig<S>, Object<S>) {
                 let evaluator = rig.context.evaluator(keys)?;
                 vec![evaluator.square(x), evaluator.apply_galois(x, 9)]
             }
-            Object::Program(program) => each(rig.evaluator.replay(program, [x, &x.item(1)?])),
+            Object::Program(program) => {
+                let _ = (program.galois_elements(), program.needs_relinearization());
+                each(rig.evaluator.replay(program, [x, &x.item(1)?]))
+            }
         };
         for y in results.iter().flatten() {
             // Whatever is saved must load.
