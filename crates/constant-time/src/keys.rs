@@ -12,14 +12,17 @@ pub struct Keys<S: Scheme> {
 }
 
 impl<S: Scheme> Keys<S> {
-    /// Makes a key of every kind, from a secret that has been exported and imported.
+    /// Makes a key of every kind, from a secret that has been through both of its exports.
     pub fn generate(params: &Params<S>) -> Result<Self> {
         let context = Context::new(params, &Device::cpu_with_threads(1)?)?;
         assert_secret(context.generate_secret_key()?.expose_words());
         let mut words = SecretKey::generate(params)?.expose_words().to_vec();
         assert_secret(&words);
         classify(&mut words[..]);
-        let owner = context.key_holder(&SecretKey::from_words(params, &words)?)?;
+        let stored = SecretKey::from_words(params, &words)?.to_bytes()?;
+        let secret = SecretKey::from_bytes(params, &stored)?;
+        assert_secret(secret.expose_words());
+        let owner = context.key_holder(&secret)?;
 
         let keys = owner.evaluation_keys().relinearization().galois_elements([3]).generate()?;
         let public = owner.public_key()?;

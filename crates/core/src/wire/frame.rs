@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Read, Write};
 use super::error::{invalid, io_failure};
 use super::reader::Reader;
 use super::{FormatError, Header, Limits, ObjectKind};
-use crate::arith::declassify;
+use crate::arith::{declassify, if_negative};
 use crate::{Error, Params, Result, Scheme};
 
 pub(super) const CHECKSUM_LEN: usize = 4;
@@ -71,7 +71,8 @@ pub(super) fn body_of<'a>(header: &Header, object: &'a [u8]) -> Result<&'a [u8]>
         return Err(FormatError::TrailingBytes.into());
     }
     let (body, stored) = object[Header::LEN..].split_at(object.len() - Header::LEN - CHECKSUM_LEN);
-    let is_intact = declassify(stored == checksum(header.kind, body));
+    let pairs = stored.iter().zip(checksum(header.kind, body));
+    let is_intact = declassify(pairs.fold(0, |changes, (a, b)| changes | (a ^ b)) == 0);
     is_intact.then_some(body).ok_or(FormatError::Checksum.into())
 }
 
@@ -80,9 +81,8 @@ pub(super) fn checksum(kind: ObjectKind, body: &[u8]) -> [u8; CHECKSUM_LEN] {
     if kind != ObjectKind::SecretKey {
         return crc32fast::hash(body).to_le_bytes();
     }
-    // The barrier keeps the compiler from seeing a CRC here, and building its own table.
-    let polynomial = std::hint::black_box(POLYNOMIAL);
-    let shift = |crc: u32, _| (crc >> 1) ^ ((crc & 1) * polynomial);
+    let polynomial = if_negative(POLYNOMIAL.into());
+    let shift = |crc: u32, _| (crc >> 1) ^ polynomial(i64::from(crc) << 63) as u32;
     let crc = body.iter().fold(u32::MAX, |crc, &byte| (0..8).fold(crc ^ u32::from(byte), shift));
     (!crc).to_le_bytes()
 }

@@ -70,8 +70,8 @@ impl<S: Scheme> SecretKey<S> {
 
 /// The coefficients under every prime.
 fn residues<S: Scheme>(params: &Params<S>, packed: &[u8]) -> Result<Zeroizing<Vec<u64>>> {
-    let threes = packed.iter().fold(0, |threes, codes| threes | (codes & (codes >> 1))) & 0x55;
-    if declassify(threes != 0) {
+    let threes = packed.iter().fold(0, |threes, codes| threes | (codes & (codes >> 1)));
+    if declassify(threes & 0x55 != 0) {
         return Err(Error::NotASecretKey);
     }
     let mut words = Zeroizing::new(zeroed_words(params.primes().len() * params.degree())?);
