@@ -24,12 +24,11 @@ pub mod faults;
 pub mod ntt;
 mod open;
 
-pub use cyclotome_core::backend::Memory;
 pub use cyclotome_core::{
     Bfv, Bgv, Ciphertext, Ckks, Complex, Context, Demand, Device, Error, EvaluationKeys,
     EvaluationKeysBuilder, Evaluator, Fingerprint, Integer, IntegerScheme, Intent, KeyHolder,
-    NttError, Number, Params, ParamsBuilder, ParamsError, Plaintext, Program, PublicKey, Result,
-    Scheme, SecretKey, Security, wire,
+    Memory, NttError, Number, Params, ParamsBuilder, ParamsError, Plaintext, Program, PublicKey,
+    Result, Scheme, SecretKey, Security, Zeroizing, wire,
 };
 pub use open::{cuda_device_count, open};
 

@@ -35,7 +35,8 @@ fn the_chosen_layout_keeps_the_data_primes_and_the_security<S: Slots>() {
             let params = builder.hybrid().build().unwrap();
             let _case = Case::new(format!("{params:?}"));
             assert_eq!(data_primes(&params), data_primes(&seal));
-            assert!(params.modulus_bits() <= limit && params.security() >= Some(security));
+            assert!(params.modulus_bits() <= limit);
+            assert!(params.security().is_some_and(|reached| reached.bits() >= security.bits()));
             // What it chose passes every check on primes and layouts that a user's choice must.
             let by_hand =
                 toy_builder::<S>(n, &[]).primes(params.primes().to_vec()).security(security);

@@ -74,7 +74,8 @@ fn security_is_enforced_to_the_bit_unless_waived() {
             let (over, modulus_bits) = (builder.prime_bits(sizes_for(limit + 1)), limit + 1);
             let expected = ParamsError::Insecure { security, degree, modulus_bits, limit };
             assert_eq!(over.clone().build().err(), Some(expected.into()));
-            assert!(over.allow_insecure().build().unwrap().security() < Some(level));
+            let reached = over.allow_insecure().build().unwrap().security();
+            assert!(reached.is_none_or(|reached| reached.bits() < level.bits()));
         }
     }
 }

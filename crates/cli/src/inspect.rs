@@ -88,13 +88,13 @@ fn header(report: &mut Report, file: &Stored<'_>) -> Result<()> {
     report.row("degree", header.degree());
     report.row("parameters", header.params_fingerprint());
     match header.kind() {
-        ObjectKind::Plaintext | ObjectKind::Ciphertext => report.row("items", header.items()),
-        ObjectKind::Program => report.row("calls", header.items()),
+        ObjectKind::Plaintext | ObjectKind::Ciphertext => report.row("items", header.count()),
+        ObjectKind::Program => report.row("calls", header.count()),
         ObjectKind::EvaluationKeys => {
             report.row("relinearization", yes_or_no(header.has_relinearization()));
             report.row(
                 "Galois keys",
-                header.items().saturating_sub(header.has_relinearization().into()),
+                header.count().saturating_sub(header.has_relinearization().into()),
             );
         }
         _ => {}
@@ -133,7 +133,7 @@ fn content<S: Describe>(report: &mut Report, file: &Stored<'_>, params: &Stored<
         }
         Some(ObjectKind::Program) => {
             let program = file.program(&context)?;
-            report.row("calls", Header::from_bytes(file.bytes())?.items());
+            report.row("calls", Header::from_bytes(file.bytes())?.count());
             report.keys_needed(&program);
         }
         _ => {

@@ -21,6 +21,7 @@
 // The hidden modules serve the CUDA backend, which pins this crate's exact version.
 #[doc(hidden)]
 pub mod arith;
+#[doc(hidden)]
 pub mod backend;
 mod bounded;
 mod ckks;
@@ -44,6 +45,8 @@ pub mod wire;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+#[doc(inline)]
+pub use backend::Memory;
 pub use ckks::{Complex, Number};
 pub use device::Device;
 pub use error::{Error, NttError, ParamsError, Result};
@@ -56,6 +59,8 @@ pub use rlwe::{
     PublicKey, SecretKey,
 };
 pub use scheme::{Bfv, Bgv, Ckks, IntegerScheme, Scheme};
+/// What wipes the bytes of [`SecretKey::to_bytes`] when they are dropped, from `zeroize` 1.
+pub use zeroize::Zeroizing;
 
 /// No critical section here leaves its data half changed, so a poisoned lock is still good.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -1,24 +1,26 @@
 //! Text to lines and cells. The `csv` crate forgives too much for numbers: it reads `"1"2` as 12.
 
-use crate::{Cause, Error, MAX_NUMBERS, Position, Result, Separator};
+use crate::separator::Separator;
+use crate::{Cause, Error, MAX_NUMBERS, Position, Result};
 
 /// A line that is not blank. Line ends inside quotes belong to it.
 #[derive(Debug, Clone, Copy)]
-pub struct Line<'a> {
+pub(crate) struct Line<'a> {
+    /// Its place in the file, from 1.
     pub(crate) number: usize,
     pub(crate) text: &'a str,
 }
 
 /// What stands between two separators.
 #[derive(Debug, Clone, Copy)]
-pub struct Cell<'a> {
+pub(crate) struct Cell<'a> {
     position: Position,
     raw: &'a str,
 }
 
-/// The lines of text from [`decode`](crate::decode), less those that hold only separators,
+/// The lines of text from [`decode`](crate::text::decode), less those that hold only separators,
 /// comments that start with `# `, and Markdown's fences.
-pub fn lines(text: &str) -> Result<Vec<Line<'_>>> {
+pub(crate) fn lines(text: &str) -> Result<Vec<Line<'_>>> {
     let (mut lines, mut number, mut rest) = (Vec::new(), 1, text);
     while !rest.is_empty() {
         let is_comment = ["# ", "```"]
@@ -60,13 +62,8 @@ fn line_len(text: &str, line: usize) -> Result<usize> {
 }
 
 impl<'a> Line<'a> {
-    /// Its place in the file, from 1.
-    pub fn number(self) -> usize {
-        self.number
-    }
-
     /// Its cells. Runs of spaces count as one separator; other separators can enclose empty cells.
-    pub fn cells(self, separator: Separator) -> impl Iterator<Item = Cell<'a>> {
+    pub(crate) fn cells(self, separator: Separator) -> impl Iterator<Item = Cell<'a>> {
         let (mut quotes, mut start) = (Quotes::CellStart, 0);
         let ends =
             self.text.char_indices().filter(move |&(_, c)| quotes.pass(c) && separator.matches(c));
@@ -94,12 +91,12 @@ impl<'a> Line<'a> {
 
 impl<'a> Cell<'a> {
     /// Where it is.
-    pub fn position(self) -> Position {
+    pub(crate) fn position(self) -> Position {
         self.position
     }
 
     /// Its content, without the spaces and quotes around it. A quote inside stays doubled.
-    pub fn text(self) -> &'a str {
+    pub(crate) fn text(self) -> &'a str {
         let inner = self.raw.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
         inner.map_or(self.raw, str::trim)
     }

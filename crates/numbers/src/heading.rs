@@ -1,7 +1,9 @@
 //! Titles and headers. A line that might be damaged data is neither.
 
+use crate::cells::{Cell, Line};
 use crate::number::{Digits, is_grouped, is_missing};
-use crate::{Cause, Cell, Line, Result, Separator};
+use crate::separator::Separator;
+use crate::{Cause, Result};
 
 /// The lines that may be headings, whatever the separator turns out to be: those at the top that
 /// start with a letter, and any without letters and digits among them.

@@ -12,10 +12,6 @@
 //! assert_eq!(List::<f64>::read(b"1,234", Some(DecimalMark::Comma))?.values(), [1.234]);
 //! # Ok::<(), cyclotome_numbers::Error>(())
 //! ```
-//!
-//! [`List`] chains steps that also stand alone, for tables whose columns are not all numbers:
-//! [`decode`], [`lines`], [`Separator::detect`], [`Line::cells`], [`DecimalMark::detect`] and
-//! [`Cell::parse`].
 #![forbid(unsafe_code)]
 
 mod cells;
@@ -27,13 +23,10 @@ mod number;
 mod separator;
 mod text;
 
-pub use cells::{Cell, Line, lines};
 pub use error::{Cause, Error, Position, Result};
 pub use list::List;
 pub use mark::DecimalMark;
 pub use number::Number;
-pub use separator::Separator;
-pub use text::decode;
 
 /// The most lines, and the most numbers, in a file. It bounds the memory that a file can take.
 pub const MAX_NUMBERS: usize = 1 << 22;

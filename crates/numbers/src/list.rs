@@ -1,10 +1,9 @@
 //! A whole file as one list.
 
-use crate::separator::comma_columns;
-use crate::{
-    Cause, Cell, DecimalMark, Error, Line, MAX_NUMBERS, Number, Position, Result, Separator,
-    decode, heading, lines,
-};
+use crate::cells::{Cell, Line, lines};
+use crate::separator::{Separator, comma_columns};
+use crate::text::decode;
+use crate::{Cause, DecimalMark, Error, MAX_NUMBERS, Number, Position, Result, heading};
 
 /// The numbers of a file, row after row.
 #[derive(Debug, Clone, PartialEq)]

@@ -1,7 +1,9 @@
 //! Which of point and comma is the decimal mark.
 
+use crate::cells::Cell;
 use crate::number::{Digits, is_grouped};
-use crate::{Cause, Cell, Number, Result, Separator};
+use crate::separator::Separator;
+use crate::{Cause, Number, Result};
 
 /// What parts a number from its fraction. A caller who names it also says that the file has no
 /// thousands separators.
@@ -19,7 +21,7 @@ impl DecimalMark {
     /// Without such a cell, `1,234` is an error. So is `1.234` between semicolons, which go with
     /// decimal commas, and `1.000` as an integer, except between commas. Elsewhere a point is the
     /// decimal mark.
-    pub fn detect<'a, T: Number>(
+    pub(crate) fn detect<'a, T: Number>(
         cells: impl IntoIterator<Item = Cell<'a>>,
         separator: Separator,
     ) -> Result<Self> {

@@ -4,9 +4,12 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use crate::{Cause, Cell, DecimalMark, Result};
+use crate::cells::Cell;
+use crate::{Cause, DecimalMark, Result};
 
 /// What a cell can be read as: `i64`, exactly, or `f64`, to the nearest.
+///
+/// It is sealed. The items of its hidden supertrait are not part of the stable API.
 pub trait Number: sealed::FromDigits {}
 
 impl Number for i64 {}
@@ -14,8 +17,10 @@ impl Number for f64 {}
 
 pub(crate) mod sealed {
     pub trait FromDigits: Sized {
+        #[doc(hidden)]
         const IS_INTEGER: bool;
 
+        #[doc(hidden)]
         fn from_digits(digits: &super::Digits<'_>) -> Result<Self, crate::Cause>;
     }
 }
@@ -23,7 +28,7 @@ pub(crate) mod sealed {
 impl Cell<'_> {
     /// Reads a decimal number, with or without a sign, a fraction and an exponent. As an integer,
     /// `3.0` and `1e3` pass and `3.5` does not.
-    pub fn parse<T: Number>(self, mark: DecimalMark) -> Result<T> {
+    pub(crate) fn parse<T: Number>(self, mark: DecimalMark) -> Result<T> {
         let text = self.text();
         let number = match Digits::of(text) {
             Some(digits) if digits.mark.is_none_or(|own| own == mark) => T::from_digits(&digits),

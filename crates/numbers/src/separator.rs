@@ -1,13 +1,12 @@
 //! What separates the cells. Commas and spaces also occur inside numbers.
 
-use crate::cells::can_separate;
+use crate::cells::{Cell, Line, can_separate};
 use crate::number::{Digits, is_grouped, is_grouped_in_lakhs};
-use crate::{Cause, Cell, DecimalMark, Error, Line, Result};
+use crate::{Cause, DecimalMark, Error, Result};
 
 /// What stands between the cells of a line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Separator {
+pub(crate) enum Separator {
     /// `,`
     Comma,
     /// `;`
@@ -25,7 +24,7 @@ impl Separator {
     ///
     /// Unless the caller knows the `mark`, it is an error if the commas or spaces might as well be
     /// inside numbers, as in `1,5` or `1 234`. A `header` such as `x,y` settles that for commas.
-    pub fn detect(
+    pub(crate) fn detect(
         rows: &[Line<'_>],
         header: Option<Line<'_>>,
         mark: Option<DecimalMark>,

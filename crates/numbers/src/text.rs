@@ -6,7 +6,7 @@ use crate::{Error, Result};
 /// full-width forms become ASCII, and invisible marks go.
 ///
 /// Other bytes become U+FFFD, so a header in a legacy encoding does no harm.
-pub fn decode(bytes: &[u8]) -> Result<String> {
+pub(crate) fn decode(bytes: &[u8]) -> Result<String> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     if text.contains('\0') {
         return Err(Error::NotText);

@@ -11,7 +11,7 @@ fn read<T: Number + Clone>(
 
 fn refusal<T: Number + Clone>(text: impl AsRef<[u8]>) -> Option<(usize, usize, Cause)> {
     match read::<T>(text, None) {
-        Err(Error::Cell { position: Position { line, column }, cause, .. }) => {
+        Err(Error::Cell { position: Position { line, column, .. }, cause, .. }) => {
             Some((line, column, cause))
         }
         _ => None,
@@ -160,7 +160,7 @@ fn integers_are_exact() {
 fn headings_and_positions_are_reported() {
     let list = List::<i64>::read(b"Title\n\nx;y\n1;2\n", None).unwrap();
     assert_eq!(list.headings(), [1, 3]);
-    assert_eq!(list.positions()[1], Position { line: 4, column: 2 });
+    assert!(matches!(list.positions()[1], Position { line: 4, column: 2, .. }));
 }
 
 #[test]

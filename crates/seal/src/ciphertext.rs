@@ -40,7 +40,7 @@ pub fn write_ciphertext<S: SealScheme>(
     }
     let mut words = ciphertext.to_words()?;
     if words[primes * params.degree()..].iter().all(|&word| word == 0) {
-        return Err(Error::TransparentCiphertext);
+        return Err(Error::ReadableCiphertext);
     }
     if needs_transform::<S>(format) {
         to_coefficients(params.degree(), &params.primes()[..primes], &mut words);

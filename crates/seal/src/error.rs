@@ -1,3 +1,5 @@
+use crate::SchemeKind;
+
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -31,7 +33,7 @@ pub enum Error {
     DecompressionBomb { stored: u64, limit: u64 },
 
     #[error("the parameters are for {found}, not {expected}")]
-    WrongScheme { expected: &'static str, found: &'static str },
+    WrongScheme { expected: SchemeKind, found: SchemeKind },
     #[error(
         "SEAL has no hybrid key switching, and these parameters have {special_primes} special \
          primes and digits of {digit_size}; build them without `hybrid` or `hybrid_layout`"
@@ -50,7 +52,7 @@ pub enum Error {
         "the ciphertext is transparent: anyone can read it without the key, as after x - x or a \
          product with zero; re-randomise it with `PublicKey::rerandomize` before saving it"
     )]
-    TransparentCiphertext,
+    ReadableCiphertext,
     #[error("the compressor failed: {reason}")]
     Compression { reason: String },
 }

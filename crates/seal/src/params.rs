@@ -18,8 +18,9 @@ pub fn read_scheme(bytes: &[u8]) -> Result<SchemeKind> {
 /// bits unless the caller chooses otherwise.
 pub fn read_params<S: SealScheme>(bytes: &[u8]) -> Result<ParamsBuilder<S>> {
     let Stored { scheme, degree, primes, plain } = Stored::from_bytes(bytes)?;
-    if scheme != SchemeKind::of::<S>() {
-        return Err(Error::WrongScheme { expected: S::NAME, found: scheme.name() });
+    let expected = SchemeKind::of::<S>();
+    if scheme != expected {
+        return Err(Error::WrongScheme { expected, found: scheme });
     }
     S::with_plain_modulus(Params::builder().degree(degree).primes(primes), plain)
 }

@@ -28,6 +28,9 @@ pub(crate) fn needs_transform<S: Scheme>(format: Format) -> bool {
 }
 
 /// A scheme that SEAL has too.
+///
+/// It is sealed. Generic code may rely on [`Scheme`]. The rest of the hidden supertrait is not part
+/// of the stable API.
 pub trait SealScheme: Layout {}
 
 impl SealScheme for Bfv {}
@@ -60,19 +63,26 @@ fn check_unit_correction(factor: u64) -> Result<()> {
 /// It cannot be named outside this crate, which seals [`SealScheme`].
 pub trait Layout: Scheme {
     /// SEAL's `scheme_type`.
+    #[doc(hidden)]
     const SEAL_CODE: u8;
 
+    #[doc(hidden)]
     fn with_plain(params: &Params<Self>) -> u64;
 
+    #[doc(hidden)]
     fn with_plain_modulus(builder: ParamsBuilder<Self>, t: u64) -> Result<ParamsBuilder<Self>>;
 
+    #[doc(hidden)]
     fn stored_factors(factor: Self::Factor) -> Factors;
 
     /// Refuses a field that the scheme does not use unless it is 1. The core checks the other.
+    #[doc(hidden)]
     fn factor_from(stored: Factors) -> Result<Self::Factor>;
 
+    #[doc(hidden)]
     fn read_plaintext_body(body: &mut Reader, context: &Context<Self>) -> Result<Plaintext<Self>>;
 
+    #[doc(hidden)]
     fn write_plaintext_body(body: &mut Writer, plaintext: &Plaintext<Self>) -> Result<()>;
 }
 

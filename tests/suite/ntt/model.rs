@@ -127,6 +127,7 @@ pub fn position(index: usize, n: usize, order: Order) -> usize {
     match order {
         Order::Natural => index,
         Order::BitReversed => index.reverse_bits() >> (usize::BITS - n.ilog2()),
+        _ => panic!("the model has no {order:?}"),
     }
 }
 

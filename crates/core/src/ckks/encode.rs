@@ -13,13 +13,18 @@ use crate::{Ckks, Context, Error, Plaintext, Result};
 
 mod sealed {
     pub trait Widen: Copy {
+        #[doc(hidden)]
         const IS_REAL: bool = true;
 
+        #[doc(hidden)]
         fn widen(self) -> super::Complex;
     }
 }
 
 /// `f64`, `f32` or [`Complex`].
+///
+/// It is sealed. Generic code may rely on `Copy`. The rest of the hidden supertrait is not part of
+/// the stable API.
 pub trait Number: sealed::Widen {}
 
 impl Number for f64 {}

@@ -15,7 +15,7 @@ use crate::scheme::ckks::scale::check_scale;
 use crate::scheme::rules::Rules;
 use crate::{Ciphertext, Ckks, Context, EvaluationKeysBuilder, Params, Plaintext, Result};
 
-/// A complex number, as the `num-complex` crate has it.
+/// A complex number. It is the type of `num-complex` 0.4, and stays so in every compatible release.
 pub type Complex = num_complex::Complex<f64>;
 
 impl Params<Ckks> {

@@ -7,13 +7,18 @@ use crate::{Context, Error, IntegerScheme, Plaintext, Result};
 
 pub(super) mod sealed {
     pub trait Widen: Copy {
+        #[doc(hidden)]
         const SIGNED: bool;
 
+        #[doc(hidden)]
         fn widen(self) -> i128;
     }
 }
 
 /// A primitive integer type of up to 64 bits.
+///
+/// It is sealed. Generic code may rely on `Copy`. The rest of the hidden supertrait is not part of
+/// the stable API.
 pub trait Integer: sealed::Widen {}
 
 macro_rules! integers {

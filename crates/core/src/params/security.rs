@@ -1,5 +1,5 @@
 /// A classical security level, for ternary secrets and errors of standard deviation 3.2.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Security {
     /// 128 bits, the default.
@@ -11,7 +11,7 @@ pub enum Security {
 }
 
 impl Security {
-    /// The level as a number.
+    /// The level as a number, to compare levels by.
     pub fn bits(self) -> u32 {
         match self {
             Self::Bits128 => 128,

@@ -6,6 +6,7 @@ use super::{GOLDILOCKS, Reduction, Strategy};
 
 /// Where each coefficient or value of a row lies.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Order {
     /// Number i is at position i.
     #[default]

@@ -10,20 +10,24 @@ use super::Width;
 /// One element of a field, as an ordinary integer below the modulus: `u32`, `u64`, or `[u64; 4]`
 /// with the lowest limb first. No element is in Montgomery form.
 ///
-/// Generic code may rely on `Copy`, `Eq`, `Debug`, `Send` and `Sync`. The rest of the hidden
-/// supertrait is not part of the stable API.
+/// It is sealed. Generic code may rely on `Copy`, `Eq`, `Debug`, `Send` and `Sync`. The rest of the
+/// hidden supertrait is not part of the stable API.
 pub trait Word: Sealed {}
 
 #[doc(hidden)]
 pub trait Sealed: Pod + Eq + Debug + Send + Sync {
+    #[doc(hidden)]
     const WIDTH: Width;
 
+    #[doc(hidden)]
     fn to_big(self) -> BigUint;
 
     /// Keeps the bits that fit.
+    #[doc(hidden)]
     fn from_big(value: &BigUint) -> Self;
 
     /// Has no branch on either word.
+    #[doc(hidden)]
     fn is_below(self, modulus: Self) -> bool;
 }
 

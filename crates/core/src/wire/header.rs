@@ -111,7 +111,7 @@ impl Header {
 
     /// The items of a batch, the keys in a set of evaluation keys, or the calls of a program.
     /// Otherwise 1.
-    pub fn items(&self) -> usize {
+    pub fn count(&self) -> usize {
         self.items
     }
 

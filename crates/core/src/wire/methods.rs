@@ -14,6 +14,8 @@ use crate::{
 };
 
 /// What is loaded into a [`Context`], and so what a [`Packed`](super::Packed) can hold.
+///
+/// It is sealed. The items of its hidden supertrait are not part of the stable API.
 pub trait Object: Stored<<Self as Object>::Scheme> {
     /// Its scheme.
     type Scheme: Scheme;
@@ -22,12 +24,16 @@ pub trait Object: Stored<<Self as Object>::Scheme> {
 /// It cannot be named outside the crate.
 #[doc(hidden)]
 pub trait Stored<S: Scheme>: Sized {
+    #[doc(hidden)]
     const KIND: ObjectKind;
 
+    #[doc(hidden)]
     fn header(&self) -> Header;
 
+    #[doc(hidden)]
     fn write_body(&self, out: &mut Writer) -> Result<()>;
 
+    #[doc(hidden)]
     fn read_body(
         body: &mut Reader<'_>,
         context: &Context<S>,

@@ -75,7 +75,7 @@ fn a_header_describes_its_object_without_a_context() -> Result<()> {
         assert_eq!(it.params_fingerprint(), rig.context.params().fingerprint());
         assert_eq!(it.has_relinearization(), name == "keys");
         let key = it.key_fingerprint();
-        assert_eq!((it.kind(), it.items(), key, it.level(), it.size(), it.is_seeded()), expected);
+        assert_eq!((it.kind(), it.count(), key, it.level(), it.size(), it.is_seeded()), expected);
     }
     Ok(())
 }

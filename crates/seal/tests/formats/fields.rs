@@ -1,7 +1,7 @@
 //! Bodies with one wrong field, and objects given to the wrong reader.
 
 use cyclotome_core::{Bfv, Error as CoreError, ParamsError};
-use cyclotome_seal::{self as seal, Error};
+use cyclotome_seal::{self as seal, Error, SchemeKind};
 
 use crate::fixture::{DEGREE, Fixture, KINDS, Kind, PLAIN, field_of, patched, resized};
 
@@ -70,9 +70,9 @@ fn a_secret_key_must_be_ternary() {
 #[test]
 fn another_scheme_is_named() {
     let fixture = Fixture::new();
-    for (code, found) in [(2, "CKKS"), (3, "BGV")] {
+    for (code, found) in [(2, SchemeKind::Ckks), (3, SchemeKind::Bgv)] {
         let error = fixture.refusal(Kind::Params, SCHEME, &[code]);
-        assert_eq!(error, Error::WrongScheme { expected: "BFV", found });
+        assert_eq!(error, Error::WrongScheme { expected: SchemeKind::Bfv, found });
     }
     assert_eq!(field_of(fixture.refusal(Kind::Params, SCHEME, &[0])), "scheme");
 }

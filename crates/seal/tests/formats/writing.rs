@@ -72,7 +72,7 @@ fn a_transparent_ciphertext_is_refused_until_it_is_re_randomised() {
         difference,
     ] {
         let error = seal::write_ciphertext(&transparent, PLAIN).unwrap_err();
-        assert_eq!(error, Error::TransparentCiphertext);
+        assert_eq!(error, Error::ReadableCiphertext);
         assert!(error.to_string().contains("`PublicKey::rerandomize`"));
         let fresh = evaluator.add(&transparent, &fixture.owner.encrypt(&zero).unwrap()).unwrap();
         assert!(seal::write_ciphertext(&fresh, PLAIN).is_ok());

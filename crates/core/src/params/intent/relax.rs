@@ -79,7 +79,7 @@ impl<S: Scheme> Intent<S> {
         match demand {
             Demand::Slots => doublings(Some(self.slots as f64)),
             Demand::Security => {
-                LEVELS.iter().filter(|&&level| level < self.security).count() as u32
+                LEVELS.iter().filter(|level| level.bits() < self.security.bits()).count() as u32
             }
             Demand::Headroom | Demand::Precision => self.spare_bits.min(OUT_OF_REACH),
             Demand::Depth => self.depth.min(OUT_OF_REACH),
