@@ -15,16 +15,33 @@ const LIMITS: Limits = Limits::new().max_memory(256 << 20);
 
 /// Why the client got no answer.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message documents its variant and fields")]
 pub enum Failure {
+    /// A value is above [`LARGEST_VALUE`] in size. Nothing was sent.
     #[error("value {index} is not between -{LARGEST_VALUE} and {LARGEST_VALUE}")]
-    OutOfRange { index: usize },
+    OutOfRange {
+        /// The position of the first such value, from 0.
+        index: usize,
+    },
+    /// The server was reached, and did not take the request.
     #[error("the server answered {status}: {reason}")]
-    Refused { status: u16, reason: String },
+    Refused {
+        /// The HTTP status; 401 if it does not know the token.
+        status: u16,
+        /// The body of its answer.
+        reason: String,
+    },
+    /// The reply decrypts, and has too few items to be the answer.
     #[error("the reply has {given} values, and the request had {expected}")]
-    ShortReply { expected: usize, given: usize },
+    ShortReply {
+        /// The values sent.
+        expected: usize,
+        /// The slots in the reply.
+        given: usize,
+    },
+    /// The connection failed or timed out, or the answer was too long to read.
     #[error("no answer from the server: {0}")]
     Transport(#[from] ureq::Error),
+    /// Encryption or decryption failed, or the server's bytes did not load.
     #[error(transparent)]
     Library(#[from] cyclotome::Error),
 }

@@ -6,55 +6,121 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why an object could not be read or written.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each message documents its variant and fields")]
 pub enum Error {
     /// The fields are well formed and Cyclotome refuses their content, or the device failed.
     #[error(transparent)]
     Core(#[from] cyclotome_core::Error),
 
+    /// Also what another class of object may give; [`Class::of`](crate::Class::of) tells which it
+    /// is.
     #[error("not a SEAL object of the kind asked for: a header is missing or damaged")]
     BadHeader,
+    /// Save the object again with SEAL 4.
     #[error("the object is from SEAL {major}.{minor}; only 4.x is supported")]
-    UnsupportedVersion { major: u8, minor: u8 },
+    UnsupportedVersion {
+        /// From the object's header.
+        major: u8,
+        /// From the object's header.
+        minor: u8,
+    },
+    /// The header is damaged, or from a SEAL with another compressor.
     #[error("compression mode {mode} is unknown; SEAL has 0 (none), 1 (zlib) and 2 (zstd)")]
-    UnknownCompression { mode: u8 },
+    UnknownCompression {
+        /// Its `compr_mode` byte.
+        mode: u8,
+    },
+    /// The slice is shorter than the header says.
     #[error("the input is truncated: the object takes {needed} bytes, and there are {given}")]
-    Truncated { needed: u64, given: u64 },
+    Truncated {
+        /// In bytes, with the header.
+        needed: u64,
+        /// The length of the slice.
+        given: u64,
+    },
+    /// The header's length is met, and the fields need more: it is damaged, or of another class.
     #[error("the object is truncated: its body ends before its last field")]
     UnexpectedEnd,
+    /// A reader takes one object. Bytes 8 to 15 of a header give the length to cut a stream at.
     #[error("trailing bytes follow the end of the object")]
     TrailingBytes,
+    /// Also for a zstd window above 8 MiB.
     #[error("the compressed body is damaged: {reason}")]
-    Decompression { reason: String },
+    Decompression {
+        /// The message of zlib or zstd.
+        reason: String,
+    },
+    /// Reading stopped at the cap. An uncompressed object never meets it.
     #[error(
         "{stored} bytes inflate to more than {limit}, as no real object of these parameters does; \
          refusing a decompression bomb"
     )]
-    DecompressionBomb { stored: u64, limit: u64 },
+    DecompressionBomb {
+        /// The compressed size, in bytes.
+        stored: u64,
+        /// The cap for that size and these parameters, in bytes.
+        limit: u64,
+    },
 
+    /// From [`read_params`](crate::read_params). [`read_scheme`](crate::read_scheme) tells the type
+    /// to give it.
     #[error("the parameters are for {found}, not {expected}")]
-    WrongScheme { expected: SchemeKind, found: SchemeKind },
+    WrongScheme {
+        /// That of the type given.
+        expected: SchemeKind,
+        /// That in the file.
+        found: SchemeKind,
+    },
+    /// From any read or write under such parameters. Cyclotome's own format takes them.
     #[error(
         "SEAL has no hybrid key switching, and these parameters have {special_primes} special \
          primes and digits of {digit_size}; build them without `hybrid` or `hybrid_layout`"
     )]
-    HybridLayout { special_primes: usize, digit_size: usize },
+    HybridLayout {
+        /// SEAL's layout has 1.
+        special_primes: usize,
+        /// In primes; SEAL's layout has 1.
+        digit_size: usize,
+    },
+    /// Read it under a context made from the parameters that it was saved under.
     #[error("the object belongs to other parameters: its parms_id matches no level of these")]
     WrongParmsId,
+    /// Use the reader for the other kind.
     #[error("expected {expected}, but this is {found}")]
-    WrongObject { expected: &'static str, found: &'static str },
+    WrongObject {
+        /// What this reader takes, in words.
+        expected: &'static str,
+        /// What the fields show it to be.
+        found: &'static str,
+    },
+    /// A field does not suit the parameters, or the object is in a form that is not supported.
     #[error("the {field} is {found}, and must be {expected}")]
-    InvalidField { field: &'static str, found: String, expected: String },
+    InvalidField {
+        /// Its name, in words.
+        field: &'static str,
+        /// Its value.
+        found: String,
+        /// The values that it may have.
+        expected: String,
+    },
 
+    /// From writing a ciphertext or a plaintext.
     #[error("a SEAL object holds one item, and this batch has {len}; write each `item` in turn")]
-    NotOneItem { len: usize },
+    NotOneItem {
+        /// Its `batch_len`, which may be 0.
+        len: usize,
+    },
+    /// From writing a ciphertext, which would give away its values. SEAL calls it transparent.
     #[error(
         "the ciphertext is transparent: anyone can read it without the key, as after x - x or a \
          product with zero; re-randomise it with `PublicKey::rerandomize` before saving it"
     )]
     ReadableCiphertext,
+    /// From a writer. [`Compression::None`](crate::Compression::None) needs no compressor.
     #[error("the compressor failed: {reason}")]
-    Compression { reason: String },
+    Compression {
+        /// The message of zlib or zstd.
+        reason: String,
+    },
 }
 
 impl Error {

@@ -9,40 +9,99 @@ use crate::{Error, Fingerprint};
 /// [`Error::UnreducedWord`] or [`Error::Params`].
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each message documents its variant and fields")]
 pub enum FormatError {
+    /// The first bytes are not the format's. SEAL's files need the `cyclotome-seal` crate.
     #[error("the input is not in Cyclotome's format")]
     NotCyclotome,
+    /// The header is sound, and the writer was a later release than this one.
     #[error("the object has format version {version}, which needs a newer release of Cyclotome")]
-    UnsupportedVersion { version: u16 },
-    /// `given` is 0 at the end of a stream of whole objects.
+    UnsupportedVersion {
+        /// That of the format, not of the crate.
+        version: u16,
+    },
+    /// The slice or the stream ended early.
     #[error("the input is truncated: the object takes {needed} bytes, and there are {given}")]
-    Truncated { needed: u64, given: u64 },
+    Truncated {
+        /// In bytes: the whole object, or its header if that is cut too.
+        needed: u64,
+        /// In bytes. It is 0 at the end of a stream of whole objects.
+        given: u64,
+    },
+    /// From `from_bytes`, which takes one object. `read_from` takes several in turn.
     #[error("trailing bytes follow the end of the object")]
     TrailingBytes,
+    /// The bytes changed after they were written. Fetch them again.
     #[error("the object is damaged: its checksum does not match")]
     Checksum,
 
+    /// [`Header::kind`](super::Header::kind) tells the type to load.
     #[error("expected {expected}, but found {found}")]
-    WrongKind { expected: ObjectKind, found: ObjectKind },
+    WrongKind {
+        /// That of the type whose method was called.
+        expected: ObjectKind,
+        /// That in the header.
+        found: ObjectKind,
+    },
+    /// [`Header::scheme`](super::Header::scheme) tells the scheme to load.
     #[error("the object is for {found}, not {expected}")]
-    WrongScheme { expected: SchemeKind, found: SchemeKind },
+    WrongScheme {
+        /// That of the type whose method was called.
+        expected: SchemeKind,
+        /// That in the header.
+        found: SchemeKind,
+    },
+    /// Load it under the parameters that it was saved under.
     #[error("the object belongs to the parameters {found}, not to {expected}")]
-    WrongParams { expected: Fingerprint, found: Fingerprint },
+    WrongParams {
+        /// That of the parameters given.
+        expected: Fingerprint,
+        /// That in the header.
+        found: Fingerprint,
+    },
+    /// If the sender is trusted, load it with higher [`Limits`](super::Limits).
     #[error("the object needs {needed}, and the limit `{limit}` allows {allowed}")]
-    OverLimit { limit: &'static str, needed: u64, allowed: u64 },
+    OverLimit {
+        /// The method of `Limits` that sets it.
+        limit: &'static str,
+        /// In the unit of that limit: bytes, or calls.
+        needed: u64,
+        /// In the same unit.
+        allowed: u64,
+    },
+    /// A field has a value that no writer gives it, so the object is damaged or forged.
     #[error("the {field} is {found}, and must be {expected}")]
-    InvalidField { field: &'static str, found: String, expected: String },
+    InvalidField {
+        /// Its name, in words.
+        field: &'static str,
+        /// Its value.
+        found: String,
+        /// The values that it may have.
+        expected: String,
+    },
+    /// The fields do not agree with each other or with the format.
     #[error("the object is malformed: {reason}")]
-    Malformed { reason: &'static str },
+    Malformed {
+        /// The rule that they break.
+        reason: &'static str,
+    },
 
+    /// From saving a ciphertext, which would give away its values.
     #[error(
         "anyone can read item {item} of the ciphertext without the key, as after x - x or a \
          product with zero; re-randomise it with `PublicKey::rerandomize` before saving it"
     )]
-    ReadableCiphertext { item: usize },
+    ReadableCiphertext {
+        /// The first such item, from 0.
+        item: usize,
+    },
+    /// The reader of `read_from` or the writer of `write_to` failed, perhaps inside an object.
     #[error("{reason}")]
-    Io { kind: io::ErrorKind, reason: String },
+    Io {
+        /// That of its [`io::Error`].
+        kind: io::ErrorKind,
+        /// The message of that error.
+        reason: String,
+    },
 }
 
 pub(super) fn invalid(field: &'static str, found: impl ToString, expected: impl ToString) -> Error {
