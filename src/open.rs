@@ -21,6 +21,15 @@ use crate::{Device, Error, Result};
 ///
 /// `CYCLOTOME_ARITHMETIC=double` or `integer` overrides how a GPU computes under primes below
 /// 2^50. The results are the same.
+///
+/// ```
+/// let device = cyclotome::open("auto")?;
+/// assert!(device.reason().is_some());
+///
+/// assert_eq!(cyclotome::open("checked:cpu")?.name(), "checked:cpu");
+/// assert!(matches!(cyclotome::open("gpu"), Err(cyclotome::Error::UnknownDevice { .. })));
+/// # Ok::<(), cyclotome::Error>(())
+/// ```
 pub fn open(name: &str) -> Result<Device> {
     match (name, name.strip_prefix("checked:")) {
         ("auto", _) => choose(),

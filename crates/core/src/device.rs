@@ -6,6 +6,19 @@ use crate::backend::{Backend, Checked, Cpu, Memory};
 use crate::waiting::Workers;
 
 /// Where a [`Context`](crate::Context) computes. Clones share the device and its memory.
+///
+/// ```
+/// # use cyclotome_core::{Bfv, Context, Device, Params};
+/// # let params = Params::<Bfv>::builder().degree(4096).plain_bits(17).build()?;
+/// let device = Device::cpu_with_threads(2)?;
+/// assert_eq!(device.name(), "cpu");
+///
+/// // It counts the memory of the objects on it: here n words of 8 bytes.
+/// let plain = Context::new(&params, &device)?.encode(&[7])?;
+/// assert!(device.memory().in_use >= 8 * params.degree());
+/// assert_eq!(plain.decode()?[0], 7);
+/// # Ok::<(), cyclotome_core::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Device {
     backend: Arc<dyn Backend>,

@@ -17,6 +17,20 @@ const MOST_REPEATS: u32 = 10_000;
 ///
 /// Every call works in place on a batch of *items*, of which there may be none. An item is a row
 /// of n words for each prime of the field. Data that a call refuses are left as they were.
+///
+/// ```
+/// # use cyclotome_core::Device;
+/// # use cyclotome_core::ntt::{Field, Plan};
+/// let plan = Plan::builder(Field::prime(17u32), 4).build(&Device::cpu())?;
+///
+/// // Two items: 1 + X + X^2 + X^3, and the constant 5.
+/// let mut data = [1, 1, 1, 1, 5, 0, 0, 0];
+/// plan.forward(&mut data)?;
+/// assert_eq!(data, [4, 0, 0, 0, 5, 5, 5, 5]);
+/// plan.inverse(&mut data)?;
+/// assert_eq!(data, [1, 1, 1, 1, 5, 0, 0, 0]);
+/// # Ok::<(), cyclotome_core::Error>(())
+/// ```
 pub struct Plan<W: Word> {
     pub(super) device: Device,
     field: Field<W>,

@@ -17,6 +17,17 @@ pub(super) const MAX_PRIMES: usize = 64;
 pub(super) const MODULUS_BITS: std::ops::RangeInclusive<u32> = 2..=60;
 
 /// Collects the choices for a [`Params`]. Of two settings for the same thing, the later holds.
+///
+/// ```
+/// # use cyclotome_core::{Bfv, Error, Params, ParamsError};
+/// let builder = Params::<Bfv>::builder().prime_bits([50, 50, 50]).plain_bits(17);
+///
+/// // A modulus of 150 bits is secure only from degree 8192.
+/// let refusal = builder.clone().degree(4096).build();
+/// assert!(matches!(refusal, Err(Error::Params(ParamsError::Insecure { limit: 109, .. }))));
+/// assert_eq!(builder.degree(8192).build()?.modulus_bits(), 150);
+/// # Ok::<(), cyclotome_core::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct ParamsBuilder<S: Scheme> {

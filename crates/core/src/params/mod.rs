@@ -25,6 +25,17 @@ use crate::{Error, Fingerprint, Result, Scheme};
 ///
 /// With two primes or more the last is special: keys use it and ciphertexts do not. A hybrid layout
 /// has several such. A ciphertext at level l uses the first l + 1 primes.
+///
+/// ```
+/// # use cyclotome_core::{Bfv, Params, Security};
+/// let params = Params::<Bfv>::builder().degree(4096).plain_bits(17).build()?;
+/// assert_eq!((params.modulus_bits(), params.security()), (109, Some(Security::Bits128)));
+///
+/// // One of the three primes is special, which leaves the levels 1 and 0.
+/// assert_eq!((params.primes().len(), params.top_level()), (3, 1));
+/// assert_eq!(Params::<Bfv>::from_bytes(&params.to_bytes()?)?, params);
+/// # Ok::<(), cyclotome_core::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Params<S: Scheme> {
     inner: Arc<Inner>,

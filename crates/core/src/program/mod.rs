@@ -26,6 +26,26 @@ use crate::{Ciphertext, Context, Error, Params, Plaintext, Result, Scheme, lock}
 ///
 /// It holds the calls and their plaintexts, but no key and no ciphertext, and it serves batches of
 /// any length. It never changes, and clones are cheap.
+///
+/// ```
+/// # use cyclotome_core::{Bfv, Context, Device, Params, SecretKey};
+/// # let params = Params::<Bfv>::builder().degree(4096).plain_bits(17).build()?;
+/// # let context = Context::new(&params, &Device::cpu())?;
+/// # let owner = context.key_holder(&SecretKey::generate(&params)?)?;
+/// let program = context.record(1, |evaluator, inputs| {
+///     let square = evaluator.square(&inputs[0])?;
+///     Ok(vec![evaluator.rotate_rows(&square, 1)?])
+/// })?;
+///
+/// // It tells the keys that it needs.
+/// assert_eq!(program.rotations(), [1]);
+/// let keys = owner.evaluation_keys().for_program(&program).generate()?;
+///
+/// let x = owner.encrypt(&context.encode(&[1, 2, 3])?)?;
+/// let outputs = context.evaluator(&keys)?.replay(&program, [&x])?;
+/// assert_eq!(owner.decrypt(&outputs[0])?.decode()?[..3], [4, 9, 0]);
+/// # Ok::<(), cyclotome_core::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Program<S: Scheme>(Arc<Inner<S>>);
 

@@ -11,6 +11,20 @@ use crate::{Error, Fingerprint, Result, Scheme};
 ///
 /// It never changes. Clones and slices share its memory. Operations act item by item, and an
 /// operand with one item pairs with every item of the other.
+///
+/// ```
+/// # use cyclotome_core::{Bfv, Context, Device, Params, SecretKey};
+/// # let params = Params::<Bfv>::builder().degree(4096).plain_bits(17).build()?;
+/// # let context = Context::new(&params, &Device::cpu())?;
+/// # let owner = context.key_holder(&SecretKey::generate(&params)?)?;
+/// let batch = owner.encrypt(&context.encode_batch(&[[1, 2], [3, 4]])?)?;
+/// let offset = owner.encrypt(&context.encode(&[10, 20])?)?;
+///
+/// let sums = context.evaluator_without_keys()?.add(&batch, &offset)?;
+/// assert_eq!((sums.batch_len(), sums.size(), sums.level()), (2, 2, params.top_level()));
+/// assert_eq!(owner.decrypt(&sums.item(1)?)?.decode()?[..2], [13, 24]);
+/// # Ok::<(), cyclotome_core::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Ciphertext<S: Scheme>(pub(crate) Batch<S>);
 

@@ -8,6 +8,19 @@ use crate::scheme::rules::{Rules, RulesOf};
 use crate::{Device, Params, Result, Scheme};
 
 /// A parameter set made ready on a device. Clones are cheap, and may be used from any thread.
+///
+/// ```
+/// # use cyclotome_core::{Bfv, Context, Device, Params};
+/// let params = Params::<Bfv>::builder().degree(4096).plain_bits(17).build()?;
+/// let context = Context::new(&params, &Device::cpu())?;
+/// let plain = context.encode(&[1, 2, 3])?;
+/// assert_eq!(plain.context().params(), &params);
+///
+/// // Objects move between contexts with equal parameters, on any device.
+/// let other = Context::new(&params, &Device::cpu_with_threads(1)?)?;
+/// assert_eq!(plain.to_context(&other)?.decode()?[..3], [1, 2, 3]);
+/// # Ok::<(), cyclotome_core::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Context<S: Scheme>(Arc<Inner<S>>);
 

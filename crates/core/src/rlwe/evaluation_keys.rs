@@ -9,6 +9,22 @@ use crate::{Error, Fingerprint, Params, Result, Scheme, bounded};
 ///
 /// As words, a key runs by digit, polynomial, prime and coefficient, in NTT form. There is a digit
 /// for each [`digit_size`](crate::Params::digit_size) primes that are not special, or part thereof.
+///
+/// ```
+/// # use cyclotome_core::{Bfv, Context, Device, Params, SecretKey};
+/// # let params = Params::<Bfv>::builder().degree(4096).plain_bits(17).build()?;
+/// # let context = Context::new(&params, &Device::cpu())?;
+/// # let owner = context.key_holder(&SecretKey::generate(&params)?)?;
+/// let mut keys = owner.evaluation_keys().relinearization().generate()?;
+/// keys.extend(&owner.evaluation_keys().rotations([1]).generate()?)?;
+/// assert!(keys.has_relinearization());
+/// assert!(keys.galois_elements().eq([params.rotation_element(1)?]));
+///
+/// let x = owner.encrypt(&context.encode(&[1, 2, 3])?)?;
+/// let y = context.evaluator(&keys)?.rotate_rows(&x, 1)?;
+/// assert_eq!(owner.decrypt(&y)?.decode()?[..3], [2, 3, 0]);
+/// # Ok::<(), cyclotome_core::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct EvaluationKeys<S: Scheme> {
     context: Context<S>,

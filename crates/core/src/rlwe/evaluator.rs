@@ -24,6 +24,22 @@ use crate::{Error, Fingerprint, Result, Scheme};
 /// It refuses what would decrypt to garbage: a result without noise budget
 /// ([`Error::NoiseExhausted`]), and operands under another secret than its keys or each other
 /// ([`Error::KeyMismatch`]).
+///
+/// ```
+/// # use cyclotome_core::{Bfv, Context, Device, Error, Params, SecretKey};
+/// # let params = Params::<Bfv>::builder().degree(4096).plain_bits(17).build()?;
+/// # let context = Context::new(&params, &Device::cpu())?;
+/// # let owner = context.key_holder(&SecretKey::generate(&params)?)?;
+/// let evaluator = context.evaluator(&owner.evaluation_keys().relinearization().generate()?)?;
+/// let x = owner.encrypt(&context.encode(&[1, 2, 3])?)?;
+/// let square = evaluator.mod_switch_to_next(&evaluator.square(&x)?)?;
+///
+/// // The levels differ, so it switches x down, unless it is strict.
+/// let sum = evaluator.add(&square, &x)?;
+/// assert_eq!(owner.decrypt(&sum)?.decode()?[..3], [2, 6, 12]);
+/// assert!(matches!(evaluator.strict().add(&square, &x), Err(Error::LevelMismatch { .. })));
+/// # Ok::<(), cyclotome_core::Error>(())
+/// ```
 pub struct Evaluator<S: Scheme> {
     context: Context<S>,
     engine: Engine,

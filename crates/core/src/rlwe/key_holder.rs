@@ -10,6 +10,19 @@ use crate::{Fingerprint, Result, Scheme};
 
 /// A secret key on a device: it encrypts, decrypts and makes the other keys. The buffers
 /// that it and its randomness occupy are wiped before reuse.
+///
+/// ```
+/// # use cyclotome_core::{Bfv, Context, Device, Error, Params, SecretKey};
+/// # let params = Params::<Bfv>::builder().degree(4096).plain_bits(17).build()?;
+/// # let context = Context::new(&params, &Device::cpu())?;
+/// let owner = context.key_holder(&SecretKey::generate(&params)?)?;
+/// let x = owner.encrypt(&context.encode(&[1, 2, 3])?)?;
+/// assert_eq!(owner.decrypt(&x)?.decode()?[..3], [1, 2, 3]);
+///
+/// let stranger = context.key_holder(&SecretKey::generate(&params)?)?;
+/// assert!(matches!(stranger.decrypt(&x), Err(Error::KeyMismatch { .. })));
+/// # Ok::<(), cyclotome_core::Error>(())
+/// ```
 pub struct KeyHolder<S: Scheme> {
     context: Context<S>,
     engine: Engine,

@@ -9,6 +9,18 @@ use crate::{Result, Scheme};
 ///
 /// It never changes. Clones and slices share its memory. In BFV and BGV it serves ciphertexts at
 /// every level; in CKKS it has a level and a scale of its own.
+///
+/// ```
+/// # use cyclotome_core::{Bfv, Context, Device, Params};
+/// # let params = Params::<Bfv>::builder().degree(4096).plain_bits(17).build()?;
+/// # let context = Context::new(&params, &Device::cpu())?;
+/// let plain = context.encode(&[1, -2])?;
+///
+/// // Slots hold integers mod t, and those without a value hold 0.
+/// assert_eq!(plain.decode()?[..3], [1, params.plain_modulus() - 2, 0]);
+/// assert_eq!(plain.decode_signed()?[..3], [1, -2, 0]);
+/// # Ok::<(), cyclotome_core::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Plaintext<S: Scheme>(pub(crate) Batch<S>);
 

@@ -7,6 +7,20 @@ use crate::scheme::rules::{Rules, RulesOf};
 use crate::{Fingerprint, Result, Scheme};
 
 /// A key that lets anyone encrypt, on the device of its context.
+///
+/// ```
+/// # use cyclotome_core::{Bfv, Context, Device, Params, PublicKey, SecretKey};
+/// # let params = Params::<Bfv>::builder().degree(4096).plain_bits(17).build()?;
+/// # let context = Context::new(&params, &Device::cpu())?;
+/// # let owner = context.key_holder(&SecretKey::generate(&params)?)?;
+/// let published = owner.public_key()?.to_bytes()?;
+///
+/// // A sender needs no secret, and only the owner can read the result.
+/// let public = PublicKey::from_bytes(&context, &published)?;
+/// let x = public.encrypt(&context.encode(&[1, 2, 3])?)?;
+/// assert_eq!(owner.decrypt(&x)?.decode()?[..3], [1, 2, 3]);
+/// # Ok::<(), cyclotome_core::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct PublicKey<S: Scheme>(pub(crate) Batch<S>);
 

@@ -9,6 +9,18 @@ use crate::{Error, Fingerprint, Params, Result, Scheme};
 /// A ternary secret, on the host. It is wiped when dropped and never printed.
 ///
 /// [`Context::key_holder`](crate::Context::key_holder) puts it to use.
+///
+/// ```
+/// # use cyclotome_core::{Bfv, Params, SecretKey, Zeroizing};
+/// # let params = Params::<Bfv>::builder().degree(4096).plain_bits(17).build()?;
+/// let secret = SecretKey::generate(&params)?;
+/// assert_eq!(format!("{secret:?}"), "SecretKey(<redacted>)");
+///
+/// let bytes: Zeroizing<Vec<u8>> = secret.to_bytes()?;
+/// let loaded = SecretKey::from_bytes(&params, &bytes)?;
+/// assert_eq!(loaded.key_fingerprint(), secret.key_fingerprint());
+/// # Ok::<(), cyclotome_core::Error>(())
+/// ```
 pub struct SecretKey<S: Scheme> {
     params: Params<S>,
     words: Zeroizing<Vec<u64>>,
