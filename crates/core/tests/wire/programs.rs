@@ -1,6 +1,6 @@
 //! Programs that no recording would give.
 
-use cyclotome_core::wire::Limits;
+use cyclotome_core::wire::{FormatError, Limits};
 use cyclotome_core::{Bfv, Ckks, Error, Program, Result};
 
 use crate::cause;
@@ -104,11 +104,18 @@ fn calls_are_limited_and_a_hoisted_one_counts_for_each_result() {
 fn the_ciphertexts_that_a_replay_holds_at_once_are_limited() {
     let rig = Rig::<Bfv>::open("bfv");
     let chain: Vec<_> = (0..200).map(|value| step(NEGATE, &[], &[value])).collect();
-    let load = |outputs: &[u32]| {
-        let limits = Limits::new().max_memory(100 * 2 * 4 * 32 * 8);
-        Program::from_bytes_with(&rig.context, &program(&rig, &chain, outputs), limits)
+    let least_memory = |outputs: &[u32]| {
+        let (file, mut bytes) = (program(&rig, &chain, outputs), 0);
+        loop {
+            match Program::from_bytes_with(&rig.context, &file, Limits::new().max_memory(bytes)) {
+                Ok(_) => return bytes,
+                Err(Error::Format(FormatError::OverLimit { needed, .. })) => bytes = needed,
+                Err(other) => panic!("{other}"),
+            }
+        }
     };
-    assert!(load(&[200]).is_ok());
-    assert_eq!(cause(load(&Vec::from_iter(0..200))), "max_memory");
-    assert_eq!(cause(load(&[0; 200])), "max_memory");
+    // A chain holds two at a time.
+    let (base, ciphertext) = (least_memory(&[200]), 2 * 4 * 32 * 8);
+    assert_eq!((least_memory(&Vec::from_iter(101..=200)) - base) / ciphertext, 98);
+    assert_eq!((least_memory(&[200; 100]) - base) / ciphertext, 99);
 }
