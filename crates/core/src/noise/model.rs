@@ -105,7 +105,8 @@ impl Model {
         Estimate(State::Integer { noise: Size::centred(bits, Factors::FRESH), depth: 0 })
     }
 
-    /// Whether a fresh ciphertext decrypts; in CKKS, at some scale.
+    /// Whether a fresh ciphertext decrypts; in CKKS, at some scale. Stored parameters have to pass
+    /// this to load, so it must never get stricter.
     pub fn holds_fresh(&self) -> bool {
         let top = self.levels.len() - 1;
         let fresh = self.encrypted_publicly(self.plain(Estimate::UNKNOWN, 1.0));

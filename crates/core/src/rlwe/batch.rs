@@ -108,7 +108,9 @@ impl<S: Scheme> Batch<S> {
             let index = range.start.max(range.end.saturating_sub(1));
             return Err(Error::ItemOutOfRange { index, len });
         }
-        Ok(self.with(&self.context, self.polys.items(range)))
+        // An item's mask follows from the seed and its index.
+        let mask_seed = self.mask_seed.clone().filter(|_| range.start == 0 && !range.is_empty());
+        Ok(Self { mask_seed, ..self.with(&self.context, self.polys.items(range)) })
     }
 
     pub fn item(&self, index: usize) -> Result<Self> {

@@ -95,9 +95,11 @@ fn batches_of_any_length_and_their_slices_round_trip() -> Result<()> {
         let values: Vec<_> = (0..len).map(|item| [item, -item, 7]).collect();
         let plain = Plaintext::from_bytes(&context, &Bgv::encode(&context, &values)?.to_bytes()?)?;
         let (x, half) = (owner.encrypt(&plain)?, values.len() / 2);
-        for (x, values) in [(x.items(half..values.len())?, &values[half..]), (x, &values[..])] {
-            let loaded = Ciphertext::from_bytes(&context, &x.to_bytes()?)?;
-            assert_eq!(Bgv::decode(&owner.decrypt(&loaded)?)?, values);
+        for range in [0..half, half..values.len(), 0..values.len()] {
+            let file = x.items(range.clone())?.to_bytes()?;
+            assert_eq!(Header::from_bytes(&file)?.is_seeded(), range.contains(&0));
+            let loaded = Ciphertext::from_bytes(&context, &file)?;
+            assert_eq!(Bgv::decode(&owner.decrypt(&loaded)?)?, values[range]);
         }
     }
     Ok(())
