@@ -63,6 +63,10 @@ impl Soak {
             println!("  the driver holds {}, and held up to {}", driver.held(), driver.most_held());
             assert_eq!(driver.held(), after.in_use + after.cached);
             assert!(driver.most_held() <= cap.unwrap_or(usize::MAX));
+            device.set_memory_cap(Some(after.in_use));
+            println!("  without the cache it holds {}", driver.held());
+            assert_eq!(driver.held(), before.in_use);
+            device.set_memory_cap(cap);
         }
         desks.iter().for_each(|desk| desk.run(Job::Multiply, 1, 0).unwrap());
         drop(desks);
