@@ -1,8 +1,7 @@
 //! A circuit of 50 calls, made one by one or replayed.
 //!
 //! It sums the squared distances between y and ten shifts of x, sums those over a window of 32
-//! slots, and adds a plaintext: 15 rotations, 10 products and 25 sums and differences. At n = 4096
-//! that is more than the estimate of the noise allows, and the check shows that it still decrypts.
+//! slots, and adds a plaintext: 15 rotations, 10 products and 25 sums and differences.
 
 use std::ops::RangeInclusive;
 use std::rc::Rc;
@@ -18,12 +17,12 @@ const SHIFTS: RangeInclusive<i64> = 1..=10;
 const WINDOW_STEPS: [i64; 5] = [1, 2, 4, 8, 16];
 
 pub(super) fn calls<S: Model>(rig: Rc<Rig<S>>, operands: Rc<Operands<S>>) -> Result<Workload> {
-    let evaluator = rig.timed_evaluator(&keys())?.ignore_noise();
+    let evaluator = rig.timed_evaluator(&keys())?;
     checked(&rig, operands, move |operands| circuit(&evaluator, operands))
 }
 
 pub(super) fn replay<S: Model>(rig: Rc<Rig<S>>, operands: Rc<Operands<S>>) -> Result<Workload> {
-    let evaluator = rig.timed_evaluator(&keys())?.ignore_noise();
+    let evaluator = rig.timed_evaluator(&keys())?;
     let program = evaluator.record([&operands.x, &operands.y], |evaluator, inputs| {
         let (x, y, plain) = (inputs[0].clone(), inputs[1].clone(), operands.plain.clone());
         Ok(vec![circuit(evaluator, &Operands { x, y, plain })?])
@@ -71,8 +70,7 @@ fn checked<S: Model>(
 ) -> Result<Workload> {
     let cpu = rig.reference.owner.context();
     let found = run(&operands)?.to_context(cpu)?;
-    let expected =
-        circuit(&rig.reference_evaluator(&keys())?.ignore_noise(), &operands.item_in(cpu, 0)?)?;
+    let expected = circuit(&rig.reference_evaluator(&keys())?, &operands.item_in(cpu, 0)?)?;
     expect_identical(&found, &expected).about("the result differs from the CPU's")?;
     S::expect_values(&rig.reference.owner.decrypt(&found)?, &meaning(cpu.params()))
         .about("the result decrypts wrongly")?;

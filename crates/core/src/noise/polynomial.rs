@@ -160,13 +160,17 @@ impl Size {
         choices.into_iter().fold(choices[0], |a, b| if b.0 < a.0 { b } else { a }).1
     }
 
-    /// A factor that goes is replaced by its bound. A fresh one may count as repeated instead.
+    /// Factors that go are replaced by a bound. A fresh one may count as repeated instead.
     fn under(self, factors: Factors, tail: &Tail) -> Self {
         let lost = self.factors.zip(factors, u16::saturating_sub);
         let spare = factors.repeated.saturating_sub(self.factors.repeated);
         let lost = Factors { fresh: lost.fresh.saturating_sub(spare), ..lost };
         let count: f64 = lost.counts().map(f64::from).iter().sum();
-        if count == 0.0 { self } else { self.scaled(count * tail.nats.log2() / 2.0) }
+        if count == 0.0 {
+            return self;
+        }
+        // Many independent factors are never all at their bounds.
+        self.scaled(tail.product_bound(lost).min(count * tail.nats.log2() / 2.0))
     }
 }
 

@@ -114,7 +114,11 @@ fn depths<S: IntegerScheme>(degree: usize) -> (usize, usize) {
     let fresh = party.encrypt(&values);
     let allowed = std::iter::successors(Some(fresh.clone()), |x| party.evaluator.square(x).ok());
     let allowed = allowed.inspect(|x| {
-        assert!(x.estimated_noise_budget().unwrap() <= party.owner.noise_budget(x).unwrap());
+        let promised = x.estimated_noise_budget().unwrap();
+        let compact = (promised >= 10).then(|| party.evaluator.compact(x).unwrap());
+        for x in compact.iter().chain([x]) {
+            assert!(x.estimated_noise_budget().unwrap() <= party.owner.noise_budget(x).unwrap());
+        }
     });
     let all = std::iter::successors(Some(fresh), |x| Some(reckless.square(x).unwrap()));
     let right = all.take_while(|x| party.owner.noise_budget(x).unwrap() > 0);

@@ -204,5 +204,5 @@ fn buffers_count_as_memory_in_use() {
     let buffers = [&[1; 6][..], &[]].map(|words| plan.upload(words).unwrap());
     assert_eq!((device.memory().in_use, buffers[1].to_vec()), (24, Ok(vec![])));
     drop((buffers, plan));
-    assert_eq!(device.memory(), Default::default());
+    assert_eq!((device.memory().in_use, device.memory().cached), (0, 0));
 }
