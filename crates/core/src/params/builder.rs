@@ -152,9 +152,9 @@ impl<S: Scheme> ParamsBuilder<S> {
         let no_default = ParamsError::NoDefaultPrimes { degree };
         let primes = match &self.primes {
             Some(Choice::Value(primes)) => primes.clone(),
-            Some(Choice::Bits(bits)) => search_primes(degree, bits)?,
+            Some(Choice::Bits(bits)) => search_primes(degree, bits, None)?,
             None if RulesOf::<S>::KIND == Kind::Ckks => {
-                search_primes(degree, &ckks_prime_bits(degree, security).ok_or(no_default)?)?
+                search_primes(degree, &ckks_prime_bits(degree, security).ok_or(no_default)?, None)?
             }
             None => default_primes(degree, security).ok_or(no_default)?.to_vec(),
         };
@@ -211,15 +211,23 @@ impl<S: IntegerScheme> ParamsBuilder<S> {
     }
 }
 
-/// For a size asked c times: its c largest primes, handed out smallest first.
-fn search_primes(degree: usize, sizes: &[u32]) -> Result<Vec<u64>, ParamsError> {
+/// For a size asked c times: its c largest primes other than `taken`, handed out smallest first.
+pub(super) fn search_primes(
+    degree: usize,
+    sizes: &[u32],
+    taken: Option<u64>,
+) -> Result<Vec<u64>, ParamsError> {
     check_count(sizes.len())?;
-    let search = |(index, &bits): (usize, &u32)| {
-        let later = sizes[index + 1..].iter().filter(|&&size| size == bits).count();
-        let prime = descending_ntt_primes(check_bits(bits)?, degree).nth(later);
-        prime.ok_or(ParamsError::TooFewPrimes { bits, order: 2 * degree as u64 })
-    };
-    sizes.iter().enumerate().map(search).collect()
+    let mut primes = vec![0; sizes.len()];
+    for (_, &bits) in sizes.iter().enumerate().filter(|&(at, bits)| !sizes[..at].contains(bits)) {
+        let mut found =
+            descending_ntt_primes(check_bits(bits)?, degree).filter(|&q| Some(q) != taken);
+        for (prime, _) in primes.iter_mut().zip(sizes).rev().filter(|&(_, &size)| size == bits) {
+            *prime =
+                found.next().ok_or(ParamsError::TooFewPrimes { bits, order: 2 * degree as u64 })?;
+        }
+    }
+    Ok(primes)
 }
 
 fn check_count(count: usize) -> Result<(), ParamsError> {

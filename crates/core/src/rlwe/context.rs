@@ -70,8 +70,7 @@ impl<S: Scheme> Context<S> {
 
     /// An evaluator with placeholders for all keys, to record or to sketch with.
     pub(crate) fn evaluator_with_any_key(&self) -> Result<Evaluator<S>> {
-        let shape = self.key_shape(self.ring().digit_count(self.ring().data_primes()), 2);
-        let key = || self.placeholder(shape, RulesOf::<S>::UNIT);
+        let key = || self.placeholder(self.switching_key_shape(), RulesOf::<S>::UNIT);
         let key = self.params().supports_key_switching().then(key);
         Ok(self.evaluator_without_keys()?.with_any_key(key))
     }
@@ -88,6 +87,11 @@ impl<S: Scheme> Context<S> {
 
     pub(crate) fn ring(&self) -> &Ring {
         self.params().ring()
+    }
+
+    /// That of a relinearization or Galois key.
+    pub(crate) fn switching_key_shape(&self) -> Shape {
+        self.key_shape(self.ring().digit_count(self.ring().data_primes()), 2)
     }
 
     /// The shape of a key with `digits` items of `polys` polynomials under every prime.

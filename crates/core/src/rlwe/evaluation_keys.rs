@@ -113,9 +113,7 @@ impl<S: Scheme> EvaluationKeys<S> {
 
     fn upload(&self, object: &'static str, words: &[u64]) -> Result<Batch<S>> {
         self.context.params().check_key_switching()?;
-        let ring = self.context.ring();
-        let shape = self.context.key_shape(ring.digit_count(ring.data_primes()), 2);
-        Batch::upload(&self.context, object, words, shape)
+        Batch::upload(&self.context, object, words, self.context.switching_key_shape())
     }
 }
 

@@ -138,5 +138,5 @@ fn by_purpose<S: Scheme>(keys: &EvaluationKeys<S>) -> Vec<(u32, &Batch<S>)> {
 }
 
 fn switching_key<S: Scheme>(context: &Context<S>) -> Role {
-    Role::Key { digits: context.ring().digit_count(context.ring().data_primes()) }
+    Role::Key { digits: context.switching_key_shape().batch }
 }

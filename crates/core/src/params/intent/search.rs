@@ -2,13 +2,13 @@
 
 use super::Intent;
 use super::trial::Verdict;
-use crate::arith::{descending_ntt_primes, is_prime};
-use crate::params::builder::{DEGREES, MAX_PRIMES, MODULUS_BITS};
+use crate::arith::is_prime;
+use crate::params::builder::{DEGREES, MAX_PRIMES, MODULUS_BITS, search_primes};
 use crate::params::hybrid::FAST_BITS;
 use crate::rns::Kind;
 use crate::scheme::ckks::scale::HEADROOM;
 use crate::scheme::rules::{Rules, RulesOf};
-use crate::{Params, ParamsError, Result, Scheme};
+use crate::{Params, Result, Scheme};
 
 /// The security tables start here.
 const LEAST_DEGREE: usize = 1024;
@@ -130,15 +130,7 @@ impl<S: Scheme> Intent<S> {
     /// The largest primes of these sizes other than `plain`, which CKKS ignores. The largest of a
     /// size comes last, where the special prime is.
     fn build(&self, degree: usize, plain: u64, sizes: &[u32]) -> Result<Params<S>> {
-        let mut primes = vec![0; sizes.len()];
-        for bits in MODULUS_BITS {
-            let mut found = descending_ntt_primes(bits, degree).filter(|&prime| prime != plain);
-            for (prime, _) in primes.iter_mut().zip(sizes).rev().filter(|(_, size)| **size == bits)
-            {
-                let order = 2 * degree as u64;
-                *prime = found.next().ok_or(ParamsError::TooFewPrimes { bits, order })?;
-            }
-        }
+        let primes = search_primes(degree, sizes, Some(plain))?;
         let builder = Params::builder().degree(degree).primes(primes).security(self.security);
         builder.with_plain(plain).build()
     }
