@@ -1,0 +1,6 @@
+//! Evaluates XGBoost models on encrypted rows.
+#![forbid(unsafe_code)]
+
+mod model;
+
+pub use model::{Model, Task};
