@@ -1,4 +1,4 @@
-use std::fmt;
+use std::{fmt, io};
 
 use crate::MAX_NUMBERS;
 
@@ -50,6 +50,98 @@ pub enum Error {
         /// What to put right.
         cause: Cause,
     },
+    /// A cell in the column of a table's feature is at fault.
+    #[error("{position} ({}): {} {cause}", quoted(feature), quoted(text))]
+    Value {
+        /// Where it is.
+        position: Position,
+        /// The name of the feature.
+        feature: String,
+        /// Its content, without the quotes around it.
+        text: String,
+        /// What to put right.
+        cause: Cause,
+    },
+    /// No line at the top of a table names every feature that is needed.
+    #[error("line {line}: the header has no column for {}", listed(features))]
+    MissingColumns {
+        /// The line that names the most, or else the first.
+        line: usize,
+        /// The features that it lacks.
+        features: Vec<String>,
+    },
+    /// Two features have one name, so no header can tell them apart.
+    #[error("two features are named {}", quoted(name))]
+    DuplicateFeature {
+        /// That name.
+        name: String,
+    },
+    /// The features have no names, and the table has more or fewer columns.
+    #[error(
+        "line {line}: expected {features} columns, one for each feature, and found {columns}; \
+         to choose columns, name them f0, f1, ... in a header"
+    )]
+    Width {
+        /// The header, or else the first row.
+        line: usize,
+        /// Its columns, less an index.
+        columns: usize,
+        /// How many there should be.
+        features: usize,
+    },
+    /// A row of a table is shorter or longer than the header or the first row.
+    #[error(
+        "line {line}, column {}: the row ends at column {cells}, and line {model_line} at column \
+         {expected}; {}",
+        cells.min(expected) + 1,
+        if cells < expected {
+            "look for a lost separator, or a file that is cut off"
+        } else {
+            "look for a separator inside a number or a text, or a column without a name"
+        }
+    )]
+    RowLength {
+        /// The line on which the row starts.
+        line: usize,
+        /// How many cells it has.
+        cells: usize,
+        /// The line that it was compared with.
+        model_line: usize,
+        /// How many cells that has.
+        expected: usize,
+    },
+    /// A row of a table passes 16 MiB.
+    #[error("line {line}: the row is longer than 16 MiB; look for a quote that is not closed")]
+    RowTooLong {
+        /// The line on which it starts.
+        line: usize,
+    },
+    /// A row has only empty cells, and the caller did not name the [`EmptyRows`](crate::EmptyRows).
+    #[error(
+        "line {line}: every cell is empty, so this may be a blank row or a row of missing values; \
+         remove it, or write NA in it"
+    )]
+    MaybeBlank {
+        /// The first such row.
+        line: usize,
+    },
+    /// A table has a header and nothing more.
+    #[error("line {line}: there are no rows below the header")]
+    NoRows {
+        /// The header.
+        line: usize,
+    },
+    /// A table had other rows on the second pass than on the first.
+    #[error("the file changed while it was read")]
+    Changed,
+    /// The source of a table could not be read or rewound.
+    #[error("{message}")]
+    Io {
+        /// That of the [`io::Error`].
+        kind: io::ErrorKind,
+        /// What it said.
+        message: String,
+    },
 }
 
 /// What is wrong with a cell.
@@ -71,7 +163,7 @@ pub enum Cause {
     /// Such as `3.5`, read as `i64`. `3.0` and `1e3` pass.
     #[error("is not an integer")]
     NotAnInteger,
-    /// It is outside the range of `i64`, or of a finite `f64`.
+    /// It is outside the range of `i64`, of a finite `f64`, or in a table of a finite `f32`.
     #[error("is too large")]
     TooLarge,
     /// Such as `1,234.5` or `1'234`.
@@ -94,13 +186,40 @@ pub enum Cause {
     /// A row with commas is wider than its header, as when `1,5` is meant as one number.
     #[error("is past the last column of the header; look for a comma inside a number")]
     PastHeader,
+    /// In a table, such as `inf`, `#DIV/0!`, or a dash, which accountants write for zero.
+    #[error("is not a finite number; put one there, or NA for a missing value")]
+    NotFinite,
+    /// Two columns of a table match one feature.
+    #[error("is the second column of that name; remove or rename one")]
+    DuplicateColumn,
+    /// A table starts with `0,1,2`, as pandas names the columns of an array.
+    #[error("may start a header of column numbers, or data; give the table the header f0, f1, ...")]
+    MaybeHeader,
+    /// The last row of a table has a label such as `Total`, or stands apart and has only a label.
+    #[error("may start a footer, or a row of data; remove the row, or change its label")]
+    MaybeFooter,
 }
 
 impl Error {
     /// Whether the file would have one reading if the caller gave its
     /// [`DecimalMark`](crate::DecimalMark).
     pub fn needs_decimal_mark(&self) -> bool {
-        matches!(self, Self::Cell { cause: Cause::MaybeGrouped | Cause::MaybeDecimal, .. })
+        let (Self::Cell { cause, .. } | Self::Value { cause, .. }) = self else { return false };
+        matches!(cause, Cause::MaybeGrouped | Cause::MaybeDecimal)
+    }
+
+    pub(crate) fn io(error: io::Error) -> Self {
+        Self::Io { kind: error.kind(), message: error.to_string() }
+    }
+}
+
+/// The first few, and how many more there are.
+pub(crate) fn listed(names: &[String]) -> String {
+    const SHOWN: usize = 5;
+    let shown: Vec<_> = names.iter().take(SHOWN).map(|name| quoted(name)).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
     }
 }
 

@@ -38,7 +38,7 @@ pub(crate) fn count(lines: &[Line<'_>], separator: Separator) -> Result<usize> {
     Ok(count)
 }
 
-fn initial(text: &str) -> Option<char> {
+pub(crate) fn initial(text: &str) -> Option<char> {
     text.chars().find(|c| c.is_alphanumeric())
 }
 

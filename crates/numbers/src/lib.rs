@@ -1,5 +1,6 @@
 //! Reads files of numbers as people and spreadsheets save them. Where a file has two readings, the
-//! error names the line, the column and the cause.
+//! error names the line, the column and the cause. A [`List`] is all the numbers of a file, and a
+//! [`Table`] is the rows that a model takes.
 //!
 //! ```
 //! use cyclotome_numbers::{DecimalMark, List};
@@ -21,12 +22,14 @@ mod list;
 mod mark;
 mod number;
 mod separator;
+mod table;
 mod text;
 
 pub use error::{Cause, Error, Position, Result};
 pub use list::List;
 pub use mark::DecimalMark;
 pub use number::Number;
+pub use table::{EmptyRows, Features, Note, Table};
 
-/// The most lines, and the most numbers, in a file. It bounds the memory that a file can take.
+/// The most lines, and the most numbers, in a [`List`]. It bounds the memory that one can take.
 pub const MAX_NUMBERS: usize = 1 << 22;

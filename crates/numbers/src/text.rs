@@ -14,7 +14,7 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<String> {
     Ok(text.replace("\r\n", "\n").chars().filter_map(plain).collect())
 }
 
-fn plain(c: char) -> Option<char> {
+pub(crate) fn plain(c: char) -> Option<char> {
     match c {
         '\r' | '\u{85}' | '\u{2028}' | '\u{2029}' => Some('\n'),
         '\u{2212}' | '\u{2010}'..='\u{2013}' | '\u{FE63}' => Some('-'),

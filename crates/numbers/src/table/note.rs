@@ -1,0 +1,90 @@
+//! What a reader of a table should be told.
+
+use std::fmt;
+
+use super::record::Record;
+use crate::error::listed;
+
+/// Something that a [`Table`](crate::Table) skipped, ignored or assumed. Lines count from 1.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Note {
+    /// Lines above the table were skipped.
+    Titles {
+        /// The first of them.
+        line: usize,
+        /// How many are not blank.
+        count: usize,
+    },
+    /// Columns that are not features were not read. One without a name is `column 1` or the like.
+    IgnoredColumns(Vec<String>),
+    /// The features have no names, so the header's were not used.
+    ByPosition {
+        /// The header.
+        line: usize,
+    },
+    /// The header has `f1` to `fN` for the features that a model calls `f0` to `fN-1`.
+    CountedFromOne,
+    /// Rows with nothing in them were skipped.
+    BlankRows {
+        /// The first of them.
+        line: usize,
+        /// How many there are.
+        count: usize,
+    },
+    /// Comments among the rows, or a footer, were skipped.
+    Remarks {
+        /// The first of them.
+        line: usize,
+        /// How many there are.
+        count: usize,
+    },
+    /// Rows were kept in which every needed feature is missing.
+    AllMissing {
+        /// The first of them.
+        line: usize,
+        /// How many there are.
+        count: usize,
+    },
+    /// The file ends in a needed cell, with no line end to show that the cell is whole.
+    NoLineEnd {
+        /// The last row.
+        line: usize,
+    },
+}
+
+impl Note {
+    pub(super) fn titles(titles: &[Record]) -> Option<Self> {
+        titles.first().map(|first| Self::Titles { line: first.line, count: titles.len() })
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lines = |line, count: &usize| match count {
+            1 => format!("line {line}"),
+            _ => format!("line {line} and {} more", count.saturating_sub(1)),
+        };
+        match self {
+            Self::Titles { line, count } => write!(f, "skipped {} as a title", lines(line, count)),
+            Self::IgnoredColumns(names) => write!(f, "ignored {}: not in the model", listed(names)),
+            Self::ByPosition { line } => {
+                write!(f, "took the columns in order: the model has no names to match line {line}")
+            }
+            Self::CountedFromOne => write!(f, "took column f1 as the model's first feature"),
+            Self::BlankRows { line, count } => {
+                let lines = lines(line, count);
+                write!(f, "skipped {lines} as blank; a row of missing values needs an NA")
+            }
+            Self::Remarks { line, count } => {
+                write!(f, "skipped {} as a comment or footer", lines(line, count))
+            }
+            Self::AllMissing { line, count } => {
+                write!(f, "every feature that the model uses is missing on {}", lines(line, count))
+            }
+            Self::NoLineEnd { line } => {
+                write!(f, "line {line} has no line end; check that the file is not cut off")
+            }
+        }
+    }
+}
