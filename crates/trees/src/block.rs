@@ -1,0 +1,100 @@
+//! The bits of one block of rows, and the circuit's gates on them.
+
+use std::io::Read;
+
+use cyclotome_core::{Bfv, Ciphertext, Context};
+use rayon::prelude::*;
+
+use crate::circuit::Gates;
+use crate::envelope::{Envelope, receive_ciphertext};
+use crate::error::{Result, malformed};
+use crate::keys::{Keys, element};
+use crate::layout::Layout;
+use crate::schema::Schema;
+
+type Wire = Ciphertext<Bfv>;
+
+/// A wire has the rows' values in its first lane, and anything in the others.
+pub(crate) struct Block<'a> {
+    pub layout: Layout,
+    schema: &'a Schema,
+    keys: &'a Keys,
+    /// Those of the first cuts.
+    bits: Vec<Wire>,
+}
+
+impl<'a> Block<'a> {
+    /// Threads take turns to read, and each unpacks and uploads what it has read.
+    pub fn read(
+        layout: Layout,
+        (schema, context, keys): (&'a Schema, &Context<Bfv>, &'a Keys),
+        envelope: Envelope,
+        query: &mut (impl Read + Send),
+    ) -> Result<Self> {
+        let mut is_intact = true;
+        let objects = (0..layout.query_len()).map_while(|index| {
+            let bytes = is_intact.then(|| receive_ciphertext(schema, query))?;
+            is_intact = bytes.is_ok();
+            Some((index, bytes))
+        });
+        let load = |(index, bytes): (usize, Result<Vec<u8>>)| {
+            let x = envelope.load(context, &bytes?)?;
+            let is_fresh = x.level() == schema.params().top_level();
+            is_fresh.then_some((index, x)).ok_or(malformed("a ciphertext is not at the top level"))
+        };
+        let mut bits = objects.par_bridge().map(load).collect::<Result<Vec<_>>>()?;
+        bits.sort_unstable_by_key(|&(index, _)| index);
+        Ok(Self { layout, schema, keys, bits: bits.into_iter().map(|(_, x)| x).collect() })
+    }
+
+    /// Keeps the bits of so many cuts, at one shift each. A later cut takes shifts at every use.
+    pub fn spread(&mut self, cuts: usize, advance: &(impl Fn(usize) + Sync)) -> Result<()> {
+        while self.bits.len() < cuts {
+            let next = (self.bits.len()..cuts.min(2 * self.bits.len())).into_par_iter();
+            let next = next.map(|cut| self.bit(cut).inspect(|_| advance(1)));
+            let next = next.collect::<Result<Vec<_>>>()?;
+            self.bits.extend(next);
+        }
+        Ok(())
+    }
+
+    pub fn shifted(&self, x: &Wire, shift: usize) -> Result<Wire> {
+        Ok(self.keys.evaluator().apply_galois(x, element(self.schema, shift)?)?)
+    }
+}
+
+impl Gates for Block<'_> {
+    type Wire = Wire;
+
+    fn bit(&self, cut: usize) -> Result<Wire> {
+        if let Some(bit) = self.bits.get(cut) {
+            return Ok(bit.clone());
+        }
+        let (earlier, shift) = self.layout.route_to_cut(cut);
+        self.shifted(&self.bit(earlier)?, shift)
+    }
+
+    fn add(&self, x: &Wire, y: &Wire) -> Result<Wire> {
+        Ok(self.keys.evaluator().add(x, y)?)
+    }
+
+    fn sub(&self, x: &Wire, y: &Wire) -> Result<Wire> {
+        Ok(self.keys.evaluator().sub(x, y)?)
+    }
+
+    fn plus(&self, x: &Wire, constant: i64) -> Result<Wire> {
+        Ok(self.keys.evaluator().add_constant(x, constant)?)
+    }
+
+    fn times(&self, x: &Wire, constant: i64) -> Result<Wire> {
+        Ok(self.keys.evaluator().multiply_constant(x, constant)?)
+    }
+
+    fn product(&self, x: &Wire, y: &Wire) -> Result<Wire> {
+        Ok(self.keys.evaluator().multiply_no_relin(x, y)?)
+    }
+
+    fn relinearized(&self, x: Wire) -> Result<Wire> {
+        Ok(self.keys.evaluator().relinearize(&x)?)
+    }
+}

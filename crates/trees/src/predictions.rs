@@ -1,0 +1,83 @@
+//! From a reply to margins.
+
+use std::io::Read;
+use std::{fmt, vec};
+
+use crate::client::Client;
+use crate::envelope::{Envelope, receive_ciphertext};
+use crate::error::{Result, malformed};
+use crate::layout::Layout;
+
+/// The answer for one row.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Prediction {
+    /// `None` in regression.
+    pub class: Option<usize>,
+    /// As from XGBoost's `predict` with `output_margin`.
+    pub margins: Vec<f64>,
+}
+
+/// The iterator of [`Client::decrypt`]. It ends after an error.
+#[must_use]
+pub struct Predictions<'a, R> {
+    client: &'a Client,
+    envelope: Envelope,
+    reply: R,
+    unread: u64,
+    ready: vec::IntoIter<Vec<f64>>,
+}
+
+impl<'a, R: Read> Predictions<'a, R> {
+    pub(crate) fn new(client: &'a Client, envelope: Envelope, reply: R) -> Self {
+        Self { client, envelope, reply, unread: envelope.rows, ready: Vec::new().into_iter() }
+    }
+
+    /// The rows that the reply announces.
+    pub fn row_count(&self) -> u64 {
+        self.envelope.rows
+    }
+
+    /// The margins of each row.
+    fn read(&mut self, block: Layout) -> Result<Vec<Vec<f64>>> {
+        let Client { schema, owner } = self.client;
+        let (unit, mut rows) = (2f64.powi(-schema.terms.scale_bits), vec![Vec::new(); block.rows]);
+        for index in 0..block.reply_len() {
+            let bytes = receive_ciphertext(schema, &mut self.reply)?;
+            let x = self.envelope.load(owner.context(), &bytes)?;
+            let mut slots = owner.decrypt(&x)?.decode_signed()?;
+            let shared = block.margins_per_ciphertext();
+            for margin in 0..shared.min(block.frame.outputs - index * shared) {
+                for (row, slot) in rows.iter_mut().zip(&mut slots[block.start_of_margin(margin)..]) {
+                    row.push(std::mem::take(slot) as f64 * unit);
+                }
+            }
+            if slots.iter().fold(0, |any, slot| any | slot) != 0 {
+                return Err(malformed("a slot without a margin does not decrypt to zero"));
+            }
+        }
+        Ok(rows)
+    }
+}
+
+impl<R: Read> Iterator for Predictions<'_, R> {
+    type Item = Result<Prediction>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.ready.len() == 0 {
+            let unread = std::mem::take(&mut self.unread);
+            match self.read(self.client.schema.next_block(unread)?) {
+                Ok(rows) => (self.unread, self.ready) = (unread - rows.len() as u64, rows.into_iter()),
+                Err(error) => return Some(Err(error)),
+            }
+        }
+        let margins = self.ready.next()?;
+        Some(Ok(Prediction { class: self.client.schema.terms.task.class(&margins), margins }))
+    }
+}
+
+impl<R> fmt::Debug for Predictions<'_, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Predictions").field("rows", &self.envelope.rows).finish_non_exhaustive()
+    }
+}

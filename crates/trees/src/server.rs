@@ -1,0 +1,142 @@
+//! The party with the model.
+
+use std::fmt;
+use std::io::{Read, Write};
+use std::sync::{Mutex, PoisonError};
+
+use cyclotome_core::{Bfv, Ciphertext, Context, Device, Plaintext};
+use rayon::prelude::*;
+
+use crate::block::Block;
+use crate::circuit::{self, Gates, Value};
+use crate::envelope::Envelope;
+use crate::error::{Error, Message, Result};
+use crate::forest::{Forest, Margin, Tree};
+use crate::keys::Keys;
+use crate::model::Model;
+use crate::schema::{FLOOD_BITS, Schema, ciphertexts_in_block};
+
+/// Evaluates one model on the queries of any number of clients, without any secret key.
+///
+/// Its calls work on the caller's rayon pool, and threads may share it.
+pub struct Server {
+    schema: Schema,
+    context: Context<Bfv>,
+    forest: Forest,
+    depth: u32,
+    /// The most cuts whose bits a block keeps.
+    pub(crate) kept_cuts: usize,
+}
+
+impl Server {
+    /// `schema` is the one that was published for `model`.
+    pub fn new(model: &Model, schema: &Schema, device: &Device) -> Result<Self> {
+        let (forest, context) = (schema.fit(model)?, Context::new(schema.params(), device)?);
+        let kept_cuts = ciphertexts_in_block(schema.params()).min(schema.frame().cuts);
+        Ok(Self { schema: schema.clone(), context, depth: forest.depth(), forest, kept_cuts })
+    }
+
+    /// Validates what [`Client::write_keys`](crate::Client::write_keys) wrote, and puts it on the
+    /// device. It takes no byte after the keys.
+    pub fn read_keys(&self, keys: impl Read) -> Result<Keys> {
+        Keys::read(&self.schema, &self.context, keys)
+    }
+
+    /// Answers a query block by block, and flushes. It takes no byte after the query.
+    ///
+    /// If it fails, discard what it wrote: that reply ends in an error for its reader.
+    pub fn evaluate(&self, keys: &Keys, query: impl Read + Send, reply: impl Write) -> Result<()> {
+        self.evaluate_with_progress(keys, query, reply, |_| {})
+    }
+
+    /// [`evaluate`](Self::evaluate), which tells `progress` the share of the work that is done, from
+    /// 0 to 1.
+    pub fn evaluate_with_progress(
+        &self,
+        keys: &Keys,
+        mut query: impl Read + Send,
+        mut reply: impl Write,
+        mut progress: impl FnMut(f64) + Send,
+    ) -> Result<()> {
+        let schema = &self.schema;
+        if keys.schema != schema.fingerprint {
+            return Err(Error::SchemaMismatch);
+        }
+        let envelope = Envelope::read(Message::Query, schema, &mut query)?;
+        envelope.check_key(keys.public.key_fingerprint())?;
+        Envelope { message: Message::Reply, ..envelope }.write(schema, &mut reply)?;
+
+        let blocks = envelope.rows.div_ceil(schema.block_rows() as u64) as f64;
+        let splits: usize = self.forest.trees().map(Tree::split_count).sum();
+        for (layout, done) in schema.blocks(envelope.rows).zip(0u64..) {
+            let steps = (splits + self.kept_cuts.saturating_sub(layout.query_len())).max(1);
+            let meter = Mutex::new((&mut progress, 0));
+            let advance = |more: usize| {
+                let (progress, taken) = &mut *meter.lock().unwrap_or_else(PoisonError::into_inner);
+                *taken += more;
+                progress((done as f64 + *taken as f64 / steps as f64) / blocks);
+            };
+            let mut block = Block::read(layout, (schema, &self.context, keys), envelope, &mut query)?;
+            block.spread(self.kept_cuts, &advance)?;
+            let mask = (layout.rows < layout.frame.degree).then(|| vec![1u8; layout.rows]);
+            let mask = mask.map(|ones| self.context.encode(&ones)).transpose()?;
+            for margins in self.forest.margins.chunks(layout.margins_per_ciphertext()) {
+                let x = self.packed(keys, &block, margins, mask.as_ref(), &advance)?;
+                let x = keys.public.rerandomize_with_flooding(&x, FLOOD_BITS)?;
+                reply.write_all(&keys.evaluator().compact(&x)?.to_bytes()?).map_err(Error::Io)?;
+            }
+        }
+        progress(1.0);
+        reply.flush().map_err(Error::Io)
+    }
+
+    /// One ciphertext with `margins` in their lanes, and zeros in every other slot.
+    fn packed(
+        &self,
+        keys: &Keys,
+        block: &Block<'_>,
+        margins: &[Margin],
+        mask: Option<&Plaintext<Bfv>>,
+        advance: &(impl Fn(usize) + Sync),
+    ) -> Result<Ciphertext<Bfv>> {
+        let (evaluator, layout) = (keys.evaluator(), block.layout);
+        let (mut packed, mut constants) = (Value::constant(0), vec![0; layout.frame.degree]);
+        for (index, margin) in margins.iter().enumerate().rev() {
+            let Value { constant, part } = self.margin(block, margin, advance)?;
+            constants[layout.start_of_margin(index)..][..layout.rows].fill(constant);
+            let cleared = |x| -> Result<_> {
+                let x = block.relinearized(x)?;
+                Ok(mask.map(|mask| evaluator.multiply_plain(&x, mask)).transpose()?.unwrap_or(x))
+            };
+            packed.part = packed.part.map(|x| block.shifted(&x, layout.stride)).transpose()?;
+            packed = packed.add(Value { constant: 0, part: part.map(cleared).transpose()? }, block)?;
+        }
+        let constants = self.context.encode(&constants)?;
+        Ok(match packed.part {
+            Some(x) => evaluator.add_plain(&x, &constants)?,
+            None => keys.public.encrypt(&constants)?,
+        })
+    }
+
+    fn margin(
+        &self,
+        block: &Block<'_>,
+        margin: &Margin,
+        advance: &(impl Fn(usize) + Sync),
+    ) -> Result<Value<Ciphertext<Bfv>>> {
+        let (zero, add) = (|| Value::constant(0), |x: Value<_>, y| x.add(y, block));
+        // A bridge gives a thread one tree at a time, even while it waits within an operation.
+        let sums = margin.trees.iter().par_bridge().try_fold(zero, |sum, tree| {
+            let value = circuit::value(block, tree, self.depth)?;
+            advance(tree.split_count());
+            add(sum, value)
+        });
+        add(sums.try_reduce(zero, add)?, Value::constant(margin.base))
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server").field("schema", &self.schema).finish_non_exhaustive()
+    }
+}
