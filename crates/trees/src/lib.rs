@@ -3,4 +3,4 @@
 
 mod model;
 
-pub use model::{Model, Task};
+pub use model::{Model, ModelError, Task};

@@ -1,0 +1,100 @@
+//! Why a file is refused as a model.
+
+use super::MAX_DEPTH;
+
+const SAVE_AS_JSON: &str = "in XGBoost, call save_model(\"model.json\"), where the file's \
+                            extension chooses the format";
+
+/// Why a file is refused as a model. Trees are numbered from 0, as in XGBoost.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ModelError {
+    /// Another kind of file, such as UBJSON or a dump.
+    #[error("the file is {found}, not a JSON model; {SAVE_AS_JSON}")]
+    Format {
+        /// What the file seems to be.
+        found: &'static str,
+    },
+    /// Broken JSON, or JSON in which a field is absent or of the wrong type.
+    #[error("the file is not an XGBoost JSON model: {reason}")]
+    Json {
+        /// What is wrong, and at which line and column.
+        reason: String,
+    },
+    /// Other versions may give the same fields another meaning.
+    #[error(
+        "the model is from XGBoost {major}.{minor}; load it and save it again with a version \
+         from 1.7 to 3.x"
+    )]
+    Version {
+        /// The first number of the version.
+        major: u32,
+        /// The second number of the version.
+        minor: u32,
+    },
+    /// A booster other than `gbtree`.
+    #[error("the booster {name:?} is not supported; train with booster=\"gbtree\"")]
+    Booster {
+        /// XGBoost's name for it.
+        name: String,
+    },
+    /// An objective whose base score has no known meaning.
+    #[error("the objective {name:?} is not supported")]
+    Objective {
+        /// XGBoost's name for it.
+        name: String,
+    },
+    /// A split on a set of categories.
+    #[error(
+        "tree {tree} has a categorical split on feature {feature:?}, which is not supported; \
+         encode the feature as numbers and train without enable_categorical"
+    )]
+    CategoricalSplit {
+        /// The first tree that has one.
+        tree: usize,
+        /// The feature's name, or `f0`, `f1` and so on in a model without names.
+        feature: String,
+    },
+    /// More than 8 splits on the way from a root to a leaf.
+    #[error("tree {tree} has depth {depth}; train with a max_depth from 1 to {MAX_DEPTH}")]
+    TooDeep {
+        /// The first tree that is too deep.
+        tree: usize,
+        /// Its depth.
+        depth: usize,
+    },
+    /// Too many features or outputs.
+    #[error("the model has {count} {what}, and the limit is {limit}")]
+    TooLarge {
+        /// What is counted.
+        what: &'static str,
+        /// How many the file states.
+        count: usize,
+        /// The most that a model may have.
+        limit: usize,
+    },
+    /// Fields that contradict each other, or a base score that gives no finite margin.
+    #[error("the model is malformed: {reason}")]
+    Malformed {
+        /// What is wrong.
+        reason: String,
+    },
+    /// Nodes that form no tree, or a leaf that is not finite.
+    #[error("tree {tree} is malformed: {reason}")]
+    MalformedTree {
+        /// The first such tree.
+        tree: usize,
+        /// What is wrong.
+        reason: String,
+    },
+}
+
+impl ModelError {
+    pub(super) fn json(reason: impl ToString) -> Self {
+        Self::Json { reason: reason.to_string() }
+    }
+
+    pub(super) fn malformed(reason: String) -> Self {
+        Self::Malformed { reason }
+    }
+}

@@ -1,0 +1,126 @@
+//! From XGBoost's fields to a checked model.
+
+use std::collections::HashSet;
+
+use super::document::{Attributes, Booster, Document, Forest};
+use super::objective::{Link, task_and_link};
+use super::tree::TreeReader;
+use super::{Model, ModelError, Output};
+
+// A few bytes can state any count, so these bound what a file can make anyone allocate.
+const MAX_FEATURES: usize = 1 << 24;
+const MAX_OUTPUTS: usize = 1 << 16;
+
+pub(super) fn model(document: Document) -> Result<Model, ModelError> {
+    if let Some(snapshot) = document.snapshot {
+        return model(*snapshot);
+    }
+    let learner = document.learner.ok_or_else(|| ModelError::json("missing field `learner`"))?;
+    let version = document.version.ok_or_else(|| ModelError::json("missing field `version`"))?;
+    if !([1, 7, 0]..[4, 0, 0]).contains(&version) {
+        return Err(ModelError::Version { major: version[0], minor: version[1] });
+    }
+    let forest = forest(learner.gradient_booster)?;
+
+    let parameters = learner.learner_model_param;
+    let feature_count = at_most(MAX_FEATURES, "features", parameters.num_feature.0)?;
+    let output_count = parameters.num_class.0.max(parameters.num_target.0).max(1);
+    let output_count = at_most(MAX_OUTPUTS, "outputs", output_count)?;
+    let feature_names = learner.feature_names;
+    check_features(feature_count, &feature_names)?;
+    let (task, link) = task_and_link(&learner.objective.name, output_count)?;
+    let mut outputs: Vec<_> = bases(&parameters.base_score, output_count, link, version)?
+        .into_iter()
+        .map(|base| Output { base, trees: Vec::new() })
+        .collect();
+
+    let used = trees_in_use(&forest, &learner.attributes, output_count)?;
+    for (index, tree) in forest.trees[..used].iter().enumerate() {
+        TreeReader { tree, index, feature_count, feature_names: &feature_names }
+            .add_to(&mut outputs, forest.tree_info[index])?;
+    }
+    Ok(Model { task, feature_count, feature_names, outputs })
+}
+
+fn forest(booster: Booster) -> Result<Forest, ModelError> {
+    if booster.name != "gbtree" {
+        return Err(ModelError::Booster { name: booster.name });
+    }
+    let forest = booster.model.ok_or(ModelError::Format {
+        found: "a configuration without trees, such as save_config returns",
+    })?;
+    if !(booster.weight_drop.is_empty() && forest.weight_drop.is_empty()) {
+        return Err(ModelError::Booster { name: "dart".to_owned() });
+    }
+    let Some(parameters) = &forest.gbtree_model_param else {
+        return Err(ModelError::json("missing field `gbtree_model_param`"));
+    };
+    let stated = parameters.num_trees.0;
+    for (name, found) in [("trees", forest.trees.len()), ("tree_info", forest.tree_info.len())] {
+        if found != stated {
+            let reason = format!("num_trees is {stated}, but {name} has {found} entries");
+            return Err(ModelError::malformed(reason));
+        }
+    }
+    Ok(forest)
+}
+
+fn at_most(limit: usize, what: &'static str, count: usize) -> Result<usize, ModelError> {
+    if count > limit { Err(ModelError::TooLarge { what, count, limit }) } else { Ok(count) }
+}
+
+fn check_features(count: usize, names: &[String]) -> Result<(), ModelError> {
+    let mut seen = HashSet::new();
+    let reason = if count == 0 {
+        "it has no features".to_owned()
+    } else if !names.is_empty() && names.len() != count {
+        format!("it has {count} features but {} feature names", names.len())
+    } else if let Some(name) = names.iter().find(|&name| !seen.insert(name)) {
+        format!("two features are named {name:?}")
+    } else {
+        return Ok(());
+    };
+    Err(ModelError::malformed(reason))
+}
+
+/// The margin that each of `count` outputs starts from. A single score serves them all.
+fn bases(text: &str, count: usize, link: Link, version: [u32; 3]) -> Result<Vec<f64>, ModelError> {
+    let list = text.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+    let base = |score: &str| {
+        let margin = score.trim().parse().ok().map(|score| link.margin(score, version));
+        margin.filter(|margin| margin.is_finite()).map(f64::from).ok_or_else(|| {
+            ModelError::malformed(format!("the base_score \"{score:.24}\" gives no finite margin"))
+        })
+    };
+    let bases = list.unwrap_or(text).split(',').map(base).collect::<Result<Vec<_>, _>>()?;
+    match bases.len() {
+        1 => Ok(bases.repeat(count)),
+        found if found == count && list.is_some() => Ok(bases),
+        found => Err(ModelError::malformed(format!(
+            "base_score has {found} numbers, but the number of outputs is {count}"
+        ))),
+    }
+}
+
+/// How many trees, from the first, the object that saved the file predicts with.
+fn trees_in_use(
+    forest: &Forest,
+    attributes: &Attributes,
+    output_count: usize,
+) -> Result<usize, ModelError> {
+    let all = forest.trees.len();
+    let (Some(_), Some(best), 1..) = (attributes.scikit_learn, &attributes.best_iteration, all)
+    else {
+        return Ok(all);
+    };
+    let trees_through = |round: usize| match &forest.iteration_indptr {
+        Some(starts) => starts.get(round.checked_add(1)?).copied(),
+        None => {
+            let parallel = forest.gbtree_model_param.as_ref()?.num_parallel_tree.0.max(1);
+            round.checked_add(1)?.checked_mul(parallel)?.checked_mul(output_count)
+        }
+    };
+    best.parse().ok().and_then(trees_through).filter(|&used| used <= all).ok_or_else(|| {
+        ModelError::malformed(format!("the best_iteration \"{best:.24}\" is not one of its rounds"))
+    })
+}

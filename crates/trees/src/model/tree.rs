@@ -1,0 +1,150 @@
+//! From XGBoost's arrays of nodes to a checked tree.
+
+use std::mem;
+
+use super::document::Tree;
+use super::{Cut, MAX_DEPTH, ModelError, Node, Output};
+
+pub(super) struct TreeReader<'a> {
+    pub tree: &'a Tree,
+    pub index: usize,
+    pub feature_count: usize,
+    pub feature_names: &'a [String],
+}
+
+impl TreeReader<'_> {
+    /// A tree with vector leaves becomes one tree for each output.
+    pub(super) fn add_to(&self, outputs: &mut [Output], first: usize) -> Result<(), ModelError> {
+        self.check_arrays()?;
+        self.check_shape()?;
+        let (width, count) = (self.leaf_width(), outputs.len());
+        if width > 1 && width != count {
+            return Err(self.malformed(format!("its leaves have {width} values, not {count}")));
+        }
+        let Some(outputs) = outputs.get_mut(first..).and_then(|rest| rest.get_mut(..width)) else {
+            return Err(self.malformed(format!("tree_info gives it output {first} of {count}")));
+        };
+        for (component, output) in outputs.iter_mut().enumerate() {
+            let root = self.node(0, component)?;
+            debug_assert!(root.depth() <= MAX_DEPTH);
+            output.trees.push(root);
+        }
+        Ok(())
+    }
+
+    fn check_arrays(&self) -> Result<(), ModelError> {
+        let tree = self.tree;
+        if let Some(id) = tree.id.filter(|&id| id != self.index) {
+            return Err(self.malformed(format!("its id is {id}")));
+        }
+        let nodes = tree.tree_param.num_nodes.0;
+        let lengths = [
+            ("left_children", tree.left_children.len()),
+            ("right_children", tree.right_children.len()),
+            ("split_indices", tree.split_indices.len()),
+            ("split_conditions", tree.split_conditions.len()),
+            ("default_left", tree.default_left.len()),
+            ("split_type", tree.split_type.as_ref().map_or(nodes, Vec::len)),
+        ];
+        let reason = match lengths.into_iter().find(|&(_, length)| length != nodes) {
+            Some((name, length)) => {
+                format!("num_nodes is {nodes}, but {name} has {length} entries")
+            }
+            None if nodes == 0 => "it has no nodes".to_owned(),
+            None => return Ok(()),
+        };
+        Err(self.malformed(reason))
+    }
+
+    /// Level by level, since nothing bounds the depth yet.
+    fn check_shape(&self) -> Result<(), ModelError> {
+        let mut reached = vec![false; self.tree.left_children.len()];
+        let mut level = vec![0];
+        let mut depth = 0;
+        loop {
+            for node in mem::take(&mut level) {
+                if mem::replace(&mut reached[node], true) {
+                    return Err(self.malformed(format!("node {node} is reached twice")));
+                }
+                level.extend(self.children(node)?.into_iter().flatten());
+            }
+            if level.is_empty() {
+                break;
+            }
+            depth += 1;
+        }
+        if depth > MAX_DEPTH {
+            return Err(ModelError::TooDeep { tree: self.index, depth });
+        }
+        Ok(())
+    }
+
+    /// `None` at a leaf.
+    fn children(&self, node: usize) -> Result<Option<[usize; 2]>, ModelError> {
+        let (left, right) = (self.tree.left_children[node], self.tree.right_children[node]);
+        if left == -1 && (right == -1 || self.leaf_width() > 1) {
+            return Ok(None);
+        }
+        let nodes = self.tree.left_children.len();
+        let child = |child| {
+            below(nodes, child).ok_or_else(|| {
+                self.malformed(format!("node {node} has child {child}, out of {nodes} nodes"))
+            })
+        };
+        Ok(Some([child(left)?, child(right)?]))
+    }
+
+    fn node(&self, node: usize, component: usize) -> Result<Node, ModelError> {
+        let Some([left, right]) = self.children(node)? else {
+            return match self.leaf(node, component) {
+                Some(value) if value.is_finite() => Ok(Node::Leaf(value)),
+                _ => Err(self.malformed(format!("leaf {node} has no finite value"))),
+            };
+        };
+        Ok(Node::Split {
+            cut: self.cut(node)?,
+            left: Box::new(self.node(left, component)?),
+            right: Box::new(self.node(right, component)?),
+        })
+    }
+
+    fn leaf(&self, node: usize, component: usize) -> Option<f32> {
+        let (tree, width) = (self.tree, self.leaf_width());
+        let (values, place) = match &tree.leaf_weights {
+            _ if width == 1 => (&tree.split_conditions, node),
+            Some(values) => (values, usize::try_from(tree.right_children[node]).ok()?),
+            None => (&tree.base_weights, node),
+        };
+        Some(values.chunks_exact(width).nth(place)?[component].0)
+    }
+
+    fn cut(&self, node: usize) -> Result<Cut, ModelError> {
+        let (tree, count) = (self.tree, self.feature_count);
+        let stated = tree.split_indices[node];
+        let feature = below(count, stated).ok_or_else(|| {
+            self.malformed(format!("node {node} splits on feature {stated}, out of {count}"))
+        })?;
+        if tree.split_type.as_ref().is_some_and(|categorical| categorical[node].0) {
+            let name = self.feature_names.get(feature).cloned();
+            let feature = name.unwrap_or_else(|| format!("f{feature}"));
+            return Err(ModelError::CategoricalSplit { tree: self.index, feature });
+        }
+        let threshold = tree.split_conditions[node].0;
+        if threshold.is_nan() {
+            return Err(self.malformed(format!("the threshold of node {node} is NaN")));
+        }
+        Ok(Cut { feature, threshold, missing_left: tree.default_left[node].0 })
+    }
+
+    fn leaf_width(&self) -> usize {
+        self.tree.tree_param.size_leaf_vector.0.max(1)
+    }
+
+    fn malformed(&self, reason: String) -> ModelError {
+        ModelError::MalformedTree { tree: self.index, reason }
+    }
+}
+
+fn below(end: usize, index: i64) -> Option<usize> {
+    usize::try_from(index).ok().filter(|&index| index < end)
+}
