@@ -195,7 +195,7 @@ pub enum Cause {
     /// A table starts with `0,1,2`, as pandas names the columns of an array.
     #[error("may start a header of column numbers, or data; give the table the header f0, f1, ...")]
     MaybeHeader,
-    /// The last row of a table has a label such as `Total`, or stands apart and has only a label.
+    /// The last row of a table has a label such as `Total`, or only a label that may be a remark.
     #[error("may start a footer, or a row of data; remove the row, or change its label")]
     MaybeFooter,
 }
@@ -206,6 +206,12 @@ impl Error {
     pub fn needs_decimal_mark(&self) -> bool {
         let (Self::Cell { cause, .. } | Self::Value { cause, .. }) = self else { return false };
         matches!(cause, Cause::MaybeGrouped | Cause::MaybeDecimal)
+    }
+
+    /// Whether the table would have one reading if the caller named its
+    /// [`EmptyRows`](crate::EmptyRows).
+    pub fn needs_empty_rows(&self) -> bool {
+        matches!(self, Self::MaybeBlank { .. })
     }
 
     pub(crate) fn io(error: io::Error) -> Self {
