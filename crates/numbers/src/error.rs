@@ -198,6 +198,12 @@ pub enum Cause {
     /// The last row of a table has a label such as `Total`, or only a label that may be a remark.
     #[error("may start a footer, or a row of data; remove the row, or change its label")]
     MaybeFooter,
+    /// The features have no names, and a header such as `x2,x1,x3` has its numbers out of order.
+    #[error(
+        "is out of order, and the model has no names to match; name the columns f0, f1, ... as the \
+         model numbers them"
+    )]
+    MaybeReordered,
 }
 
 impl Error {

@@ -119,11 +119,13 @@ impl Body {
         Ok(())
     }
 
-    /// Ends the first pass. If no cell showed the mark, the rule is that of a list of reals.
+    /// Ends the first pass. If no cell showed the mark, `1,234` is in doubt, and so is `1.234`
+    /// between the separators that go with decimal commas.
     pub(super) fn settle_mark(&mut self) -> Result<()> {
         let [point, comma] = std::mem::take(&mut self.doubts);
         self.mark.get_or_insert(DecimalMark::Point);
-        let point = point.filter(|_| self.layout.separator == Separator::Semicolon);
+        let point = point
+            .filter(|_| matches!(self.layout.separator, Separator::Semicolon | Separator::Tab));
         comma.or(point).map_or(Ok(()), Err)
     }
 
@@ -136,10 +138,10 @@ impl Body {
             self.needed.iter_mut().for_each(|(column, _)| *column += 1);
         }
         let header = self.layout.header.as_ref();
-        let most = self.layout.columns.len().max(header.map_or(0, Record::len));
+        let most = self.layout.columns.len();
         let mismatch = |model_line, expected| {
             let whole = row.text.trim();
-            if most == 1 && row.len() == 2 && Digits::of(whole).is_some() {
+            if most == 1 && row.len() == 2 && self.mark.is_none() && Digits::of(whole).is_some() {
                 let (position, cause) = (row.position(0), Cause::MaybeDecimal);
                 return Error::Cell { position, text: whole.into(), cause };
             }
@@ -153,7 +155,7 @@ impl Body {
                 Err(mismatch(header.map_or(row.line, |header| header.line), most))
             }
             None => {
-                if row.len() > most && self.mark.is_none() {
+                if row.len() > most.max(header.map_or(0, Record::len)) && self.mark.is_none() {
                     self.check_groups(row)?;
                 }
                 self.first = Some((row.line, row.len()));
@@ -164,7 +166,8 @@ impl Body {
 
     fn starts_with_row_name(&self, row: &Record) -> bool {
         let Some(header) = &self.layout.header else { return false };
-        let is_label = is_words(row.cell(0)) || row.is_quoted(0) && !row.is_quoted(row.len() - 1);
+        let is_row_number = row.is_quoted(0) && row.cell(0).parse::<usize>().is_ok();
+        let is_label = is_words(row.cell(0)) || is_row_number && !row.is_quoted(row.len() - 1);
         let is_under_feature = self.layout.columns.first().is_some_and(Option::is_some);
         is_label && is_under_feature && row.len() == header.len() + 1 && row.width() == row.len()
     }
@@ -182,10 +185,11 @@ impl Body {
     /// Two stray quotes in one column, such as ditto marks, would hide the rows between them.
     fn check_quotes(&self, row: &Record) -> Result<()> {
         let hides_row = |text: &str| {
-            let pieces = || text.split(|c| c == '\n' || self.layout.separator.matches(c));
-            let values = pieces().map(str::trim).filter(|piece| piece.is_empty() || is_data(piece));
+            let separates = |c| self.layout.separator.matches(c);
+            let pieces = text.split(|c| c == '\n' || separates(c)).map(str::trim);
+            let values = pieces.filter(|piece| piece.is_empty() || is_data(piece));
             text.contains('\n')
-                && pieces().count() >= row.len()
+                && text.split(separates).count() >= row.len()
                 && values.count() >= self.needed.len()
         };
         if row.last_line > row.line

@@ -93,7 +93,14 @@ impl Top {
         while top.records.len() < if bytes < TOP_BYTES { TOP_LINES } else { LONG_TOP_LINES } {
             match record.read(lines, separator) {
                 Ok(true) if record.width() == 0 => continue,
-                Ok(true) => top.records.push(record.clone()),
+                Ok(true) => {
+                    if let Some(above) = top.records.last_mut()
+                        && separator == Separator::Space
+                    {
+                        above.drop_comment_sign(&record);
+                    }
+                    top.records.push(record.clone());
+                }
                 Ok(false) => break,
                 Err(error @ (Error::UnclosedQuote { .. } | Error::RowTooLong { .. })) => {
                     top.unclosed = Some(error);

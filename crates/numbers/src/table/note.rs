@@ -69,7 +69,8 @@ impl fmt::Display for Note {
             Self::Titles { line, count } => write!(f, "skipped {} as a title", lines(line, count)),
             Self::IgnoredColumns(names) => write!(f, "ignored {}: not in the model", listed(names)),
             Self::ByPosition { line } => {
-                write!(f, "took the columns in order: the model has no names to match line {line}")
+                let advice = "check that it is the order of training";
+                write!(f, "the model has no names, so line {line}'s order is used; {advice}")
             }
             Self::CountedFromOne => write!(f, "took column f1 as the model's first feature"),
             Self::BlankRows { line, count } => {

@@ -113,6 +113,13 @@ impl Record {
         self.text.starts_with("# ") || self.text.starts_with("```")
     }
 
+    /// Between spaces, the `#` in front of NumPy's header is no column if the `next` line is shorter.
+    pub(super) fn drop_comment_sign(&mut self, next: &Self) {
+        if self.is_comment() && self.cell(0) == "#" && self.len() == next.len() + 1 {
+            self.cells.remove(0);
+        }
+    }
+
     pub(super) fn position(&self, column: usize) -> Position {
         Position { line: self.line, column: column + 1 }
     }

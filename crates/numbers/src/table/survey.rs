@@ -9,7 +9,7 @@ use super::record::Record;
 use super::value::{is_data, is_words};
 use crate::{Cause, Error, Result};
 
-const SUM_LABELS: [&str; 5] = ["total", "totals", "grand total", "sum", "mean"];
+const SUM_LABELS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
 
 #[derive(Default)]
 pub(super) struct Survey {
@@ -86,8 +86,8 @@ impl Survey {
         let label = row.filled().next().filter(|&(column, _)| columns.get(column) == Some(&None));
         let label = label.filter(|(_, text)| {
             let is_sum = |sum: &&str| text.trim_end_matches(':').eq_ignore_ascii_case(sum);
-            let stands_apart = self.is_apart || self.doubtful_end.is_some();
-            SUM_LABELS.iter().any(is_sum) || stands_apart && row.filled().count() == 1
+            let is_remark = self.is_apart || self.doubtful_end.is_some() || text.contains(' ');
+            SUM_LABELS.iter().any(is_sum) || is_remark && row.filled().count() == 1
         });
         self.doubtful_end = label.map(|(column, _)| row.error(column, Cause::MaybeFooter));
         let ends_in_value = body.needed.last().is_some_and(|&(last, _)| last + 1 == row.len());
@@ -113,12 +113,15 @@ impl Survey {
     /// line, or it might be a row that is damaged or cut off after its id.
     fn may_be_footer(&self, line: &Record, body: &Body) -> bool {
         let (filled, columns) = (line.filled().count(), body.layout.columns.len());
-        let is_remark = line.filled().next().is_some_and(|(_, text)| is_words(text))
+        // Databases end a result with `(2 rows)`.
+        let is_prose = |text: &str| is_words(text) || text.ends_with(" rows)") || text == "(1 row)";
+        let is_remark = line.filled().next().is_some_and(|(_, text)| is_prose(text))
             && !body.needed.iter().any(|&(column, _)| is_data(line.cell(column)));
         let is_placed = if self.is_apart {
             filled == 1 || 2 * filled <= columns
         } else {
-            filled == 1 && line.has_line_end && (line.len() < columns || line.cell(0).contains(' '))
+            let is_no_id = line.len() < columns && matches!(body.layout.columns[..], [Some(_), ..]);
+            filled == 1 && line.has_line_end && (is_no_id || line.cell(0).contains(' '))
         };
         self.rows > 0 && is_remark && is_placed && (columns > 1 || self.is_apart)
     }
@@ -132,8 +135,10 @@ impl Survey {
             let has_id = self.rows > 0 && self.filled.contains(&self.rows);
             // One more gap would leave some other row half empty.
             let is_sparse = 2 * (self.most_empty + 1) >= features;
-            let is_trailing_line = body.layout.columns.len() == 1 && !is_above_row;
-            if is_sparse && !has_id && !is_trailing_line {
+            // In one column, a missing value that was kept is written `""`, unlike a blank line.
+            let is_narrow = body.layout.columns.len() == 1;
+            let is_leftover = !is_above_row && (self.most_empty == 0 || is_narrow);
+            if is_sparse && !has_id && !is_leftover {
                 return Err(Error::MaybeBlank { line });
             }
         }
