@@ -52,17 +52,10 @@ fn rank(top: &Top, start: usize, count: usize) -> impl Ord + use<> {
 
 fn layout_from(top: &Top, start: usize, count: usize) -> Result<Layout> {
     let (above, row) = (&top.records[..start], &top.records[start]);
-    let is_header = |line: &Record| {
-        2 * line.filled().count() > count
-            && !line.text.starts_with("```")
-            && (!line.is_comment() || line.len() == row.len())
-            && (count > 1 || line.len() == row.len() || line.len() == 1)
-            && !line.cells().any(is_data)
-    };
-    let (titles, header) = match above.split_last() {
-        Some((last, titles)) if is_header(last) => (titles, Some(last)),
-        _ if counts_columns(row, top.records.get(start + 1), count)? => (above, Some(row)),
-        _ => (above, None),
+    let (titles, header) = match find_header(above, row, count) {
+        Some(at) => (&above[..at], Some(&above[at])),
+        None if counts_columns(row, top.records.get(start + 1), count)? => (above, Some(row)),
+        None => (above, None),
     };
     // Without a header between them, nothing else tells a title from a damaged row.
     let nearest =
@@ -91,6 +84,23 @@ fn layout_from(top: &Top, start: usize, count: usize) -> Result<Layout> {
         columns: columns.map(|at| span.contains(&at).then(|| at - span.start)).collect(),
         notes,
     })
+}
+
+/// Its place among the lines `above` the first `row` that is mostly numbers. Rows with an id and
+/// few values may lie between the two.
+fn find_header(above: &[Record], row: &Record, count: usize) -> Option<usize> {
+    let is_header = |line: &Record| {
+        2 * line.filled().count() > count
+            && !line.text.starts_with("```")
+            && (!line.is_comment() || line.len() == row.len())
+            && (count > 1 || line.len() == row.len() || line.len() == 1)
+            && !line.cells().any(is_data)
+    };
+    let is_whole = |line: &Record| is_header(line) && line.len() == row.len();
+    let names_index = |line: &Record| is_words(line.cell(0)) && is_index(line.cell(0));
+    let indexed = above.iter().position(|line| is_whole(line) && names_index(line));
+    let nearest = || above.len().checked_sub(1).filter(|&last| is_header(&above[last]));
+    indexed.or_else(nearest).or_else(|| above.iter().rposition(is_whole))
 }
 
 /// All but an index at either end, and words at either end if there are too many columns. Words

@@ -12,6 +12,7 @@ struct Habits {
     line_end: &'static str,
     missing: &'static str,
     title: &'static str,
+    id_prefix: &'static str,
     order: Vec<usize>,
     has_decimal_commas: bool,
     has_exponents: bool,
@@ -28,13 +29,14 @@ prop_compose! {
         line_end in prop::sample::select(&["\n", "\r\n", "\r"][..]),
         missing in prop::sample::select(&["", "NA", "nan"][..]),
         title in prop::sample::select(&["", "Dose by age, 2024", "# By me; today"][..]),
+        id_prefix in prop::sample::select(&["", "P", "Ward B, bed "][..]),
         order in Just(Vec::from_iter(0..NAMES.len())).prop_shuffle(),
         [has_decimal_commas, has_exponents, has_quotes, has_capitals] in any::<[bool; 4]>(),
         [has_id, has_blank_rows, is_utf_16] in any::<[bool; 3]>(),
     ) -> Habits {
         Habits {
-            separator, line_end, missing, title, order, has_decimal_commas, has_exponents,
-            has_quotes, has_capitals, has_id, has_blank_rows, is_utf_16,
+            separator, line_end, missing, title, id_prefix, order, has_decimal_commas,
+            has_exponents, has_quotes, has_capitals, has_id, has_blank_rows, is_utf_16,
         }
     }
 }
@@ -64,7 +66,7 @@ impl Habits {
         });
         for (id, row) in rows.iter().enumerate() {
             let cell = |at: usize| row[at].map_or(self.missing.into(), |value| self.number(value));
-            text += &self.line(&id.to_string(), cell);
+            text += &self.line(&format!("{}{id}", self.id_prefix), cell);
         }
         match self.is_utf_16 {
             true => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
@@ -73,7 +75,7 @@ impl Habits {
     }
 }
 
-/// The first row shows the decimal mark, and every row has a value, so no file is ambiguous.
+/// The last row shows the decimal mark, and every row has a value, so no file is ambiguous.
 fn rows() -> impl Strategy<Value = Rows> {
     let value = prop_oneof![
         prop::num::f32::NORMAL | prop::num::f32::POSITIVE | prop::num::f32::NEGATIVE,
@@ -83,7 +85,7 @@ fn rows() -> impl Strategy<Value = Rows> {
     let row = prop::collection::vec(prop::option::weighted(0.7, value), NAMES.len())
         .prop_filter("all missing", |row| row.iter().any(Option::is_some));
     prop::collection::vec(row, 0..6)
-        .prop_map(|rows| [vec![vec![Some(1.25); NAMES.len()]], rows].concat())
+        .prop_map(|rows| [rows, vec![vec![Some(1.25); NAMES.len()]]].concat())
 }
 
 proptest! {

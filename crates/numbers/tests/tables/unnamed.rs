@@ -98,6 +98,21 @@ fn numbered_names_must_be_in_order() {
 }
 
 #[test]
+fn a_line_below_the_header_is_not_a_title() {
+    let features = Features::unnamed(2);
+    for header in ["id,x,y", "name,x,y", ",x,y"] {
+        let rows = read(format!("{header}\nann,,\nbob,1,\ncy,2,3\n"), &features);
+        let expected = vec![vec![None, None], vec![Some(1.0), None], vec![Some(2.0), Some(3.0)]];
+        assert_eq!(rows, Ok(expected), "{header}");
+    }
+    assert_eq!(refusal("x,y\nabc,\n1,2\n", &features), Some((2, 1, Cause::NotANumber)));
+    for text in ["id,x\n# note\n1,2\n", "id,x\nno.,kg\n1,2\n"] {
+        let expected = Error::Width { line: 1, columns: 1, features: 2 };
+        assert_eq!(read(text, &features), Err(expected), "{text:?}");
+    }
+}
+
+#[test]
 fn a_damaged_first_row_is_not_a_header() {
     for (text, count, expected) in [
         ("about 1,2,3\n4,5,6\n", 3, (1, 1, Cause::NotANumber)),
