@@ -8,11 +8,8 @@ use super::text::NAN;
 
 #[derive(Deserialize)]
 pub(super) struct Document {
-    pub learner: Option<Learner>,
-    pub version: Option<[u32; 3]>,
-    /// A snapshot holds the model here, beside its `Config`.
-    #[serde(rename = "Model")]
-    pub snapshot: Option<Box<Document>>,
+    pub learner: Learner,
+    pub version: [u32; 3],
 }
 
 #[derive(Deserialize)]
@@ -53,7 +50,7 @@ pub(super) struct Objective {
 pub(super) struct Booster {
     pub name: String,
     pub model: Option<Forest>,
-    /// Dropout's factor for each tree.
+    /// Dropout's factor for each tree. From 3.3 on, only this tells `dart` from `gbtree`.
     #[serde(default)]
     pub weight_drop: Vec<IgnoredAny>,
 }

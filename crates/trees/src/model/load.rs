@@ -11,12 +11,7 @@ use super::{Model, ModelError, Output};
 const MAX_FEATURES: usize = 1 << 24;
 const MAX_OUTPUTS: usize = 1 << 16;
 
-pub(super) fn model(document: Document) -> Result<Model, ModelError> {
-    if let Some(snapshot) = document.snapshot {
-        return model(*snapshot);
-    }
-    let learner = document.learner.ok_or_else(|| ModelError::json("missing field `learner`"))?;
-    let version = document.version.ok_or_else(|| ModelError::json("missing field `version`"))?;
+pub(super) fn model(Document { learner, version }: Document) -> Result<Model, ModelError> {
     if !([1, 7, 0]..[4, 0, 0]).contains(&version) {
         return Err(ModelError::Version { major: version[0], minor: version[1] });
     }
@@ -86,20 +81,24 @@ fn check_features(count: usize, names: &[String]) -> Result<(), ModelError> {
 /// The margin that each of `count` outputs starts from. A single score serves them all.
 fn bases(text: &str, count: usize, link: Link, version: [u32; 3]) -> Result<Vec<f64>, ModelError> {
     let list = text.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-    let base = |score: &str| {
-        let margin = score.trim().parse().ok().map(|score| link.margin(score, version));
+    let scores = list.map_or_else(|| vec![text], |list| list.split(',').collect());
+    let scores = match scores.len() {
+        1 => scores.repeat(count),
+        found if found == count => scores,
+        found => {
+            let reason = format!("base_score has {found} numbers for {count} outputs");
+            return Err(ModelError::malformed(reason));
+        }
+    };
+    let mut previous = None;
+    let base = |text: &str| {
+        let score = text.trim().parse().ok().filter(|score: &f32| score.is_finite());
+        let margin = score.map(|score| link.margin(score, previous.replace(score), version));
         margin.filter(|margin| margin.is_finite()).map(f64::from).ok_or_else(|| {
-            ModelError::malformed(format!("the base_score \"{score:.24}\" gives no finite margin"))
+            ModelError::malformed(format!("the base_score \"{text:.24}\" gives no finite margin"))
         })
     };
-    let bases = list.unwrap_or(text).split(',').map(base).collect::<Result<Vec<_>, _>>()?;
-    match bases.len() {
-        1 => Ok(bases.repeat(count)),
-        found if found == count && list.is_some() => Ok(bases),
-        found => Err(ModelError::malformed(format!(
-            "base_score has {found} numbers, but the number of outputs is {count}"
-        ))),
-    }
+    scores.into_iter().map(base).collect()
 }
 
 /// How many trees, from the first, the object that saved the file predicts with.

@@ -8,6 +8,8 @@ pub(super) enum Link {
     Identity,
     Logit,
     Log,
+    /// Each output after the first is its gap to the one before, through the inverse of softplus.
+    Gaps,
 }
 
 pub(super) fn task_and_link(name: &str, outputs: usize) -> Result<(Task, Link), ModelError> {
@@ -18,6 +20,7 @@ pub(super) fn task_and_link(name: &str, outputs: usize) -> Result<(Task, Link), 
         "binary:logitraw" | "binary:hinge" => (binary, Link::Identity),
         "multi:softmax" | "multi:softprob" => (Task::MultiClass, Link::Identity),
         "reg:logistic" => (Task::Regression, Link::Logit),
+        "reg:expectileerror" => (Task::Regression, Link::Gaps),
         "count:poisson" | "reg:gamma" | "reg:tweedie" | "survival:aft" | "survival:cox" => {
             (Task::Regression, Link::Log)
         }
@@ -34,18 +37,25 @@ pub(super) fn task_and_link(name: &str, outputs: usize) -> Result<(Task, Link), 
     })
 }
 
+/// XGBoost keeps probabilities and gaps this far from the ends of their ranges.
+const EPSILON: f32 = 1e-6;
+
 impl Link {
     /// Not finite outside the link's domain. In `f32` like XGBoost, whose rounding moves the logit
-    /// of a score near 1 by more than 0.001.
-    pub(super) fn margin(self, score: f32, version: [u32; 3]) -> f32 {
+    /// of a score near 1 by more than 0.001. `previous` is the score of the output before.
+    pub(super) fn margin(self, score: f32, previous: Option<f32>, version: [u32; 3]) -> f32 {
         let logit = |probability: f32| -(1.0 / probability - 1.0).ln();
         match self {
             Self::Identity => score,
             Self::Log => score.ln(),
             Self::Logit if version >= [3, 2, 0] && (0.0..=1.0).contains(&score) => {
-                logit(score.clamp(1e-6, 1.0 - 1e-6))
+                logit(score.clamp(EPSILON, 1.0 - EPSILON))
             }
             Self::Logit => logit(score),
+            Self::Gaps => previous.map_or(score, |previous| {
+                let gap = (score - previous - EPSILON).max(EPSILON);
+                gap + (-(-gap).exp_m1()).ln()
+            }),
         }
     }
 }

@@ -25,9 +25,7 @@ impl TreeReader<'_> {
             return Err(self.malformed(format!("tree_info gives it output {first} of {count}")));
         };
         for (component, output) in outputs.iter_mut().enumerate() {
-            let root = self.node(0, component)?;
-            debug_assert!(root.depth() <= MAX_DEPTH);
-            output.trees.push(root);
+            output.trees.push(self.node(0, component)?);
         }
         Ok(())
     }
@@ -72,6 +70,13 @@ impl TreeReader<'_> {
                 break;
             }
             depth += 1;
+        }
+        // Leaves that shared a vector would let a small file fill the memory.
+        let leaves = reached.iter().filter(|&&reached| reached).count().div_ceil(2);
+        let vectors =
+            self.tree.leaf_weights.as_ref().map(|values| values.len() / self.leaf_width());
+        if self.leaf_width() > 1 && vectors.is_some_and(|vectors| vectors < leaves) {
+            return Err(self.malformed(format!("leaf_weights is too short for {leaves} leaves")));
         }
         if depth > MAX_DEPTH {
             return Err(ModelError::TooDeep { tree: self.index, depth });
