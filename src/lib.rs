@@ -25,10 +25,11 @@ pub mod ntt;
 mod open;
 
 pub use cyclotome_core::{
-    Bfv, Bgv, Ciphertext, Ckks, Complex, Context, Demand, Device, Error, EvaluationKeys,
-    EvaluationKeysBuilder, Evaluator, Fingerprint, Integer, IntegerScheme, Intent, KeyHolder,
-    Memory, NttError, Number, Params, ParamsBuilder, ParamsError, Plaintext, Program, PublicKey,
-    Result, Scheme, SecretKey, Security, Zeroizing, wire,
+    Bfv, Bgv, BlockError, Ciphertext, Ckks, Complex, Context, Demand, Device, EncodedMatrix, Error,
+    EvaluationKeys, EvaluationKeysBuilder, Evaluator, Fingerprint, Integer, IntegerScheme, Intent,
+    KeyHolder, Matrix, Memory, Needs, NttError, Number, Params, ParamsBuilder, ParamsError,
+    Plaintext, Polynomial, Program, PublicKey, Result, Scheme, SecretKey, Security, Zeroizing,
+    wire,
 };
 pub use open::{cuda_device_count, open};
 

@@ -23,6 +23,7 @@
 pub mod arith;
 #[doc(hidden)]
 pub mod backend;
+mod blocks;
 mod bounded;
 mod ckks;
 mod device;
@@ -47,9 +48,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 #[doc(inline)]
 pub use backend::Memory;
+pub use blocks::{EncodedMatrix, Matrix, Needs, Polynomial};
 pub use ckks::{Complex, Number};
 pub use device::Device;
-pub use error::{Error, NttError, ParamsError, Result};
+pub use error::{BlockError, Error, NttError, ParamsError, Result};
 pub use fingerprint::Fingerprint;
 pub use integers::Integer;
 pub use params::{Demand, Intent, Params, ParamsBuilder, Security};

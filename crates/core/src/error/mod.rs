@@ -1,8 +1,10 @@
 //! Every way an operation can fail. No error holds a secret or a plaintext value.
 
+mod blocks;
 mod ntt;
 mod params;
 
+pub use self::blocks::BlockError;
 pub use self::ntt::NttError;
 pub use self::params::ParamsError;
 use crate::Fingerprint;
@@ -21,6 +23,9 @@ pub enum Error {
     /// From the [`ntt`](crate::ntt) module.
     #[error(transparent)]
     Ntt(#[from] NttError),
+    /// From a sum over slots, a matrix, a polynomial or another building block.
+    #[error(transparent)]
+    Block(#[from] BlockError),
     /// From saving or loading in [Cyclotome's format](crate::wire).
     #[error(transparent)]
     Format(#[from] FormatError),

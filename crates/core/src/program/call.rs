@@ -108,7 +108,7 @@ impl Call {
         )
     }
 
-    pub(super) fn apply<S: Scheme>(
+    pub(crate) fn apply<S: Scheme>(
         &self,
         evaluator: &Evaluator<S>,
         values: &[&Ciphertext<S>],
@@ -185,6 +185,6 @@ impl Call {
 }
 
 /// Tells the compiler which scheme a generic object has.
-fn cast<T: Any>(object: &dyn Any) -> Result<&T> {
+pub(crate) fn cast<T: Any>(object: &dyn Any) -> Result<&T> {
     object.downcast_ref().ok_or(MISFIT)
 }

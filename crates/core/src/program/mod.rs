@@ -14,7 +14,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, Weak};
 
 use self::cache::Cache;
-pub(crate) use self::call::Call;
+pub(crate) use self::call::{Call, cast};
 use self::record::Recorder;
 pub(crate) use self::sketch::Sketched;
 use crate::backend::Scope;

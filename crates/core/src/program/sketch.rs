@@ -42,18 +42,42 @@ impl<S: Scheme> Context<S> {
     }
 }
 
+impl<S: Scheme> Ciphertext<S> {
+    /// Stands for any plaintext from slots, in CKKS at the same level and scale.
+    pub(crate) fn plain_placeholder(&self) -> Plaintext<S> {
+        let context = self.context();
+        let (basis, factor, noise) = match RulesOf::<S>::KIND {
+            Kind::Ckks => (self.0.shape().basis, self.factor(), Estimate::UNKNOWN),
+            _ => {
+                (context.ring().plain_basis(), RulesOf::<S>::UNIT, context.params().noise().slots())
+            }
+        };
+        let plain = context.placeholder(Shape { batch: 1, polys: 1, basis }, factor);
+        Plaintext(Batch { noise, ..plain })
+    }
+}
+
 impl<S: Scheme> Params<S> {
     /// The result of `calls` in turn on a fresh ciphertext.
     pub(crate) fn sketch_chain(
         &self,
         mut calls: impl Iterator<Item = Call>,
     ) -> Result<Vec<Sketched>> {
-        self.sketch(|evaluator| {
-            let fresh = evaluator.context().fresh_placeholder();
-            let last = calls.try_fold(fresh, |x, call| {
+        self.sketch_on_fresh(|evaluator, fresh| {
+            calls.try_fold(fresh, |x, call| {
                 call.apply(evaluator, &[&x], None).map(|mut results| results.remove(0))
-            })?;
-            Ok(vec![Sketched::of(&last, None)])
+            })
+        })
+    }
+
+    /// The result of `circuit` on a fresh ciphertext.
+    pub(crate) fn sketch_on_fresh(
+        &self,
+        circuit: impl FnOnce(&Evaluator<S>, Ciphertext<S>) -> Result<Ciphertext<S>>,
+    ) -> Result<Vec<Sketched>> {
+        self.sketch(|evaluator| {
+            let result = circuit(evaluator, evaluator.context().fresh_placeholder())?;
+            Ok(vec![Sketched::of(&result, None)])
         })
     }
 

@@ -140,6 +140,14 @@ impl<'a, S: Scheme> EvaluationKeysBuilder<'a, S> {
         Self { checked, ..self }
     }
 
+    /// The keys of elements that follow from the parameters.
+    pub(crate) fn elements_under(self, find: impl FnOnce(&Params<S>) -> Result<Vec<u32>>) -> Self {
+        match find(self.holder.context().params()) {
+            Ok(elements) => self.galois_elements(elements),
+            Err(error) => Self { checked: self.checked.and(Err(error)), ..self },
+        }
+    }
+
     /// The key that products need.
     pub fn relinearization(self) -> Self {
         Self { relinearization: true, ..self }

@@ -6,10 +6,11 @@ mod trial;
 
 pub use relax::Demand;
 
+use super::builder::DEGREES;
 use super::{Params, Security};
 use crate::rns::Kind;
 use crate::scheme::rules::{Rules, RulesOf};
-use crate::{Ckks, IntegerScheme, ParamsError, Program, Result, Scheme};
+use crate::{Ckks, IntegerScheme, Needs, ParamsError, Program, Result, Scheme};
 
 /// What a computation needs, from [`Params::intent`]. Of two settings for the same thing, the later
 /// holds.
@@ -30,6 +31,7 @@ pub struct Intent<S: Scheme> {
     depth: u32,
     rotates: bool,
     program: Option<Program<S>>,
+    blocks: Option<Blocks<S>>,
     slots: usize,
     security: Security,
     largest_value: Option<f64>,
@@ -38,12 +40,21 @@ pub struct Intent<S: Scheme> {
     spare_bits: u32,
 }
 
+/// Building blocks, with the largest sizes of their constants.
+#[derive(Debug, Clone)]
+struct Blocks<S: Scheme> {
+    needs: Needs<S>,
+    largest_integer: u64,
+    largest_entry: f64,
+}
+
 impl<S: Scheme> Intent<S> {
     pub(super) fn new() -> Self {
         Self {
             depth: 0,
             rotates: false,
             program: None,
+            blocks: None,
             slots: 1,
             security: Security::Bits128,
             largest_value: None,
@@ -56,7 +67,7 @@ impl<S: Scheme> Intent<S> {
     /// BGV there is room for a sum of four terms after each. In BGV a product with a plaintext drops
     /// no prime, so follow it with [`mod_switch_to_next`](crate::Evaluator::mod_switch_to_next).
     pub fn depth(self, depth: u32) -> Self {
-        Self { depth, program: None, ..self }
+        Self { depth, program: None, blocks: None, ..self }
     }
 
     /// Leaves room for the noise of a rotation before each product and after the last.
@@ -86,7 +97,15 @@ impl<S: Scheme> Intent<S> {
     /// # Ok::<(), cyclotome_core::Error>(())
     /// ```
     pub fn program(self, program: &Program<S>) -> Self {
-        Self { program: Some(program.clone()), depth: 0, ..self }
+        Self { program: Some(program.clone()), blocks: None, depth: 0, ..self }
+    }
+
+    /// Building blocks in a row, in place of a depth or a program. It covers their rotations, their
+    /// slots, their constants and the noise of their sums. The first takes fresh ciphertexts.
+    pub fn needs(self, needs: &Needs<S>) -> Self {
+        let (largest_integer, largest_entry) = needs.largest_constants();
+        let blocks = Some(Blocks { needs: needs.clone(), largest_integer, largest_entry });
+        Self { blocks, program: None, depth: 0, ..self }
     }
 
     /// The fewest slots that a plaintext may have. In BFV and BGV they form two rows.
@@ -108,6 +127,9 @@ impl<S: Scheme> Intent<S> {
         let is_size = |size: f64| size.is_finite() && size >= 0.0;
         if !self.largest_value.into_iter().chain(self.largest_input).all(is_size) {
             return Err(ParamsError::InvalidBound.into());
+        }
+        if let Some(blocks) = &self.blocks {
+            blocks.needs.check(*DEGREES.end())?;
         }
         match &self.program {
             Some(program) => program.check_portable()?,
@@ -146,8 +168,8 @@ impl Intent<Ckks> {
     }
 
     /// No encrypted input and no plaintext is above this in size. Errors grow with it. The default
-    /// is 1 if `largest_value` is not set. Otherwise it is that value for a program; and for a depth
-    /// d, the number that d squarings take to that value.
+    /// is 1 if `largest_value` is not set. Otherwise it is that value for a program or for building
+    /// blocks; and for a depth d, the number that d squarings take to that value.
     pub fn largest_input(self, largest: f64) -> Self {
         Self { largest_input: Some(largest), ..self }
     }

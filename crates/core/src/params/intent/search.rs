@@ -29,7 +29,8 @@ impl<S: Scheme> Intent<S> {
     pub(super) fn search(&self) -> Result<Option<Params<S>>> {
         let is_approximate = RulesOf::<S>::KIND == Kind::Ckks;
         let degrees = (LEAST_DEGREE.ilog2()..=DEGREES.end().ilog2()).map(|log| 1usize << log);
-        for degree in degrees.filter(|degree| degree >> u32::from(is_approximate) >= self.slots) {
+        let slots = self.slots.max(self.blocks.as_ref().map_or(0, |blocks| blocks.needs.slots()));
+        for degree in degrees.filter(|degree| degree >> u32::from(is_approximate) >= slots) {
             let limit = self.security.max_modulus_bits(degree);
             let [fast, wide] = [FAST_BITS, *MODULUS_BITS.end()].map(|widest| {
                 let frame = Frame { degree, widest, limit };
@@ -65,12 +66,14 @@ impl<S: Scheme> Intent<S> {
         Ok(None)
     }
 
-    /// The least prime with slots that holds the range, and the constants of the program.
+    /// The least prime with slots that holds the range, and the constants of the circuit.
     fn plain_modulus(&self, degree: usize) -> Option<u64> {
         let program = self.program.as_ref();
         let recorded = program.map(|program| program.params().ring().plain_modulus().value() - 1);
         let range = self.largest_value.map(|largest| (2.0 * largest) as u64).or(recorded)?;
-        let above = range.max(program.map_or(0, |program| program.largest_integer())).max(1);
+        let constant = program.map(|program| program.largest_integer());
+        let constant = constant.or(self.blocks.as_ref().map(|blocks| blocks.largest_integer));
+        let above = range.max(constant.unwrap_or(0)).max(1);
         let order = 2 * degree as u64;
         let candidates = above.checked_next_multiple_of(order)? + 1..1 << MODULUS_BITS.end();
         candidates.step_by(order as usize).find(|&candidate| is_prime(candidate))
@@ -102,7 +105,7 @@ impl<S: Scheme> Intent<S> {
             sizes[0] = first;
             // A wider special prime costs no time, and makes a key switch less noisy.
             let special = widest.min(limit.saturating_sub(sizes.iter().sum()));
-            let switches = count > 1 || self.depth > 0 || self.rotates || self.program_switches();
+            let switches = count > 1 || self.depth > 0 || self.rotates || self.circuit_switches();
             sizes.extend(switches.then_some(special));
             let is_valid =
                 scale <= widest && if switches { special >= first } else { first <= limit };
@@ -121,10 +124,12 @@ impl<S: Scheme> Intent<S> {
         }
     }
 
-    fn program_switches(&self) -> bool {
-        self.program.as_ref().is_some_and(|program| {
-            program.needs_relinearization() || !program.galois_elements().is_empty()
-        })
+    fn circuit_switches(&self) -> bool {
+        // A block that multiplies has more than one prime anyway.
+        self.blocks.as_ref().is_some_and(|blocks| blocks.needs.slots() > 1)
+            || self.program.as_ref().is_some_and(|program| {
+                program.needs_relinearization() || !program.galois_elements().is_empty()
+            })
     }
 
     /// The largest primes of these sizes other than `plain`, which CKKS ignores. The largest of a

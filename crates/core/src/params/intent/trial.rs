@@ -4,7 +4,7 @@ use super::Intent;
 use crate::program::{Call, Sketched};
 use crate::rns::Kind;
 use crate::scheme::rules::{Rules, RulesOf};
-use crate::{Error, Params, ParamsError, Result, Scheme};
+use crate::{BlockError, Error, Params, ParamsError, Result, Scheme};
 
 /// A depth leaves room for sums of so many terms.
 const TERMS: i64 = 4;
@@ -36,6 +36,7 @@ impl<S: Scheme> Intent<S> {
                 | Error::Params(ParamsError::TooFewPrimes { .. })
                 | Error::Params(ParamsError::NoNoiseBudget { .. }) => Verdict::Noisy(1.0),
                 Error::LowestLevel
+                | Error::Block(BlockError::TooFewLevels { .. })
                 | Error::ScaleTooLarge { .. }
                 | Error::ValueTooLarge { .. }
                 | Error::KeySwitchingUnsupported => Verdict::Shallow,
@@ -49,6 +50,8 @@ impl<S: Scheme> Intent<S> {
     fn sketch(&self, params: &Params<S>) -> Result<Vec<Sketched>> {
         if let Some(program) = &self.program {
             return program.sketch(params);
+        } else if let Some(blocks) = &self.blocks {
+            return params.sketch_on_fresh(|evaluator, x| blocks.needs.sketch(evaluator, x));
         }
         let rotation = self.rotates.then_some(Call::Rotate(1));
         // In CKKS a sum would grow the values, which the caller has bounded.
@@ -89,6 +92,7 @@ impl<S: Scheme> Intent<S> {
 
     fn input_bound(&self) -> f64 {
         let root = |largest: f64| largest.powf((-f64::from(self.depth)).exp2());
-        self.largest_input.or(self.largest_value.map(root)).unwrap_or(1.0)
+        let input = self.largest_input.or(self.largest_value.map(root)).unwrap_or(1.0);
+        input.max(self.blocks.as_ref().map_or(0.0, |blocks| blocks.largest_entry))
     }
 }

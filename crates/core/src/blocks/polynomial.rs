@@ -1,0 +1,141 @@
+//! Polynomials in a ciphertext, with plain coefficients.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::split::{Coefficient, Split, Term, least_depth};
+use super::values::{INTEGER_LIMIT, saturated};
+use super::{check_levels, empty};
+use crate::{BlockError, Ciphertext, Ckks, Evaluator, Integer, IntegerScheme, Result, Scheme};
+
+/// Coefficients, with the plan by which [`Evaluator::evaluate_polynomial`] applies them to every
+/// slot. It belongs to no parameters, and clones are cheap.
+///
+/// ```
+/// # use cyclotome_core::{Bfv, Context, Device, Params, Polynomial, SecretKey};
+/// // 5 - x + 2 x^3
+/// let polynomial = Polynomial::<Bfv>::new(&[5, -1, 0, 2])?;
+/// let needs = polynomial.needs();
+/// assert_eq!(needs.depth(), 2);
+///
+/// let params = Params::intent().needs(&needs).largest_value(100).choose()?;
+/// # let context = Context::new(&params, &Device::cpu())?;
+/// # let owner = context.key_holder(&SecretKey::generate(&params)?)?;
+/// let evaluator = context.evaluator(&owner.evaluation_keys().for_needs(&needs).generate()?)?;
+/// let y = evaluator.evaluate_polynomial(&polynomial, &owner.encrypt(&context.encode(&[1, 3])?)?)?;
+/// assert_eq!(owner.decrypt(&y)?.decode()?[..3], [6, 56, 5]);
+/// # Ok::<(), cyclotome_core::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Polynomial<S: Scheme>(Arc<Inner>, PhantomData<S>);
+
+struct Inner {
+    terms: Vec<Term>,
+    split: Split,
+}
+
+impl<S: IntegerScheme> Polynomial<S> {
+    /// From its coefficients, constant term first. Each lies strictly between -t and t.
+    pub fn new<V: Integer>(coefficients: &[V]) -> Result<Self> {
+        let coefficients = coefficients.iter().map(|&value| Coefficient::Integer(saturated(value)));
+        let polynomial = Self::of(coefficients)?;
+        polynomial.check_integers(INTEGER_LIMIT).map(|()| polynomial)
+    }
+}
+
+impl Polynomial<Ckks> {
+    /// From its coefficients, constant term first.
+    pub fn new(coefficients: &[f64]) -> Result<Self> {
+        match coefficients.iter().position(|value| !value.is_finite()) {
+            Some(power) => {
+                Err(BlockError::CoefficientOutOfRange { power, limit: f64::INFINITY }.into())
+            }
+            None => Self::of(coefficients.iter().copied().map(Coefficient::Real)),
+        }
+    }
+}
+
+impl<S: Scheme> Polynomial<S> {
+    fn of(coefficients: impl ExactSizeIterator<Item = Coefficient>) -> Result<Self> {
+        if coefficients.len() == 0 {
+            return Err(empty("coefficient"));
+        }
+        let terms: Vec<Term> = (0..).zip(coefficients).filter(|(_, by)| !by.is(0)).collect();
+        Ok(Self(Arc::new(Inner { split: Split::best(&terms), terms }), PhantomData))
+    }
+
+    /// The highest power whose coefficient is not zero, or 0.
+    pub fn degree(&self) -> usize {
+        self.0.terms.last().map_or(0, |term| term.0 as usize)
+    }
+
+    pub(super) fn depth(&self) -> u32 {
+        least_depth(&self.0.terms)
+    }
+
+    /// The sizes of its BFV or BGV coefficients, by power.
+    pub(super) fn integer_sizes(&self) -> impl Iterator<Item = (usize, u64)> {
+        self.0.terms.iter().filter_map(|&(power, by)| match by {
+            Coefficient::Integer(value) => Some((power as usize, value.unsigned_abs())),
+            Coefficient::Real(_) => None,
+        })
+    }
+
+    fn check_integers(&self, limit: u64) -> Result<()> {
+        self.integer_sizes().find(|&(_, size)| size >= limit).map_or(Ok(()), |(power, _)| {
+            Err(BlockError::CoefficientOutOfRange { power, limit: limit as f64 }.into())
+        })
+    }
+}
+
+impl<S: Scheme> Evaluator<S> {
+    /// The polynomial's value at each slot of x, at the least depth. It needs
+    /// [`Polynomial::needs`]. One of degree 0 gives a ciphertext that anyone can read.
+    pub fn evaluate_polynomial(
+        &self,
+        polynomial: &Polynomial<S>,
+        x: &Ciphertext<S>,
+    ) -> Result<Ciphertext<S>> {
+        let split = &polynomial.0.split;
+        if polynomial.integer_sizes().next().is_some() {
+            polynomial.check_integers(self.context().ring().plain_modulus().value())?;
+        }
+        check_levels::<S>(polynomial.depth(), x.level())?;
+        match polynomial.degree() {
+            0 => self.constant_like(x, split.constant.unwrap_or(Coefficient::whole::<S>(0))),
+            _ => self.join(split, &self.power_table(x, split.exponents())?),
+        }
+    }
+
+    fn join(&self, split: &Split, powers: &BTreeMap<u64, Ciphertext<S>>) -> Result<Ciphertext<S>> {
+        let terms = split.terms.iter().map(|(exponent, by)| match by.is(1) {
+            true => Ok(powers[exponent].clone()),
+            false => self.call(by.times(), &powers[exponent], None),
+        });
+        let products = (split.quotients.iter())
+            .map(|(giant, quotient)| self.multiply(&self.join(quotient, powers)?, &powers[giant]));
+        let sum = self.total(terms.chain(products))?;
+        match split.constant {
+            Some(constant) => self.call(constant.plus(), &sum, None),
+            None => Ok(sum),
+        }
+    }
+
+    /// `constant` in every slot, with the items and the level of x.
+    pub(super) fn constant_like(
+        &self,
+        x: &Ciphertext<S>,
+        constant: Coefficient,
+    ) -> Result<Ciphertext<S>> {
+        let zero = self.call(Coefficient::whole::<S>(0).times(), x, None)?;
+        self.call(constant.plus(), &zero, None)
+    }
+}
+
+impl<S: Scheme> fmt::Debug for Polynomial<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Polynomial").field("degree", &self.degree()).finish_non_exhaustive()
+    }
+}
