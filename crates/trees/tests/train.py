@@ -37,6 +37,8 @@ class Case:
     rows: int = 60
     named: bool = False
     missing: float = 0.0
+    # Of each row. XGBoost makes no split that gains less than 1e-6.
+    weight: float = 1.0
     parameters: dict[str, Any] = field(default_factory=dict)
 
 
@@ -66,7 +68,7 @@ CASES = [
     Case("softprob", "multi:softprob", 2, classes(5), missing=0.1, parameters={"num_class": 5}),
     Case("forest", "multi:softmax", 3, classes(3), named=True, parameters=FOREST),
     Case("large", "reg:squarederror", 4, lambda s: 1e5 * (s + 4), named=True, missing=0.1),
-    Case("tiny", "reg:absoluteerror", 3, lambda s: 1e-5 * s, rows=40),
+    Case("tiny", "reg:absoluteerror", 3, lambda s: 1e-5 * s, rows=40, weight=1e10),
     Case("pruned", "reg:squarederror", 5, lambda s: s, missing=0.2, parameters=EXACT),
     Case("poisson", "count:poisson", 6, counts, rows=97, named=True),
     Case("hinge", "binary:hinge", 7, sign, missing=0.05, parameters=LEAF_WISE),
@@ -110,6 +112,7 @@ def train(case: Case, rng: np.random.Generator) -> xgb.Booster:
         table, signal = draw(rng, 300, case.missing)
         names = NAMES if case.named else None
         data = xgb.DMatrix(table, case.labels(signal), feature_names=names, nthread=1)
+        data.set_weight(np.full(len(table), case.weight))
         seed = {"seed": int(rng.integers(1 << 31))}
         booster = xgb.train(parameters | seed | case.parameters, data, 30)
         for rounds in range(30, 0, -1):

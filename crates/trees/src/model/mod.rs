@@ -115,14 +115,6 @@ pub(crate) enum Node {
 }
 
 impl Node {
-    /// The most splits on the way to a leaf.
-    pub(crate) fn depth(&self) -> usize {
-        match self {
-            Self::Leaf(_) => 0,
-            Self::Split { left, right, .. } => 1 + left.depth().max(right.depth()),
-        }
-    }
-
     fn leaf(&self, row: &[f32]) -> f32 {
         match self {
             Self::Leaf(value) => *value,
