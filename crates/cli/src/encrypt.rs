@@ -4,12 +4,12 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
 use cyclotome_cli::failure::{About, Result};
-use cyclotome_numbers::{DecimalMark, List, Number};
+use cyclotome_numbers::{List, Number};
 
 use crate::describe::count;
 use crate::devices::DeviceOption;
+use crate::mark::Mark;
 use crate::output::{Content, Output, note};
 use crate::scheme::{ParamsOption, in_scheme};
 use crate::stored::Stored;
@@ -52,12 +52,6 @@ struct Key {
     /// Do not encrypt: write a plaintext, for the _plain methods of eval
     #[arg(long)]
     plaintext: bool,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Mark {
-    Point,
-    Comma,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -117,11 +111,7 @@ fn read_text(source: impl Read) -> io::Result<Vec<u8>> {
 }
 
 fn parse<T: Number>(text: &[u8], mark: Option<Mark>) -> Result<List<T>> {
-    let mark = mark.map(|mark| match mark {
-        Mark::Point => DecimalMark::Point,
-        Mark::Comma => DecimalMark::Comma,
-    });
-    List::read(text, mark).map_err(|error| match error.needs_decimal_mark() {
+    List::read(text, mark.map(Into::into)).map_err(|error| match error.needs_decimal_mark() {
         true => format!("{error}: with --decimal-mark point 1,5 is two numbers, and with --decimal-mark comma one").into(),
         false => error.into(),
     })

@@ -9,6 +9,7 @@ mod encrypt;
 mod eval;
 mod inspect;
 mod keygen;
+mod mark;
 mod method;
 mod output;
 mod params;
@@ -16,6 +17,7 @@ mod rotations;
 mod scheme;
 mod selftest;
 mod stored;
+mod trees;
 mod values;
 
 use std::io::{self, Write};
@@ -49,6 +51,9 @@ enum Command {
     Inspect(inspect::Arguments),
     /// Turn a file in Cyclotome's format into SEAL's, or back
     Convert(convert::Arguments),
+    /// Evaluate an XGBoost model on encrypted rows
+    #[command(subcommand)]
+    Trees(trees::Command),
     /// List the devices, and say which one `auto` picks
     Devices,
     /// Check a device against SEAL's known answers, the CPU and plain arithmetic
@@ -70,6 +75,7 @@ fn main() -> ExitCode {
         Command::Decrypt(arguments) => decrypt::run(&arguments),
         Command::Inspect(arguments) => inspect::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
+        Command::Trees(command) => trees::run(&command),
         Command::Devices => devices::run(),
         Command::Selftest(arguments) => selftest::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),

@@ -1,7 +1,7 @@
 //! A file that takes its place in one step, and can give it back.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use tempfile::{NamedTempFile, TempPath};
@@ -34,7 +34,7 @@ enum Undo {
 
 impl Draft {
     /// A private draft has mode 0600 from its creation. Any other takes that of its target.
-    pub fn new(target: &Path, is_private: bool, bytes: &[u8]) -> io::Result<Self> {
+    pub fn new(target: &Path, is_private: bool, mut content: impl Read) -> io::Result<Self> {
         let mut options = File::options();
         options.write(true).create_new(true);
         #[cfg(unix)]
@@ -46,8 +46,7 @@ impl Draft {
         if !is_private && let Ok(metadata) = fs::metadata(target) {
             file.set_permissions(metadata.permissions())?;
         }
-        file.write_all(bytes)?;
-        if !bytes.is_empty() {
+        if io::copy(&mut content, &mut file)? > 0 {
             file.sync_all()?;
         }
         Ok(Self { path, target: target.to_owned() })
@@ -131,7 +130,7 @@ mod tests {
     fn a_file_that_came_after_the_look_stays() {
         let folder = tempfile::tempdir().unwrap();
         let target = folder.path().join("key");
-        let draft = Draft::new(&target, true, b"ours").unwrap();
+        let draft = Draft::new(&target, true, &b"ours"[..]).unwrap();
         fs::write(&target, b"theirs").unwrap();
         let error = draft.commit(Existing::Nothing, false).err().unwrap();
         assert_eq!(error.kind(), io::ErrorKind::AlreadyExists);
@@ -146,7 +145,7 @@ mod tests {
             [("old", Existing::File), ("new", Existing::Nothing)].map(|(name, existing)| {
                 let target = folder.path().join(name);
                 let change =
-                    Draft::new(&target, false, b"after").unwrap().commit(existing, true).unwrap();
+                    Draft::new(&target, false, &b"after"[..]).unwrap().commit(existing, true).unwrap();
                 assert_eq!(fs::read(&target).unwrap(), b"after");
                 change
             });

@@ -1,15 +1,17 @@
 //! Writing without a panic, without half-written files, and without losing a secret key.
 
 mod draft;
+mod named;
 
 use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use cyclotome_cli::failure::{About, Result};
 
 use self::draft::{Draft, Existing};
+pub use self::named::Named;
 use crate::stored::holds_secret_key;
 
 /// `println!`, except that a closed pipe is an error.
@@ -56,7 +58,7 @@ impl<'a> Output<'a> {
                 );
             }
             output.existing()?;
-            output.draft(&[])?;
+            output.draft(io::empty())?;
             Ok(output)
         };
         check().about(cannot_write(path))
@@ -75,9 +77,28 @@ impl<'a> Output<'a> {
         write_all(&[(self, bytes)])
     }
 
-    fn draft(&self, bytes: &[u8]) -> io::Result<Option<Draft>> {
+    /// [`write`](Self::write), for more than the memory holds.
+    pub fn stream(&self, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        let subject = cannot_write(self.path);
+        // Until it is complete the file has no name, so that a killed run leaves nothing behind.
+        let file = match &self.target {
+            Some(target) => tempfile::tempfile_in(target.with_file_name(".")),
+            None => open_stream(self.path),
+        };
+        let mut file = &file.about(&subject)?;
+        let mut writer = BufWriter::new(Named::new(file, subject.clone()));
+        fill(&mut writer)?;
+        writer.flush()?;
+        if self.target.is_none() {
+            return Ok(());
+        }
+        let draft = file.rewind().and_then(|()| self.draft(file)).about(&subject)?;
+        commit_all(draft.map(|draft| (self, draft)).into_iter().collect())
+    }
+
+    fn draft(&self, content: impl Read) -> io::Result<Option<Draft>> {
         let is_private = self.content != Content::Public;
-        self.target.as_deref().map(|target| Draft::new(target, is_private, bytes)).transpose()
+        self.target.as_deref().map(|target| Draft::new(target, is_private, content)).transpose()
     }
 
     /// Fails if what is there now must stay.
@@ -109,9 +130,12 @@ pub fn write_all(files: &[(&Output<'_>, &[u8])]) -> Result<()> {
         }
     }
     for (path, bytes) in streams {
-        let stream = standard_stream(path).map_or_else(|| File::create(path), Ok);
-        stream.and_then(|mut stream| stream.write_all(bytes)).about(cannot_write(path))?;
+        open_stream(path).and_then(|mut stream| stream.write_all(bytes)).about(cannot_write(path))?;
     }
+    commit_all(drafts)
+}
+
+fn commit_all(drafts: Vec<(&Output<'_>, Draft)>) -> Result<()> {
     let (count, mut changes) = (drafts.len(), Vec::new());
     for (output, draft) in drafts {
         // Time has passed since the first look.
@@ -140,6 +164,10 @@ fn resolve(path: &Path) -> io::Result<Option<PathBuf>> {
             Ok(Some(fs::canonicalize(path.with_file_name("."))?.join(name)))
         }
     }
+}
+
+fn open_stream(path: &Path) -> io::Result<File> {
+    standard_stream(path).map_or_else(|| File::create(path), Ok)
 }
 
 /// `/dev/stdout` may lead to a log that the shell appends to.

@@ -1,0 +1,58 @@
+//! Both parties in one process.
+
+use std::path::PathBuf;
+
+use cyclotome::SecretKey;
+use cyclotome_cli::failure::{About, Result};
+use cyclotome_trees::{Client, Schema, Server};
+
+use super::data::DataOptions;
+use super::files::read_model;
+use super::progress::Progress;
+use super::results;
+use crate::devices::DeviceOption;
+use crate::output::{Content, Output};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The model, as XGBoost saves it in JSON
+    #[arg(long, value_name = "M")]
+    model: PathBuf,
+    #[command(flatten)]
+    data: DataOptions,
+    #[command(flatten)]
+    device: DeviceOption,
+    /// Each row's class and margins, as CSV
+    #[arg(long, value_name = "F")]
+    output: PathBuf,
+}
+
+pub fn run(Arguments { model: path, data, device, output }: &Arguments) -> Result<()> {
+    let output = Output::new(output, Content::Public, &[path, data.path()])?;
+    let (device, model) = (device.open()?, read_model(path)?);
+    let schema = Schema::new(&model).about(path.display())?;
+    let (mut data, progress) = (data.open(&schema)?, Progress::new("predicting"));
+    let client = Client::new(&schema, &SecretKey::generate(schema.params())?, &device)?;
+    let server = Server::new(&model, &schema, &device)?;
+    let keys = {
+        let mut bytes = Vec::new();
+        client.write_keys(&mut bytes)?;
+        server.read_keys(&bytes[..])?
+    };
+    let (rows, block_rows) = (data.rows(), schema.block_rows());
+    let blocks = rows.div_ceil(block_rows);
+    output.stream(|csv| {
+        results::write_header(&schema, csv)?;
+        // A query for each block bounds the memory.
+        for block in 0..blocks {
+            let (mut query, mut reply) = (Vec::new(), Vec::new());
+            data.encrypt(&client, block_rows.min(rows - block * block_rows), &mut query, |_| {})?;
+            let show = |share| progress.show((block as f64 + share) / blocks as f64);
+            server.evaluate_with_progress(&keys, &query[..], &mut reply, show)?;
+            for prediction in client.decrypt(&reply[..])? {
+                results::write_row(&prediction?, csv)?;
+            }
+        }
+        Ok(())
+    })
+}

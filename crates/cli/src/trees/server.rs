@@ -1,0 +1,71 @@
+//! The commands of the party with the model.
+
+use std::path::PathBuf;
+
+use cyclotome_cli::failure::{About, Result};
+use cyclotome_trees::{Schema, Server};
+
+use super::files::{read_message, read_model, read_schema};
+use super::progress::Progress;
+use crate::describe::count;
+use crate::devices::DeviceOption;
+use crate::output::{Content, Output, note};
+
+#[derive(clap::Args)]
+pub struct SchemaArguments {
+    /// The model, as XGBoost saves it in JSON
+    #[arg(long, value_name = "M")]
+    model: PathBuf,
+    /// The schema: features, cut points and parameters, but no tree and no leaf
+    #[arg(long, value_name = "F")]
+    output: PathBuf,
+}
+
+#[derive(clap::Args)]
+pub struct EvaluateArguments {
+    /// The model, as XGBoost saves it in JSON
+    #[arg(long, value_name = "M")]
+    model: PathBuf,
+    /// The schema that was published for it
+    #[arg(long, value_name = "F")]
+    schema: PathBuf,
+    /// The client's keys, from keygen
+    #[arg(long, value_name = "F")]
+    keys: PathBuf,
+    /// The client's query, from encrypt
+    #[arg(long, value_name = "F")]
+    query: PathBuf,
+    #[command(flatten)]
+    device: DeviceOption,
+    /// The reply
+    #[arg(long, value_name = "F")]
+    output: PathBuf,
+}
+
+pub fn schema(SchemaArguments { model, output }: &SchemaArguments) -> Result<()> {
+    let output = Output::new(output, Content::Public, &[model])?;
+    let schema = Schema::new(&read_model(model)?).about(model.display())?;
+    output.write(schema.to_json().as_bytes())?;
+    note(format_args!(
+        "{} from {} of {}, under BFV at n = {}",
+        count(schema.output_count(), "margin"),
+        schema.used_features().count(),
+        count(schema.feature_count(), "feature"),
+        schema.params().degree()
+    ));
+    Ok(())
+}
+
+pub fn evaluate(arguments: &EvaluateArguments) -> Result<()> {
+    let EvaluateArguments { model, schema, keys, query, device, output } = arguments;
+    let output = Output::new(output, Content::Public, &[model, schema, keys, query])?;
+    let server = Server::new(&read_model(model)?, &read_schema(schema)?, &device.open()?);
+    let server = server.about(model.display())?;
+    let keys = read_message(keys, |keys| server.read_keys(keys))?;
+    let progress = Progress::new("evaluating");
+    output.stream(|reply| {
+        read_message(query, |query| {
+            server.evaluate_with_progress(&keys, query, reply, |share| progress.show(share))
+        })
+    })
+}
