@@ -23,7 +23,7 @@ pub struct Arguments {
     /// Run only the cases whose name, such as bfv/8192/rotate/latency, has a match
     #[arg(long, value_name = "REGEX")]
     filter: Option<Regex>,
-    /// The threads of the CPU device [default: one per core]
+    /// The threads of the CPU device, and of the host's work for a GPU [default: one per core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
     /// Write `case,microseconds` to this file
@@ -66,11 +66,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 }
 
 fn open_devices(arguments: &Arguments) -> Result<Devices> {
-    let opened = arguments.device.open()?;
     let Some(threads) = arguments.threads else {
-        return Ok(Devices { timed: opened, reference: Device::cpu() });
+        return Ok(Devices { timed: arguments.device.open()?, reference: Device::cpu() });
     };
     let cpu = Device::cpu_with_threads(threads.get())?;
+    rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
+    let opened = arguments.device.open()?;
     let timed = if opened.name() == cpu.name() { cpu.clone() } else { opened };
     Ok(Devices { timed, reference: cpu })
 }
@@ -79,7 +80,7 @@ fn open_devices(arguments: &Arguments) -> Result<Devices> {
 fn measure(case: &Case, workload: &Workload) -> Result<(f64, usize)> {
     let ((warm_ups, repeats), (warm_up_time, measuring_time)) = match case.mode {
         Mode::Latency => ((5, 100), (WARM_UP_TIME, MEASURING_TIME)),
-        Mode::Throughput => ((1, 5), (WARM_UP_TIME, MEASURING_TIME)),
+        Mode::Throughput | Mode::Total => ((1, 5), (WARM_UP_TIME, MEASURING_TIME)),
         // Each timing is the mean of many repeats, after a warm-up of its own.
         Mode::Device => ((1, 9), (Duration::ZERO, Duration::ZERO)),
     };

@@ -1,6 +1,24 @@
 //! Evaluates XGBoost models on encrypted rows.
 #![forbid(unsafe_code)]
 
+mod block;
+mod circuit;
+mod client;
+mod cuts;
+mod envelope;
+mod error;
+mod forest;
+mod keys;
+mod layout;
 mod model;
+mod predictions;
+mod schema;
+mod server;
 
+pub use client::Client;
+pub use error::{Error, Message};
+pub use keys::Keys;
 pub use model::{Model, ModelError, Task};
+pub use predictions::{Prediction, Predictions};
+pub use schema::Schema;
+pub use server::Server;

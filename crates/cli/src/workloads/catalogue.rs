@@ -7,7 +7,7 @@ use cyclotome::{Bfv, Bgv, Ckks, ParamsBuilder};
 
 use super::operation::Operation::{self, *};
 use super::rig::{Operands, Rig};
-use super::{Case, Devices, Lazy, Mode, Workload, circuit, once, streams};
+use super::{Case, Devices, Lazy, Mode, Workload, circuit, mix, once, streams};
 use crate::calls::Calls;
 use crate::failure::Result;
 use crate::model::Model;
@@ -39,6 +39,7 @@ pub(super) fn cases(devices: &Devices) -> Vec<Case> {
 
     cases.extend(Set::<Bfv>::new(4096).small_work(devices));
     cases.extend(Set::<Bfv>::new(16384).bulk_work(devices));
+    cases.extend([8192, 16384].map(|degree| Set::new(degree).thesis_mix(devices)));
 
     cases.extend(largest::<Bfv>(devices, &[Multiply, MultiplyRelin]));
     cases.extend(largest::<Bgv>(devices, &[Multiply, MultiplyRelin]));
@@ -65,6 +66,12 @@ struct Set<S: Calls> {
     name: String,
     degree: usize,
     builder: ParamsBuilder<S>,
+}
+
+impl Set<Bfv> {
+    fn thesis_mix(&self, devices: &Devices) -> Case {
+        self.case_in(Mode::Total, devices, "thesis_mix", mix::ITEMS, mix::prepare)
+    }
 }
 
 impl Set<Ckks> {
@@ -136,14 +143,17 @@ impl<S: Model> Set<S> {
         batch_len: usize,
         prepare: Prepare<S>,
     ) -> Case {
-        let (devices, builder) = (devices.clone(), self.builder.clone());
         let mode = if batch_len == 1 { Mode::Latency } else { Mode::Throughput };
-        let case = Case::new(&format!("{}/{name}", self.name), mode, self.degree, move || {
+        Case { batch_len, ..self.case_in(mode, devices, name, items, prepare) }
+    }
+
+    fn case_in(&self, mode: Mode, devices: &Devices, name: &str, items: usize, prepare: Prepare<S>) -> Case {
+        let (devices, builder) = (devices.clone(), self.builder.clone());
+        Case::new(&format!("{}/{name}", self.name), mode, self.degree, move || {
             let rig = Rig::new(&builder.clone().build()?, &devices)?;
             let operands = Operands::new(&rig.timed, items)?;
             prepare(rig.into(), operands.into())
-        });
-        Case { batch_len, ..case }
+        })
     }
 }
 
@@ -177,7 +187,8 @@ mod tests {
         let devices = Devices { timed: Device::cpu(), reference: Device::cpu() };
         let set = Set::<Bfv>::new(64).prime_bits(repeat_n(50, 3));
         let set = Set { builder: set.builder.allow_insecure(), ..set };
-        for case in set.small_work(&devices).into_iter().chain(set.bulk_work(&devices)) {
+        let cases = [set.small_work(&devices), set.bulk_work(&devices)].into_iter().flatten();
+        for case in cases.chain([set.thesis_mix(&devices)]) {
             assert_eq!(case.prepare().err().map(|error| error.to_string()), None);
         }
     }

@@ -3,10 +3,12 @@
 mod catalogue;
 mod circuit;
 mod launch;
+mod mix;
 mod ntt;
 mod operation;
 mod rig;
 mod streams;
+mod trees;
 
 use std::cell::OnceCell;
 use std::fmt;
@@ -23,6 +25,7 @@ use crate::failure::{About, Result};
 pub fn cases(devices: &Devices) -> Vec<Case> {
     let mut cases = vec![launch::case(devices)];
     cases.extend(catalogue::cases(devices));
+    cases.extend(trees::cases(devices));
     cases.extend(ntt::cases(devices));
     cases
 }
@@ -40,6 +43,8 @@ pub enum Mode {
     Latency,
     /// Many ciphertexts, in one call or in a stream of calls.
     Throughput,
+    /// A whole job of many calls.
+    Total,
     /// The device's own time for a whole batch of transforms.
     Device,
 }
@@ -49,7 +54,7 @@ impl Mode {
 
     fn batch_len(self, degree: usize) -> usize {
         match self {
-            Self::Latency | Self::Device => 1,
+            Self::Latency | Self::Total | Self::Device => 1,
             Self::Throughput => ((1 << 21) / degree).max(64),
         }
     }
@@ -60,6 +65,7 @@ impl fmt::Display for Mode {
         f.write_str(match self {
             Self::Latency => "latency",
             Self::Throughput => "throughput",
+            Self::Total => "total",
             Self::Device => "device",
         })
     }
@@ -111,7 +117,10 @@ pub struct Workload {
 
 impl Workload {
     /// `call_and_wait` returns its result, which is freed after the clock has stopped.
-    fn new<T>(call_and_wait: impl Fn() -> cyclotome::Result<T> + 'static) -> Self {
+    fn new<T, E>(call_and_wait: impl Fn() -> std::result::Result<T, E> + 'static) -> Self
+    where
+        Box<dyn std::error::Error>: From<E>,
+    {
         let time = move || {
             let start = Instant::now();
             let _result = call_and_wait()?;
