@@ -14,6 +14,8 @@ mod model;
 mod predictions;
 mod schema;
 mod server;
+#[cfg(test)]
+mod tests;
 
 pub use client::Client;
 pub use error::{Error, Message};

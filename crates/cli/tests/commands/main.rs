@@ -9,6 +9,7 @@ mod keygen;
 mod outputs;
 mod params;
 mod round_trip;
+mod trees;
 
 use std::fs;
 use std::path::Path;
