@@ -40,3 +40,7 @@ struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/ntt.md")]
 struct NttPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/blocks.md")]
+struct BlocksPage;

@@ -7,6 +7,7 @@ mod support;
 
 mod alignment;
 mod arithmetic;
+mod blocks;
 mod checked;
 mod circuits;
 mod ckks;

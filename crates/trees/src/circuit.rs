@@ -67,7 +67,9 @@ pub(crate) fn value<G: Gates>(gates: &G, tree: &Tree, depth: u32) -> Result<Valu
             (x, None) => x,
         };
         let term = match difference {
-            Some(x) => gates.product(&indicator, &gates.relinearized(gates.plus(&x, constant)?)?)?,
+            Some(x) => {
+                gates.product(&indicator, &gates.relinearized(gates.plus(&x, constant)?)?)?
+            }
             None if constant == 0 => continue,
             None => gates.times(&indicator, constant)?,
         };
@@ -100,7 +102,8 @@ fn frontier<'a, G: Gates>(
     for (above, subtree) in upper.indicated {
         let siblings = indicated.len();
         let last = below(&above, subtree, &mut indicated)?;
-        let remainder = indicated[siblings..].iter().try_fold(above, |x, (y, _)| gates.sub(&x, y))?;
+        let remainder =
+            indicated[siblings..].iter().try_fold(above, |x, (y, _)| gates.sub(&x, y))?;
         indicated.push((remainder, last));
     }
     if let Some(above) = rest {
@@ -189,7 +192,8 @@ mod tests {
     #[test]
     fn every_path_gives_its_leaf_within_the_depth() {
         let mut random = fastrand::Rng::with_seed(1);
-        for (height, round) in (0..=8usize).flat_map(|height| (0..=20).map(move |it| (height, it))) {
+        for (height, round) in (0..=8usize).flat_map(|height| (0..=20).map(move |it| (height, it)))
+        {
             let tree = grow(&mut random, 1, height, f64::from(round) / 20.0);
             let least = height.next_power_of_two().ilog2();
             for (depth, path) in (least..=3).flat_map(|d| (0..1 << height).map(move |p| (d, p))) {

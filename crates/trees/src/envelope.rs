@@ -85,7 +85,8 @@ pub(crate) fn receive_ciphertext(schema: &Schema, reader: &mut impl Read) -> Res
 pub(crate) fn receive(reader: &mut impl Read, most: usize) -> Result<(Header, Vec<u8>)> {
     let start: [u8; Header::LEN] = take(reader)?;
     let header = Header::from_bytes(&start)?;
-    let len = usize::try_from(header.stored_len()).ok().filter(|len| (Header::LEN..=most).contains(len));
+    let len =
+        usize::try_from(header.stored_len()).ok().filter(|len| (Header::LEN..=most).contains(len));
     let len = len.ok_or(malformed("an object is larger than the schema allows"))?;
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(len).map_err(|_| Error::Io(ErrorKind::OutOfMemory.into()))?;

@@ -95,7 +95,8 @@ fn most_terms(model: &Model) -> usize {
 }
 
 fn largest_margin(model: &Model) -> f64 {
-    let bound = |Output { base, trees }: &Output| trees.iter().map(largest_leaf).sum::<f64>() + base.abs();
+    let bound =
+        |Output { base, trees }: &Output| trees.iter().map(largest_leaf).sum::<f64>() + base.abs();
     model.outputs.iter().map(bound).fold(0.0, f64::max)
 }
 

@@ -22,7 +22,11 @@ pub struct Keys {
 }
 
 impl Keys {
-    pub(crate) fn write(schema: &Schema, owner: &KeyHolder<Bfv>, mut writer: impl Write) -> Result<()> {
+    pub(crate) fn write(
+        schema: &Schema,
+        owner: &KeyHolder<Bfv>,
+        mut writer: impl Write,
+    ) -> Result<()> {
         let keys = owner.evaluation_keys().relinearization().galois_elements(elements(schema)?);
         let objects = [owner.public_key()?.to_bytes()?, keys.generate()?.to_bytes()?];
         let key = *owner.key_fingerprint().as_bytes();
@@ -31,7 +35,11 @@ impl Keys {
         sent.and_then(|()| writer.flush()).map_err(Error::Io)
     }
 
-    pub(crate) fn read(schema: &Schema, context: &Context<Bfv>, mut reader: impl Read) -> Result<Self> {
+    pub(crate) fn read(
+        schema: &Schema,
+        context: &Context<Bfv>,
+        mut reader: impl Read,
+    ) -> Result<Self> {
         let envelope = Envelope::read(Message::Keys, schema, &mut reader)?;
         let (params, elements) = (schema.params(), elements(schema)?);
         let pair = 2 * params.primes().len() * params.degree() * size_of::<u64>();

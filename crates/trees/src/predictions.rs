@@ -48,7 +48,8 @@ impl<'a, R: Read> Predictions<'a, R> {
             let mut slots = owner.decrypt(&x)?.decode_signed()?;
             let shared = block.margins_per_ciphertext();
             for margin in 0..shared.min(block.frame.outputs - index * shared) {
-                for (row, slot) in rows.iter_mut().zip(&mut slots[block.start_of_margin(margin)..]) {
+                for (row, slot) in rows.iter_mut().zip(&mut slots[block.start_of_margin(margin)..])
+                {
                     row.push(std::mem::take(slot) as f64 * unit);
                 }
             }
@@ -67,7 +68,9 @@ impl<R: Read> Iterator for Predictions<'_, R> {
         if self.ready.len() == 0 {
             let unread = std::mem::take(&mut self.unread);
             match self.read(self.client.schema.next_block(unread)?) {
-                Ok(rows) => (self.unread, self.ready) = (unread - rows.len() as u64, rows.into_iter()),
+                Ok(rows) => {
+                    (self.unread, self.ready) = (unread - rows.len() as u64, rows.into_iter())
+                }
                 Err(error) => return Some(Err(error)),
             }
         }

@@ -76,7 +76,8 @@ impl Server {
                 *taken += more;
                 progress((done as f64 + *taken as f64 / steps as f64) / blocks);
             };
-            let mut block = Block::read(layout, (schema, &self.context, keys), envelope, &mut query)?;
+            let mut block =
+                Block::read(layout, (schema, &self.context, keys), envelope, &mut query)?;
             block.spread(self.kept_cuts, &advance)?;
             let mask = (layout.rows < layout.frame.degree).then(|| vec![1u8; layout.rows]);
             let mask = mask.map(|ones| self.context.encode(&ones)).transpose()?;
@@ -109,7 +110,8 @@ impl Server {
                 Ok(mask.map(|mask| evaluator.multiply_plain(&x, mask)).transpose()?.unwrap_or(x))
             };
             packed.part = packed.part.map(|x| block.shifted(&x, layout.stride)).transpose()?;
-            packed = packed.add(Value { constant: 0, part: part.map(cleared).transpose()? }, block)?;
+            packed =
+                packed.add(Value { constant: 0, part: part.map(cleared).transpose()? }, block)?;
         }
         let constants = self.context.encode(&constants)?;
         Ok(match packed.part {

@@ -144,8 +144,10 @@ mod tests {
         let changes =
             [("old", Existing::File), ("new", Existing::Nothing)].map(|(name, existing)| {
                 let target = folder.path().join(name);
-                let change =
-                    Draft::new(&target, false, &b"after"[..]).unwrap().commit(existing, true).unwrap();
+                let change = Draft::new(&target, false, &b"after"[..])
+                    .unwrap()
+                    .commit(existing, true)
+                    .unwrap();
                 assert_eq!(fs::read(&target).unwrap(), b"after");
                 change
             });

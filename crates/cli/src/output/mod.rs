@@ -130,7 +130,9 @@ pub fn write_all(files: &[(&Output<'_>, &[u8])]) -> Result<()> {
         }
     }
     for (path, bytes) in streams {
-        open_stream(path).and_then(|mut stream| stream.write_all(bytes)).about(cannot_write(path))?;
+        open_stream(path)
+            .and_then(|mut stream| stream.write_all(bytes))
+            .about(cannot_write(path))?;
     }
     commit_all(drafts)
 }

@@ -96,7 +96,8 @@ pub fn encrypt(EncryptArguments { client, data, output }: &EncryptArguments) -> 
 }
 
 pub fn decrypt(DecryptArguments { client, reply, output }: &DecryptArguments) -> Result<()> {
-    let output = Output::new(output, Content::Public, &[&client.schema, &client.secret_key, reply])?;
+    let output =
+        Output::new(output, Content::Public, &[&client.schema, &client.secret_key, reply])?;
     let ((schema, client), progress) = (client.open()?, Progress::new("decrypting"));
     output.stream(|csv| {
         read_message(reply, |reply| {

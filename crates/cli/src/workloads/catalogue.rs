@@ -147,7 +147,14 @@ impl<S: Model> Set<S> {
         Case { batch_len, ..self.case_in(mode, devices, name, items, prepare) }
     }
 
-    fn case_in(&self, mode: Mode, devices: &Devices, name: &str, items: usize, prepare: Prepare<S>) -> Case {
+    fn case_in(
+        &self,
+        mode: Mode,
+        devices: &Devices,
+        name: &str,
+        items: usize,
+        prepare: Prepare<S>,
+    ) -> Case {
         let (devices, builder) = (devices.clone(), self.builder.clone());
         Case::new(&format!("{}/{name}", self.name), mode, self.degree, move || {
             let rig = Rig::new(&builder.clone().build()?, &devices)?;

@@ -63,7 +63,8 @@ pub(super) fn prepare(rig: Rc<Rig<Bfv>>, operands: Rc<Operands<Bfv>>) -> Result<
             .about("the result decrypts wrongly")?;
     }
     Ok(Workload::new(move || -> Result<_> {
-        let results = (0..PASSES).map(|_| pass(&evaluator, &operands)).collect::<Result<Vec<_>>>()?;
+        let results =
+            (0..PASSES).map(|_| pass(&evaluator, &operands)).collect::<Result<Vec<_>>>()?;
         results.iter().try_for_each(Ciphertext::wait)?;
         Ok(results)
     }))

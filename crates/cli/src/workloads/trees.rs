@@ -38,7 +38,8 @@ fn prepare(devices: &Devices, rows: usize) -> Result<Workload> {
         found.extend(prediction?.margins);
     }
     let expected: Vec<_> = rows.iter().filter_map(|row| model.margins(row)).flatten().collect();
-    expect_all(&found, &expected, |a, b| (a - b).abs() < 1e-3).about("the reply decrypts wrongly")?;
+    expect_all(&found, &expected, |a, b| (a - b).abs() < 1e-3)
+        .about("the reply decrypts wrongly")?;
     Ok(Workload::new(answer))
 }
 

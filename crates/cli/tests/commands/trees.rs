@@ -198,7 +198,8 @@ fn keys_made_again_serve_an_earlier_query() {
     folder.succeeds(&format!("trees keygen {CLIENT} --reuse --keys keys"));
     assert!(folder.read("keys") != keys);
     folder.succeeds(&format!("trees evaluate {SERVER} --query query --output reply"));
-    let csv = folder.succeeds(&format!("trees decrypt {CLIENT} --reply reply --output /dev/stdout"));
+    let csv =
+        folder.succeeds(&format!("trees decrypt {CLIENT} --reply reply --output /dev/stdout"));
     assert_eq!(csv.as_bytes(), folder.read("found.csv"));
 }
 

@@ -12,6 +12,7 @@ in_every_scheme!(
     a_chain_runs_under_its_chosen_parameters,
     a_recorded_chain_chooses_parameters_too,
     the_depth_of_a_power_feeds_the_plain_intent,
+    a_power_gets_no_larger_parameters_than_its_depth,
 );
 
 /// On two fresh operands, from the first items of which `expected` makes that of the result.
@@ -132,6 +133,14 @@ fn the_depth_of_a_power_feeds_the_plain_intent<S: Plain>() {
 
     let shallow = Rig::new(&S::intent().depth(needs.depth() - 1).choose().unwrap());
     assert!(shallow.evaluator(&needs).power(&shallow.fresh(1).1, 13).is_err());
+}
+
+fn a_power_gets_no_larger_parameters_than_its_depth<S: Plain>() {
+    let size = |params: Params<S>| (params.degree(), params.primes().len());
+    for needs in [2, 3, 13, 64].map(Needs::<S>::power) {
+        let for_needs = size(S::intent().needs(&needs).choose().unwrap());
+        assert!(for_needs <= size(S::intent().depth(needs.depth()).choose().unwrap()), "{needs:?}");
+    }
 }
 
 #[test]

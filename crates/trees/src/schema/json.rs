@@ -85,7 +85,9 @@ impl Schema {
         require(label.format.as_deref() == Some(FORMAT), "it is JSON of another kind")?;
         match label.version.and_then(|version| version.as_u64()) {
             Some(VERSION) => {}
-            Some(version) if version > VERSION => return Err(Error::UnsupportedVersion { version }),
+            Some(version) if version > VERSION => {
+                return Err(Error::UnsupportedVersion { version });
+            }
             _ => return Err(invalid("it has no known version")),
         }
         let schema = Self::of(serde_json::from_slice::<Document>(json).map_err(invalid)?.terms()?);
@@ -99,7 +101,8 @@ impl Document {
     fn terms(self) -> Result<Terms> {
         let Self { outputs, scale_bits, block_rows, feature_count, feature_names, .. } = self;
         let task = TASKS.into_iter().find(|&task| task_name(task) == self.task);
-        let task = task.ok_or_else(|| invalid(format_args!("the task {:?} is unknown", self.task)))?;
+        let task =
+            task.ok_or_else(|| invalid(format_args!("the task {:?} is unknown", self.task)))?;
         let most_outputs = if task == Task::Binary { 1 } else { MAX_COUNT };
         require((1..=most_outputs).contains(&outputs), "`outputs` does not fit the task")?;
         require((0..=MAX_SCALE_BITS).contains(&scale_bits), "`scale_bits` is out of range")?;
@@ -109,7 +112,8 @@ impl Document {
         let cut = |StoredCut { feature, below, or_missing }| {
             require(feature < feature_count, "a cut is on a feature that it lacks")?;
             let threshold = below.parse().ok().filter(|threshold: &f32| !threshold.is_nan());
-            let threshold = threshold.ok_or_else(|| invalid(format_args!("{below:?} is no number")))?;
+            let threshold =
+                threshold.ok_or_else(|| invalid(format_args!("{below:?} is no number")))?;
             Ok(Cut { feature, threshold, missing_left: or_missing })
         };
         let cuts = Cuts::from_sorted(self.cuts.into_iter().map(cut).collect::<Result<_>>()?);
@@ -118,7 +122,16 @@ impl Document {
         let params = params.primes(self.primes).build().map_err(unusable)?;
         let is_capable = params.supports_batching() && params.supports_key_switching();
         require(is_capable, "its parameters allow no slots or no rotations")?;
-        Ok(Terms { task, outputs, feature_count, feature_names, cuts, scale_bits, block_rows, params })
+        Ok(Terms {
+            task,
+            outputs,
+            feature_count,
+            feature_names,
+            cuts,
+            scale_bits,
+            block_rows,
+            params,
+        })
     }
 }
 

@@ -113,11 +113,12 @@ impl Schema {
     /// `model` in the fixed point of this schema, which an earlier release may have made.
     pub(crate) fn fit(&self, model: &Model) -> Result<Forest> {
         let terms = &*self.terms;
-        let require = |holds: bool, reason| holds.then_some(()).ok_or(Error::ModelMismatch { reason });
+        let require =
+            |holds: bool, reason| holds.then_some(()).ok_or(Error::ModelMismatch { reason });
         require(model.task == terms.task, "it has another task")?;
         require(model.outputs.len() == terms.outputs, "it has another number of margins")?;
-        let has_features =
-            model.feature_count == terms.feature_count && model.feature_names == terms.feature_names;
+        let has_features = model.feature_count == terms.feature_count
+            && model.feature_names == terms.feature_names;
         require(has_features, "it has other features")?;
         let forest = Forest::new(model, &terms.cuts, terms.scale_bits)?;
         require(Forest::least_scale_bits(model) <= terms.scale_bits, "it needs a finer scale")?;
@@ -139,7 +140,8 @@ pub(crate) fn ciphertext_bytes(params: &Params<Bfv>) -> usize {
 impl Terms {
     /// It is part of the format.
     fn fingerprint(&self) -> [u8; 16] {
-        let mut state = blake2b_simd::Params::new().hash_length(16).personal(b"cyclotome-trees").to_state();
+        let mut state =
+            blake2b_simd::Params::new().hash_length(16).personal(b"cyclotome-trees").to_state();
         let mut field = |bytes: &[u8]| {
             state.update(&(bytes.len() as u64).to_le_bytes()).update(bytes);
         };

@@ -17,7 +17,9 @@ fn every_number_of_rows_and_margins_finds_its_slots() {
     let parties = Parties::new(Shape { outputs: 5, trees: 1, ..SMALL }.grow(1));
     let (degree, least) = (parties.schema.params().degree(), parties.schema.frame().least_stride());
     assert!(least < degree / 8);
-    for count in [0, 1, least, least + 1, degree / 4, degree / 2, degree / 2 + 1, degree, degree + 1] {
+    for count in
+        [0, 1, least, least + 1, degree / 4, degree / 2, degree / 2 + 1, degree, degree + 1]
+    {
         parties.check(count, PRECISION);
     }
 }

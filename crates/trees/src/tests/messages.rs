@@ -32,7 +32,8 @@ fn a_cut_or_changed_message_is_an_error() {
 fn readers_take_no_byte_after_their_message() {
     let parties = Parties::new(SMALL.grow(2));
     let Parties { client, server, .. } = &parties;
-    let sent = [written(|keys| client.write_keys(keys)), parties.query(&rows(2)), parties.query(&rows(3))];
+    let sent =
+        [written(|keys| client.write_keys(keys)), parties.query(&rows(2)), parties.query(&rows(3))];
     let (sent, mut replies) = (sent.concat(), Vec::new());
     let mut sent = &sent[..];
     let keys = server.read_keys(&mut sent).unwrap();
@@ -40,7 +41,8 @@ fn readers_take_no_byte_after_their_message() {
         server.evaluate(&keys, &mut sent, &mut replies).unwrap();
     }
     let mut replies = &replies[..];
-    let counts = [(); 2].map(|()| client.decrypt(&mut replies).unwrap().map(Result::unwrap).count());
+    let counts =
+        [(); 2].map(|()| client.decrypt(&mut replies).unwrap().map(Result::unwrap).count());
     assert_eq!((counts, replies.len()), ([2, 3], 0));
 }
 

@@ -33,7 +33,8 @@ fn two_replies_to_one_query_share_no_words() {
     for trees in [0, 2] {
         let parties = Parties::new(Shape { trees, ..SMALL }.grow(2));
         let query = parties.query(&rows(5));
-        let words = || ciphertexts(&parties, &parties.reply(&query).unwrap())[0].to_words().unwrap();
+        let words =
+            || ciphertexts(&parties, &parties.reply(&query).unwrap())[0].to_words().unwrap();
         assert!(words().iter().zip(words()).filter(|&(&a, b)| a == b).count() < 3);
     }
 }
