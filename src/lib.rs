@@ -44,3 +44,7 @@ struct NttPage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/blocks.md")]
 struct BlocksPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/trees.md")]
+struct TreesPage;

@@ -6,10 +6,10 @@ pub(crate) type Result<T> = std::result::Result<T, Error>;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The margins are too large for their precision. Train on a rescaled target.
+    /// The margins are too large for the precision of the smallest leaves. Train on a rescaled target.
     #[error(
-        "the model's margins may reach {largest:.3e}, and no plain modulus holds that to three \
-         decimals; train it on a rescaled target"
+        "the model's margins may reach {largest:.3e}, and no plain modulus holds that beside its \
+         small leaves; train it on a rescaled target"
     )]
     #[non_exhaustive]
     MarginsTooLarge {

@@ -28,11 +28,9 @@ pub(crate) enum Tree {
 impl Forest {
     /// Values are multiplied by 2^`scale_bits`.
     pub fn new(model: &Model, cuts: &Cuts, scale_bits: i32) -> Result<Self> {
-        let (largest, scale) = (largest_margin(model), 2f64.powi(scale_bits));
-        let range = largest * scale + most_terms(model) as f64;
-        let range_bits = (range as u64).checked_next_power_of_two().map_or(u64::BITS, u64::ilog2);
+        let (range_bits, scale) = (range_bits(model, scale_bits), 2f64.powi(scale_bits));
         if range_bits > MAX_RANGE_BITS {
-            return Err(Error::MarginsTooLarge { largest });
+            return Err(too_large(model));
         }
         let margin = |Output { base, trees }: &Output| {
             let trees = trees.iter().map(|tree| Tree::new(tree, cuts, scale));
@@ -41,10 +39,19 @@ impl Forest {
         Ok(Self { margins: model.outputs.iter().map(margin).collect::<Result<_>>()?, range_bits })
     }
 
-    /// The least scale with the promised precision. Small margins get it relative to their size.
-    pub fn least_scale_bits(model: &Model) -> i32 {
-        let largest = largest_margin(model).clamp(f32::MIN_POSITIVE.into(), 1.0);
-        PRECISION_BITS + (most_terms(model) as f64 / 2.0 / largest).log2().ceil() as i32
+    /// The least scale at which any leaves keep the promised precision. If the margins are too large
+    /// for that, the finest that holds them: large floats need no bits after the point.
+    pub fn least_scale_bits(model: &Model) -> Result<i32> {
+        let mut bits = (most_terms(model) as f64 / 2.0 / tolerance(model)).log2().ceil() as i32;
+        while range_bits(model, bits) > MAX_RANGE_BITS {
+            bits -= 1;
+        }
+        Self::is_precise(model, bits).then_some(bits).ok_or_else(|| too_large(model))
+    }
+
+    pub fn is_precise(model: &Model, scale_bits: i32) -> bool {
+        let scale = 2f64.powi(scale_bits);
+        largest_sum(model, |term| term - (term * scale).round() / scale) <= tolerance(model)
     }
 
     pub fn trees(&self) -> impl Iterator<Item = &Tree> {
@@ -94,15 +101,35 @@ fn most_terms(model: &Model) -> usize {
     1 + model.outputs.iter().map(|output| output.trees.len()).max().unwrap_or(0)
 }
 
+fn range_bits(model: &Model, scale_bits: i32) -> u32 {
+    let range = largest_margin(model) * 2f64.powi(scale_bits) + most_terms(model) as f64;
+    (range as u64).checked_next_power_of_two().map_or(u64::BITS, u64::ilog2)
+}
+
+/// Small margins get their precision relative to their size.
+fn tolerance(model: &Model) -> f64 {
+    largest_margin(model).clamp(f32::MIN_POSITIVE.into(), 1.0) * 2f64.powi(-PRECISION_BITS)
+}
+
+fn too_large(model: &Model) -> Error {
+    Error::MarginsTooLarge { largest: largest_margin(model) }
+}
+
 fn largest_margin(model: &Model) -> f64 {
-    let bound =
-        |Output { base, trees }: &Output| trees.iter().map(largest_leaf).sum::<f64>() + base.abs();
+    largest_sum(model, |term| term)
+}
+
+/// Bounds the size of any margin, with `map` applied to its base and to each of its leaves.
+fn largest_sum(model: &Model, map: impl Fn(f64) -> f64 + Copy) -> f64 {
+    let bound = |Output { base, trees }: &Output| {
+        trees.iter().map(|tree| largest_leaf(tree, map)).sum::<f64>() + map(*base).abs()
+    };
     model.outputs.iter().map(bound).fold(0.0, f64::max)
 }
 
-fn largest_leaf(node: &Node) -> f64 {
+fn largest_leaf(node: &Node, map: impl Fn(f64) -> f64 + Copy) -> f64 {
     match node {
-        Node::Leaf(value) => value.abs().into(),
-        Node::Split { left, right, .. } => largest_leaf(left).max(largest_leaf(right)),
+        Node::Leaf(value) => map((*value).into()).abs(),
+        Node::Split { left, right, .. } => largest_leaf(left, map).max(largest_leaf(right, map)),
     }
 }

@@ -41,16 +41,14 @@ impl Keys {
         mut reader: impl Read,
     ) -> Result<Self> {
         let envelope = Envelope::read(Message::Keys, schema, &mut reader)?;
-        let (params, elements) = (schema.params(), elements(schema)?);
-        let pair = 2 * params.primes().len() * params.degree() * size_of::<u64>();
-        let all = (1 + elements.len()) * (params.top_level() + 1) * pair;
+        let (pair, all) = (schema.public_key_bytes(), schema.evaluation_key_bytes());
         let public = PublicKey::from_bytes(context, &receive(&mut reader, pair + OVERHEAD)?.1)?;
         let (bytes, limits) = (receive(&mut reader, all + OVERHEAD)?.1, Limits::new());
         let keys = EvaluationKeys::from_bytes_with(context, &bytes, limits.max_memory(all as u64))?;
         envelope.check_key(public.key_fingerprint())?;
         envelope.check_key(keys.key_fingerprint())?;
         let has = |element: &u32| keys.galois_elements().any(|other| other == *element);
-        if !keys.has_relinearization() || !elements.iter().all(has) {
+        if !keys.has_relinearization() || !elements(schema)?.iter().all(has) {
             return Err(malformed("a key that the schema needs is missing"));
         }
         let evaluators = (0..STREAMS).map(|_| Ok(context.evaluator(&keys)?));

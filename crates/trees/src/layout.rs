@@ -43,8 +43,9 @@ impl Layout {
         self.frame.degree / self.stride
     }
 
+    /// Never 0, so that a query must grow with its reply.
     pub fn query_len(self) -> usize {
-        self.frame.cuts.div_ceil(self.lanes())
+        self.frame.cuts.div_ceil(self.lanes()).max(1)
     }
 
     pub fn place_of_cut(self, cut: usize) -> Place {

@@ -82,8 +82,10 @@ impl Server {
             let mask = (layout.rows < layout.frame.degree).then(|| vec![1u8; layout.rows]);
             let mask = mask.map(|ones| self.context.encode(&ones)).transpose()?;
             for margins in self.forest.margins.chunks(layout.margins_per_ciphertext()) {
-                let x = self.packed(keys, &block, margins, mask.as_ref(), &advance)?;
-                let x = keys.public.rerandomize_with_flooding(&x, FLOOD_BITS)?;
+                let x = self.packed(keys, &block, margins, mask.as_ref(), &advance);
+                let x =
+                    x.and_then(|x| Ok(keys.public.rerandomize_with_flooding(&x, FLOOD_BITS)?));
+                let x = x.map_err(without_noise_figures)?;
                 reply.write_all(&keys.evaluator().compact(&x)?.to_bytes()?).map_err(Error::Io)?;
             }
         }
@@ -134,6 +136,17 @@ impl Server {
             add(sum, value)
         });
         add(sums.try_reduce(zero, add)?, Value::constant(margin.base))
+    }
+}
+
+/// A service may pass an error on, and the budget that was left tells of the leaves.
+fn without_noise_figures(error: Error) -> Error {
+    use cyclotome_core::Error::{NoRoomToFlood, NoiseExhausted};
+    match error {
+        Error::Cyclotome(NoiseExhausted { .. } | NoRoomToFlood { .. }) => {
+            Error::ModelMismatch { reason: "it makes too much noise on this query" }
+        }
+        error => error,
     }
 }
 

@@ -110,8 +110,11 @@ fn each_name_is_taken_once_and_only_the_largest_keys_and_rows_are_optional() {
 #[test]
 fn every_operation_passes_its_check() {
     let mut cases = cases(&cpu());
-    cases.retain(|case| case.name.starts_with("bfv/4096/") && case.mode == Mode::Latency);
-    assert_eq!(cases.len(), 10);
+    cases.retain(|case| {
+        case.name.starts_with("bfv/4096/") && case.mode == Mode::Latency
+            || case.name == "trees/tumour/83_rows/total"
+    });
+    assert_eq!(cases.len(), 11);
     for case in cases {
         assert_eq!(case.prepare().err().map(|error| error.to_string()), None);
     }

@@ -14,7 +14,8 @@ const SMALL_MODEL: &[u8] = include_bytes!("../../../trees/tests/data/stored/mode
 const SMALL_TABLE: &[u8] = b"a,b,c\n0.5,1,0\n-1.5,,0\n2,-3.25,0\n";
 
 fn device() -> String {
-    format!("--device {}", std::env::var("CYCLOTOME_TEST_DEVICE").as_deref().unwrap_or("cpu"))
+    let names = std::env::var("CYCLOTOME_TEST_DEVICE").unwrap_or_default();
+    format!("--device {}", names.split(',').find(|name| name.contains("cuda")).unwrap_or("cpu"))
 }
 
 fn data(name: &str) -> PathBuf {
@@ -61,11 +62,15 @@ impl Folder {
         assert_eq!(found.clone().count(), expected.clone().count(), "{model:?}");
         let mut lines = found.zip(expected);
         assert!(lines.next().is_some_and(|(found, expected)| found == expected), "{model:?}");
+        // Where all margins are small, so is the tolerance.
+        let margins = lines.clone().flat_map(|(_, expected)| expected.split(',').skip(1));
+        let largest = margins.map(|cell| cell.parse::<f64>().unwrap().abs()).fold(0.0, f64::max);
+        let unit = (10.0 * largest).min(1.0);
         for (found, expected) in lines {
             let [a, b] = [found, expected].map(|line| line.split(',').collect::<Vec<_>>());
             let is_close = |column: usize| {
                 let [a, b] = [a[column], b[column]].map(|cell| cell.parse::<f64>().unwrap());
-                (a - b).abs() <= 0.001 * b.abs().max(1.0)
+                (a - b).abs() <= 0.001 * b.abs().max(unit)
             };
             let agrees = a.len() == b.len() && a[0] == b[0] && (1..b.len()).all(is_close);
             assert!(agrees, "{model:?}: {found} for {expected}");

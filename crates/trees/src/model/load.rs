@@ -8,8 +8,8 @@ use super::tree::TreeReader;
 use super::{Model, ModelError, Output};
 
 // A few bytes can state any count, so these bound what a file can make anyone allocate.
-const MAX_FEATURES: usize = 1 << 24;
-const MAX_OUTPUTS: usize = 1 << 16;
+pub(crate) const MAX_FEATURES: usize = 1 << 24;
+pub(crate) const MAX_OUTPUTS: usize = 1 << 16;
 
 pub(super) fn model(Document { learner, version }: Document) -> Result<Model, ModelError> {
     if !([1, 7, 0]..[4, 0, 0]).contains(&version) {

@@ -12,6 +12,8 @@ use std::fmt;
 pub use error::ModelError;
 
 /// The most splits on the way from a root to a leaf.
+pub(crate) use load::{MAX_FEATURES, MAX_OUTPUTS};
+
 pub(crate) const MAX_DEPTH: usize = 8;
 
 /// Gradient-boosted trees. The server keeps this to itself.

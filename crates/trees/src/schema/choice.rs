@@ -32,7 +32,7 @@ pub(super) fn choose(model: &Model, cuts: &Cuts) -> Result<(i32, Params<Bfv>)> {
     let params_at = |scale_bits, least_degree| {
         params_for(&draft, &Forest::new(model, cuts, scale_bits)?, cuts.len(), least_degree)
     };
-    let least = Forest::least_scale_bits(model);
+    let least = Forest::least_scale_bits(model)?;
     let mut best = (least, params_at(least, LEAST_DEGREE)?);
     let cost = |params: &Params<Bfv>| {
         let is_wide = params.primes().iter().any(|prime| prime >> FAST_BITS > 0);

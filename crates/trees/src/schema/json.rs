@@ -5,18 +5,18 @@ use std::fmt::Display;
 use cyclotome_core::Params;
 use serde::{Deserialize, Serialize};
 
-use super::{Schema, Terms};
+use super::{Schema, Terms, most_block_rows};
 use crate::cuts::Cuts;
 use crate::error::{Error, Result};
-use crate::model::{Cut, Task};
+use crate::model::{Cut, MAX_FEATURES, MAX_OUTPUTS, Task};
 
 const FORMAT: &str = "cyclotome-trees-schema";
 const VERSION: u64 = 1;
 const TASKS: [Task; 3] = [Task::Binary, Task::MultiClass, Task::Regression];
-/// Far more than the smallest margins of a model in floats need, and far from the end of doubles.
-const MAX_SCALE_BITS: i32 = 400;
-/// XGBoost counts features and classes in 32 bits.
-const MAX_COUNT: usize = u32::MAX as usize;
+/// Far more than the margins of a model in floats need, and far from the ends of doubles.
+const MAX_SCALE_BITS: u32 = 400;
+/// In memory. More than the deepest trees with the largest margins and the most cuts need.
+const MAX_KEY_BYTES: usize = 2 << 30;
 
 /// What every version has.
 #[derive(Deserialize)]
@@ -78,7 +78,7 @@ impl Schema {
     }
 
     /// Validates what [`to_json`](Self::to_json) wrote. It refuses parameters below 128-bit
-    /// security, so a server cannot talk a client into a weak key.
+    /// security, and keys or blocks of absurd size, so a server cannot talk a client into them.
     pub fn from_json(json: &[u8]) -> Result<Self> {
         let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
         let label: Label = serde_json::from_slice(json).map_err(invalid)?;
@@ -92,8 +92,11 @@ impl Schema {
         }
         let schema = Self::of(serde_json::from_slice::<Document>(json).map_err(invalid)?.terms()?);
         let (frame, rows) = (schema.frame(), schema.block_rows());
-        let fits = rows.is_power_of_two() && (frame.least_stride()..=frame.degree).contains(&rows);
-        require(fits, "`block_rows` does not fit the degree and the cuts").map(|()| schema)
+        let sizes = frame.least_stride()..=most_block_rows(frame, schema.params());
+        let fits = rows.is_power_of_two() && sizes.contains(&rows);
+        require(fits, "`block_rows` does not fit the parameters and the cuts")?;
+        let has_small_keys = schema.evaluation_key_bytes() <= MAX_KEY_BYTES;
+        require(has_small_keys, "its keys would be larger than any model needs").map(|()| schema)
     }
 }
 
@@ -103,10 +106,10 @@ impl Document {
         let task = TASKS.into_iter().find(|&task| task_name(task) == self.task);
         let task =
             task.ok_or_else(|| invalid(format_args!("the task {:?} is unknown", self.task)))?;
-        let most_outputs = if task == Task::Binary { 1 } else { MAX_COUNT };
+        let most_outputs = if task == Task::Binary { 1 } else { MAX_OUTPUTS };
         require((1..=most_outputs).contains(&outputs), "`outputs` does not fit the task")?;
-        require((0..=MAX_SCALE_BITS).contains(&scale_bits), "`scale_bits` is out of range")?;
-        require(feature_count <= MAX_COUNT, "`feature_count` is out of range")?;
+        require(scale_bits.unsigned_abs() <= MAX_SCALE_BITS, "`scale_bits` is out of range")?;
+        require(feature_count <= MAX_FEATURES, "`feature_count` is out of range")?;
         let has_names = [0, feature_count].contains(&feature_names.len());
         require(has_names, "it names only some of its features")?;
         let cut = |StoredCut { feature, below, or_missing }| {

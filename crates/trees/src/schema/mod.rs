@@ -47,8 +47,6 @@ impl Schema {
         let (cuts, outputs) = (Cuts::of(model), model.outputs.len());
         let (scale_bits, params) = choice::choose(model, &cuts)?;
         let frame = Frame { degree: params.degree(), cuts: cuts.len(), outputs };
-        let fits = |&rows: &usize| frame.layout(rows).query_len() <= ciphertexts_in_block(&params);
-        let block_rows = frame.shifts().chain([frame.degree]).filter(fits).last();
         Ok(Self::of(Terms {
             task: model.task,
             outputs,
@@ -56,7 +54,7 @@ impl Schema {
             feature_names: model.feature_names.clone(),
             cuts,
             scale_bits,
-            block_rows: block_rows.unwrap_or(frame.least_stride()),
+            block_rows: most_block_rows(frame, &params),
             params,
         }))
     }
@@ -101,6 +99,17 @@ impl Schema {
         Frame { degree: params.degree(), cuts: cuts.len(), outputs: *outputs }
     }
 
+    /// In memory. Each digit of an evaluation key takes as much.
+    pub(crate) fn public_key_bytes(&self) -> usize {
+        2 * self.params().primes().len() * self.params().degree() * size_of::<u64>()
+    }
+
+    /// In memory, with relinearization and every shift.
+    pub(crate) fn evaluation_key_bytes(&self) -> usize {
+        let digits = self.params().top_level() + 1;
+        (1 + self.frame().shifts().count()) * digits * self.public_key_bytes()
+    }
+
     /// That of the next block, if `left` rows are still to come.
     pub(crate) fn next_block(&self, left: u64) -> Option<Layout> {
         (left > 0).then(|| self.frame().layout(left.min(self.block_rows() as u64) as usize))
@@ -121,10 +130,15 @@ impl Schema {
             && model.feature_names == terms.feature_names;
         require(has_features, "it has other features")?;
         let forest = Forest::new(model, &terms.cuts, terms.scale_bits)?;
-        require(Forest::least_scale_bits(model) <= terms.scale_bits, "it needs a finer scale")?;
+        require(Forest::is_precise(model, terms.scale_bits), "it needs a finer scale")?;
         let has_range = 2 << forest.range_bits < terms.params.plain_modulus();
         require(has_range, "its margins are too large").map(|()| forest)
     }
+}
+
+fn most_block_rows(frame: Frame, params: &Params<Bfv>) -> usize {
+    let fits = |&rows: &usize| frame.layout(rows).query_len() <= ciphertexts_in_block(params);
+    frame.shifts().chain([frame.degree]).filter(fits).last().unwrap_or(frame.least_stride())
 }
 
 /// How many fresh ciphertexts fit [`BLOCK_BYTES`].

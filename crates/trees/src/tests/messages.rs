@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::{Parties, SMALL, refused, rows, written};
+use super::{Parties, SMALL, Shape, refused, rows, written};
 use crate::envelope::Envelope;
 use crate::{Error, Message};
 
@@ -86,6 +86,14 @@ fn objects_that_the_client_would_not_write_are_refused() {
     refused(parties.reply(&message(Message::Query, 1, &[&few])), "larger than the schema allows");
     let keys = message(Message::Keys, 0, &[&public, &few]);
     refused(parties.server.read_keys(&keys[..]), "a key that the schema needs is missing");
+}
+
+#[test]
+fn a_model_without_cuts_answers_only_the_rows_that_were_sent() {
+    let parties = Parties::new(Shape { trees: 0, ..SMALL }.grow(8));
+    let key = *parties.client.owner.key_fingerprint().as_bytes();
+    let envelope = Envelope { message: Message::Query, rows: u64::MAX, key };
+    refused(parties.reply(&written(|bytes| envelope.write(&parties.schema, bytes))), "truncated");
 }
 
 #[test]

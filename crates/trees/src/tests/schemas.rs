@@ -1,7 +1,7 @@
 use cyclotome_core::{Bfv, Device, Params};
 use serde_json::{Value, json};
 
-use super::{SMALL, Shape, refused};
+use super::{Parties, SMALL, Shape, refused, rows};
 use crate::model::Node;
 use crate::{Model, Schema, Server, Task};
 
@@ -38,6 +38,8 @@ fn a_schema_with_a_bad_field_is_refused() {
         ("/task", json!("ranking"), "\"ranking\" is unknown"),
         ("/task", json!("binary"), "`outputs` does not fit"),
         ("/outputs", json!(0), "`outputs` does not fit"),
+        ("/outputs", json!(1 << 17), "`outputs` does not fit"),
+        ("/feature_count", json!(1 << 25), "`feature_count`"),
         ("/scale_bits", json!(2000), "`scale_bits`"),
         ("/block_rows", json!(0), "`block_rows`"),
         ("/block_rows", json!(1 << 20), "`block_rows`"),
@@ -57,6 +59,34 @@ fn a_schema_with_a_bad_field_is_refused() {
 }
 
 #[test]
+fn a_schema_cannot_ask_for_absurd_keys_or_blocks() {
+    let good: Value = serde_json::from_str(&published(&SMALL.grow(3))).unwrap();
+    let with = |degree: usize, primes: usize, cuts: usize| {
+        let params = Params::<Bfv>::builder().degree(degree).plain_bits(20);
+        let (params, mut schema) =
+            (params.prime_bits(vec![50; primes]).build().unwrap(), good.clone());
+        let cut = |at: usize| json!({"feature": 0, "below": at.to_string(), "or_missing": true});
+        schema["cuts"] = (0..cuts).map(cut).collect();
+        (schema["degree"], schema["block_rows"]) = (degree.into(), degree.into());
+        (schema["primes"], schema["plain_modulus"]) =
+            (params.primes().into(), params.plain_modulus().into());
+        Schema::from_json(schema.to_string().as_bytes())
+    };
+    with(8192, 4, 2000).unwrap();
+    refused(with(8192, 4, 3000), "`block_rows`");
+    refused(with(65536, 34, 2), "larger than any model needs");
+}
+
+#[test]
+fn the_largest_parameters_have_keys_that_a_client_accepts() {
+    let shape = Shape { trees: 40, depth: 8, largest_leaf: 1e30, ..SMALL };
+    let mut schema: Value = serde_json::from_str(&published(&shape.grow(7))).unwrap();
+    let cut = |at: usize| json!({"feature": 0, "below": at.to_string(), "or_missing": true});
+    (schema["cuts"], schema["block_rows"]) = ((0..40_000).map(cut).collect(), 1.into());
+    Schema::from_json(schema.to_string().as_bytes()).unwrap();
+}
+
+#[test]
 fn a_model_that_does_not_fit_its_schema_is_refused() {
     let model = SMALL.grow(4);
     let schema = Schema::new(&model).unwrap();
@@ -73,6 +103,21 @@ fn a_model_that_does_not_fit_its_schema_is_refused() {
 }
 
 #[test]
-fn margins_beyond_every_plain_modulus_are_refused() {
-    refused(Schema::new(&Shape { largest_leaf: 1e30, ..SMALL }.grow(6)), "rescaled target");
+fn a_model_that_is_too_deep_for_its_schema_is_refused_without_a_figure() {
+    let model = Shape { outputs: 1, trees: 40, depth: 1, ..SMALL }.grow(8);
+    let (schema, mut deep) = (Schema::new(&model).unwrap(), model.clone());
+    let graft = |below: Node, stump: &Node| match stump.clone() {
+        Node::Split { cut, left, .. } => Node::Split { cut, left, right: below.into() },
+        leaf => leaf,
+    };
+    deep.outputs[0].trees = vec![model.outputs[0].trees[..8].iter().fold(Node::Leaf(1.0), graft)];
+    let parties = Parties::under(schema, deep);
+    refused(parties.reply(&parties.query(&rows(1))), "it makes too much noise on this query");
+}
+
+#[test]
+fn huge_margins_beside_small_leaves_are_refused() {
+    let mut model = Shape { largest_leaf: 1e30, ..SMALL }.grow(6);
+    model.outputs[0].trees.push(Node::Leaf(0.1));
+    refused(Schema::new(&model), "rescaled target");
 }
