@@ -39,8 +39,9 @@ fn small_blocks_and_cuts_that_are_not_kept_give_the_same_margins() {
 
 #[test]
 fn huge_margins_keep_their_decimals_and_tiny_ones_their_digits() {
-    // Near 1e30 the doubles of the comparison have steps of 1e14.
-    for (largest_leaf, tolerance) in [(1e11, PRECISION), (1e-20, 3e-20 * PRECISION), (1e30, 1e15)] {
+    for (largest_leaf, tolerance) in
+        [(1e11, PRECISION), (1e-20, 3e-20 * PRECISION), (1e30, PRECISION)]
+    {
         Parties::new(Shape { largest_leaf, ..SMALL }.grow(3)).check(100, tolerance);
     }
 }

@@ -4,6 +4,7 @@ mod margins;
 mod messages;
 mod replies;
 mod schemas;
+mod stored;
 
 use cyclotome_core::{Device, SecretKey};
 use fastrand::Rng;
@@ -29,7 +30,7 @@ impl Shape {
     fn grow(self, seed: u64) -> Model {
         let random = &mut Rng::with_seed(seed);
         let output = |_| Output {
-            base: (random.f64() - 0.5) * f64::from(self.largest_leaf),
+            base: ((random.f32() - 0.5) * self.largest_leaf).into(),
             trees: (0..self.trees).map(|_| self.node(random, self.depth)).collect(),
         };
         let outputs = (0..self.outputs).map(output).collect();

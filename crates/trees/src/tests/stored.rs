@@ -39,5 +39,5 @@ fn a_stored_query_and_reply_give_their_margins() {
 fn stored_keys_have_every_rotation_that_the_schema_needs() {
     let schema = Schema::from_json(SCHEMA.as_bytes()).unwrap();
     let needed = schema.frame().shifts().map(|shift| element(&schema, shift).unwrap());
-    assert_eq!(needed.collect::<Vec<_>>(), [0]);
+    assert_eq!(needed.collect::<Vec<_>>(), [8193, 16383]);
 }
