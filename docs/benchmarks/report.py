@@ -82,6 +82,17 @@ def integers(ours: Times, _: Times) -> str:
     )
 
 
+def trees(ours: Times, _: Times) -> str:
+    sources = [ours, times("cpu-16-threads.csv"), times("cpu-1-thread.csv")]
+    rows = [[f"`{case}`", *(figure(it[case] / 1000) for it in sources)] for case in sources[-1]]
+    return table(["Case, in ms", "H100", "16 CPU threads", "1 CPU thread"], rows)
+
+
+def mixes(ours: Times, _: Times) -> str:
+    cases = [case for case in ours if "/thesis_mix/" in case]
+    return table(["Case, in ms", "H100"], [[f"`{it}`", figure(ours[it] / 1000)] for it in cases])
+
+
 def transforms(ours: Times, peers: Times) -> str:
     names = peer_names()
     if absent := [case for case in peers if is_transform(case) and case not in ours]:
@@ -135,7 +146,7 @@ def filled(page: str, ours: Times, peers: Times) -> str:
     def replacement(match: re.Match[str]) -> str:
         if re.fullmatch(r"ntt-compare/[a-z]+", match[2]):
             return match[1] + variants(ours, match[2])
-        functions = (headline, comparison, integers, transforms)
+        functions = (headline, comparison, integers, trees, mixes, transforms)
         special = {it.__name__: it for it in functions}.get(match[2])
         return match[1] + (special(ours, peers) if special else cases(ours, match[2]))
 
