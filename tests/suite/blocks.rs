@@ -12,9 +12,11 @@ const CHAIN: [u32; 4] = [56, 46, 46, 46];
 const HYBRID: KeyLayout = KeyLayout { digit_size: 2, spare: 0 };
 const ROWS: usize = 5;
 
+type Rows<'a, S> = &'a [&'a [<S as Slots>::Value]];
+
 /// What each scheme builds in its own way.
 struct Constants<S: Slots> {
-    matrix: fn(&[&[S::Value]]) -> Result<Matrix<S>>,
+    matrix: fn(Rows<S>) -> Result<Matrix<S>>,
     polynomial: Polynomial<S>,
     coefficients: [S::Value; 6],
 }

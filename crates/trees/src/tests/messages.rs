@@ -1,6 +1,6 @@
 //! Messages that are damaged, or meant for someone else.
 
-use std::io;
+use std::io::{self, Read};
 
 use super::{Parties, SMALL, Shape, refused, rows, written};
 use crate::envelope::Envelope;
@@ -38,7 +38,7 @@ fn readers_take_no_byte_after_their_message() {
     let mut sent = &sent[..];
     let keys = server.read_keys(&mut sent).unwrap();
     while !sent.is_empty() {
-        server.evaluate(&keys, &mut sent, &mut replies).unwrap();
+        server.evaluate(&keys, sent.by_ref(), &mut replies).unwrap();
     }
     let mut replies = &replies[..];
     let counts =
