@@ -13,6 +13,7 @@ test_schemes!(all:
     every_shared_call_replays_with_any_batch,
     random_circuits_replay_in_any_room,
     a_program_serves_other_keys_and_devices,
+    alike_inputs_replay_in_a_stack_as_they_do_alone,
 );
 
 type Values<S> = Vec<Ciphertext<S>>;
@@ -185,6 +186,35 @@ fn a_program_serves_other_keys_and_devices<S: Slots>() {
             (program.unwrap().to_context(&user.context).unwrap(), user.fresh(2, 3));
         let found = user.evaluator.replay(&program, [&x]).map(|mut outputs| outputs.remove(0));
         user.assert_holds(&found, &user.product(&user.sum(&user.rotated(&a, 1), &b), &a));
+    });
+}
+
+fn alike_inputs_replay_in_a_stack_as_they_do_alone<S: Slots>() {
+    on_every_device(|target| {
+        let client = Client::<S>::small(&target.device);
+        let (evaluator, (a, x), (b, y)) =
+            (&client.evaluator, client.fresh(1, 1), client.fresh(2, 2));
+        let unlike = [
+            evaluator.add(&x, &x).unwrap(),
+            evaluator.mod_switch_to_next(&x).unwrap(),
+            evaluator.square_no_relin(&x).unwrap(),
+            Client::<S>::small(&target.device).fresh(1, 1).1,
+        ];
+        assert!(x.is_like(&y) && !unlike.iter().any(|other| x.is_like(other)));
+
+        let record = |plain: Plaintext<S>| {
+            let circuit = |it: &Evaluator<S>, x: &[Ciphertext<S>]| {
+                Ok(vec![it.square(&it.add_plain(&x[0], &plain)?)?])
+            };
+            evaluator.record([&x], circuit).unwrap()
+        };
+        let program = record(client.encode(&a));
+        assert!(program.takes_any_batch() && !record(client.encode(&b)).takes_any_batch());
+        let replay = |x: &Ciphertext<S>| evaluator.replay(&program, [x]).unwrap().remove(0);
+        let joined = replay(&Ciphertext::stack([&x, &y]).unwrap());
+        for (items, alone) in [(0..1, &x), (1..3, &y)] {
+            assert!(joined.items(items).unwrap().to_bytes() == replay(alone).to_bytes());
+        }
     });
 }
 

@@ -132,6 +132,12 @@ impl<S: Scheme> Program<S> {
         &self.0.params
     }
 
+    /// Whether each of its plaintexts has one item. One with more pairs its items with those of the
+    /// inputs, so that an item's result depends on its place in the batch.
+    pub fn takes_any_batch(&self) -> bool {
+        self.0.circuit.plaintexts.iter().all(|plain| plain.batch_len() == 1)
+    }
+
     /// A copy whose plaintexts are under another context with equal parameters, on whatever device
     /// that has.
     pub fn to_context(&self, context: &Context<S>) -> Result<Self> {

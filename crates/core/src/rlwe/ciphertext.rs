@@ -115,6 +115,13 @@ impl<S: Scheme> Ciphertext<S> {
         Batch::stack(parts.into_iter().map(|part| &part.0)).map(Self)
     }
 
+    /// Whether the two agree in parameters, key, level, size, factor and noise estimate. A
+    /// [`stack`](Self::stack) of others has the worst of their estimates for every item.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let traits = |x: &Self| (x.0.key, x.level(), x.size(), x.0.factor, x.0.noise);
+        self.context().params() == other.context().params() && traits(self) == traits(other)
+    }
+
     /// Blocks until the device has computed it. Only timing needs this: every use of a ciphertext
     /// is ordered after its computation.
     pub fn wait(&self) -> Result<()> {
