@@ -1,0 +1,101 @@
+//! The status code of each of the library's errors.
+
+use cyclotome::{Error, NttError};
+use cyclotome_seal as seal;
+
+use crate::status::*;
+
+pub(crate) type Result<T> = std::result::Result<T, Failure>;
+
+pub(crate) struct Failure {
+    pub status: Status,
+    pub message: String,
+}
+
+impl Failure {
+    pub fn new(status: Status, message: impl Into<String>) -> Self {
+        Self { status, message: message.into() }
+    }
+
+    pub fn argument(message: impl Into<String>) -> Self {
+        Self::new(CYCLOTOME_INVALID_ARGUMENT, message)
+    }
+
+    pub fn data(message: impl Into<String>) -> Self {
+        Self::new(CYCLOTOME_INVALID_DATA, message)
+    }
+
+    pub fn operation(message: impl Into<String>) -> Self {
+        Self::new(CYCLOTOME_INVALID_OPERATION, message)
+    }
+
+    /// For a failure to load: a level or a scale that is refused there is a fault of the data.
+    pub fn in_data(error: impl Into<Self>) -> Self {
+        match error.into() {
+            Self { status: CYCLOTOME_INVALID_OPERATION, message } => Self::data(message),
+            failure => failure,
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        // These name their remedy in the terms of the Rust interface.
+        match error {
+            Error::MissingRelinearizationKey => {
+                return Self::new(CYCLOTOME_MISSING_KEY, "the evaluator has no RelinKeys");
+            }
+            Error::DeviceMismatch => {
+                return Self::operation("an operand lives on another device; load it on this one");
+            }
+            _ => {}
+        }
+        let status = match error {
+            Error::UnknownDevice { .. }
+            | Error::InvalidSetting { .. }
+            | Error::WrongLength { .. }
+            | Error::ItemOutOfRange { .. }
+            | Error::TooManyItems { .. }
+            | Error::Ntt(NttError::Length { .. }) => CYCLOTOME_INVALID_ARGUMENT,
+            Error::UnreducedWord { .. } | Error::Ntt(NttError::Unreduced { .. }) => {
+                CYCLOTOME_INVALID_DATA
+            }
+            Error::Params(_) | Error::Ntt(_) => CYCLOTOME_INVALID_PARAMETERS,
+            Error::MissingRotationKey { .. } | Error::MissingGaloisKey { .. } => {
+                CYCLOTOME_MISSING_KEY
+            }
+            Error::OutOfMemory { .. } | Error::ScratchBudget { .. } => CYCLOTOME_OUT_OF_MEMORY,
+            Error::DriverMissing { .. }
+            | Error::KernelsMissing
+            | Error::DriverTooOld { .. }
+            | Error::NoSuchDevice { .. }
+            | Error::DeviceTooOld { .. } => CYCLOTOME_NO_DEVICE,
+            Error::DeviceFailure { .. } | Error::NoThread { .. } => CYCLOTOME_DEVICE_FAILURE,
+            Error::DeviceLost { .. } => CYCLOTOME_DEVICE_LOST,
+            Error::BackendsDisagree { .. } | Error::InvalidOperation { .. } => {
+                CYCLOTOME_INTERNAL_ERROR
+            }
+            _ => CYCLOTOME_INVALID_OPERATION,
+        };
+        Self::new(status, error.to_string())
+    }
+}
+
+impl From<seal::Error> for Failure {
+    fn from(error: seal::Error) -> Self {
+        match error {
+            seal::Error::Core(error) => error.into(),
+            seal::Error::NotOneItem { len } => Self::operation(format!(
+                "SEAL's bytes hold one ciphertext, and this batch has {len}; save each \
+                 cyclotome_ciphertext_item"
+            )),
+            seal::Error::ReadableCiphertext => Self::operation(
+                "the ciphertext is transparent: anyone can read it without the key, as after x - x",
+            ),
+            seal::Error::Compression { .. } => {
+                Self::new(CYCLOTOME_INTERNAL_ERROR, error.to_string())
+            }
+            _ => Self::data(error.to_string()),
+        }
+    }
+}

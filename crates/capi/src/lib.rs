@@ -1,0 +1,18 @@
+//! Cyclotome's C interface. `include/cyclotome.h` is generated from these sources, and is the only
+//! stable way to call them.
+//!
+//! Every `unsafe` function here asks the same of its caller: a pointer to data is null or valid for
+//! its stated length, and no other thread writes to those data during the call.
+
+mod ciphertext;
+mod context;
+mod device;
+mod evaluator;
+mod failure;
+mod handles;
+mod memory;
+mod ntt;
+mod operations;
+mod schemes;
+mod status;
+mod words;
