@@ -1,0 +1,159 @@
+//! A tenant's side of the queue.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_nats::jetstream::message::PublishMessage;
+use cyclotome::wire::Limits;
+use cyclotome::{Ciphertext, Context, EvaluationKeys, Program, Scheme};
+use futures_util::StreamExt;
+
+use crate::connection::{Connection, failed};
+use crate::error::{Error, Result};
+use crate::messages::{Job, Outcome, from_line, read_ciphertexts, to_line};
+use crate::names::{Digest, JobId, Name};
+use crate::settings::Settings;
+use crate::store::{Fetched, Store};
+
+/// A worker's notice is lost if the connection is down, so a client also looks this often.
+const POLL: Duration = Duration::from_secs(2);
+
+/// One tenant's connection. Clones share it, and tasks may share one.
+#[derive(Clone)]
+pub struct Client {
+    connection: Connection,
+    tenant: Name,
+    store: Arc<Store>,
+}
+
+/// A program in the tenant's store, until it expires.
+#[derive(Debug, Clone)]
+pub struct StoredProgram<S: Scheme>(Digest, PhantomData<S>);
+
+/// Evaluation keys in the tenant's store, until they expire.
+#[derive(Debug, Clone)]
+pub struct StoredKeys<S: Scheme>(Digest, PhantomData<S>);
+
+impl Client {
+    /// Connects as `tenant`, whose store `cyclotome-worker setup` has made.
+    pub async fn connect(settings: &Settings, tenant: &str) -> Result<Self> {
+        let tenant = Name::new("tenant", tenant)?;
+        let connection = Connection::open(settings, Some(&tenant)).await?;
+        let store = Arc::new(Store::open(&connection, &tenant).await?);
+        Ok(Self { connection, tenant, store })
+    }
+
+    /// Stores a program with its parameters. Storing it again puts off its expiry.
+    pub async fn store_program<S: Scheme>(&self, program: &Program<S>) -> Result<StoredProgram<S>> {
+        let program = program.clone();
+        let save = move || Ok([program.params().to_bytes()?, program.to_bytes()?].concat());
+        Ok(StoredProgram(self.store_named(Digest::program, save).await?, PhantomData))
+    }
+
+    /// Stores evaluation keys, which may be empty. Storing them again puts off their expiry.
+    pub async fn store_keys<S: Scheme>(&self, keys: &EvaluationKeys<S>) -> Result<StoredKeys<S>> {
+        let keys = keys.clone();
+        Ok(StoredKeys(self.store_named(Digest::keys, move || keys.to_bytes()).await?, PhantomData))
+    }
+
+    /// Stores the inputs, and returns once the server has the job. A worker will
+    /// [`replay`](cyclotome::Evaluator::replay) the program on them.
+    pub fn submit<'a, 'b, S: Scheme, I: IntoIterator<Item = &'b Ciphertext<S>>>(
+        &'a self,
+        program: &StoredProgram<S>,
+        keys: &StoredKeys<S>,
+        inputs: I,
+    ) -> impl Future<Output = Result<JobId>> + Send + use<'a, S, I> {
+        let job = Job { scheme: S::NAME.into(), program: program.0.clone(), keys: keys.0.clone() };
+        self.enqueue(job, inputs.into_iter().cloned().collect())
+    }
+
+    /// Waits for a job's outputs, and loads them under `context`. It may be dropped and called
+    /// again, by any client of the tenant. While no worker runs, it waits until the job expires.
+    pub async fn wait<S: Scheme>(
+        &self,
+        job: &JobId,
+        context: &Context<S>,
+    ) -> Result<Vec<Ciphertext<S>>> {
+        let done = self.connection.namespace.done(&self.tenant, job);
+        let mut notices =
+            self.connection.nats.subscribe(done).await.map_err(failed("subscribe"))?;
+        let result = loop {
+            // The inputs expire first.
+            let is_known = self.store.has(&job.inputs()).await?;
+            match self.store.get(&job.result(), usize::MAX).await? {
+                Fetched::Bytes(result) => break result,
+                _ if !is_known => return Err(Error::UnknownJob),
+                _ => _ = tokio::time::timeout(POLL, notices.next()).await,
+            }
+        };
+        let context = context.clone();
+        off_the_executor(move || read_result(&context, &result)).await
+    }
+
+    /// Frees the room of a finished job's inputs and result before they expire.
+    pub async fn remove(&self, job: &JobId) -> Result<()> {
+        let (inputs, result) = (job.inputs(), job.result());
+        tokio::try_join!(self.store.remove(&inputs), self.store.remove(&result)).map(drop)
+    }
+
+    async fn store_named(
+        &self,
+        name: fn(&Digest) -> String,
+        save: impl FnOnce() -> cyclotome::Result<Vec<u8>> + Send + 'static,
+    ) -> Result<Digest> {
+        let named = || save().map(|bytes| (Digest::of(&bytes), bytes));
+        let (digest, bytes) = off_the_executor(named).await?;
+        self.store.put(&name(&digest), &bytes).await.map(|()| digest)
+    }
+
+    async fn enqueue<S: Scheme>(&self, job: Job, inputs: Vec<Ciphertext<S>>) -> Result<JobId> {
+        let id = JobId::random()?;
+        let save = move || {
+            let mut bytes = Vec::new();
+            inputs.iter().try_for_each(|x| x.write_to(&mut bytes)).map(|()| bytes)
+        };
+        self.store.put(&id.inputs(), &off_the_executor(save).await?).await?;
+
+        let Connection { jetstream, namespace, .. } = &self.connection;
+        let subject = namespace.job(&self.tenant, &id);
+        // By the id, the server drops a repeat whose first acknowledgement was lost.
+        let message = PublishMessage::build().message_id(&subject).payload(to_line(&job).into());
+        let publish = || async {
+            let sent = jetstream.send_publish(subject.clone(), message.clone()).await;
+            sent.map_err(failed("queue the job"))?.await.map_err(failed("queue the job"))
+        };
+        self.connection.patiently(publish).await.map(|_| id)
+    }
+}
+
+fn read_result<S: Scheme>(context: &Context<S>, result: &[u8]) -> Result<Vec<Ciphertext<S>>> {
+    let malformed = |reason| Error::MalformedResult { reason };
+    let line = result.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
+    let count = match from_line(line).map_err(malformed)? {
+        Outcome::Outputs(count) => count,
+        Outcome::Error(failure) => return Err(Error::Job(failure)),
+    };
+    let outputs = read_ciphertexts(context, &result[line.len()..], Limits::new())?;
+    match outputs.len() == count {
+        true => Ok(outputs),
+        false => Err(malformed(format!("it has {} of {count} outputs", outputs.len()))),
+    }
+}
+
+async fn off_the_executor<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
+        Ok(value) => value,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is shutting down, and will drop this task.
+        Err(Err(_)) => std::future::pending().await,
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client").field("tenant", &self.tenant).finish_non_exhaustive()
+    }
+}

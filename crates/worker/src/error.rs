@@ -1,0 +1,106 @@
+//! Why a call or a job failed.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// A result whose error is [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A worker has answered the job with an error.
+    #[error("the job failed: {0}")]
+    Job(Failure),
+    /// From saving or loading an object in this process.
+    #[error(transparent)]
+    Cyclotome(#[from] cyclotome::Error),
+    /// From a tenant, a namespace or the text of a [`JobId`](crate::JobId).
+    #[error("the {what} {name:?} must be 1 to 64 ASCII letters, digits and hyphens")]
+    InvalidName {
+        /// What it was to name.
+        what: &'static str,
+        /// As given.
+        name: String,
+    },
+    /// From a file of credentials, keys or certificates.
+    #[error("cannot use {}: {reason}", path.display())]
+    File {
+        /// As given.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// The server is not there, or it or its certificate was refused.
+    #[error("cannot connect to NATS: {reason}")]
+    Connect {
+        /// The message of the NATS client.
+        reason: String,
+    },
+    /// The server lacks the queue, or the tenant's store.
+    #[error("the server has no {what}; run `cyclotome-worker setup`")]
+    NotSetUp {
+        /// Which of them.
+        what: String,
+    },
+    /// The server did not answer within [`Settings::patience`](crate::Settings::patience), or it
+    /// denied a permission.
+    #[error("NATS failed to {action}: {reason}")]
+    Nats {
+        /// What was asked of it.
+        action: &'static str,
+        /// The last failure.
+        reason: String,
+    },
+    /// The tenant's store, or the server's disk, has reached its limit.
+    #[error("the store is full; remove finished jobs, or raise its limit")]
+    StoreFull,
+    /// From [`Client::wait`](crate::Client::wait).
+    #[error("the job has expired or was removed, or it is not this tenant's")]
+    UnknownJob,
+    /// From [`Client::wait`](crate::Client::wait), if something other than a worker wrote it.
+    #[error("the stored result is malformed: {reason}")]
+    MalformedResult {
+        /// What is wrong with it.
+        reason: String,
+    },
+}
+
+/// A worker's answer to a job that it cannot do.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct Failure {
+    /// The class of the cause.
+    pub kind: FailureKind,
+    /// The cause in words.
+    pub message: String,
+}
+
+impl Failure {
+    pub(crate) fn new(kind: FailureKind, message: impl ToString) -> Self {
+        Self { kind, message: message.to_string() }
+    }
+}
+
+/// The classes of [`Failure`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum FailureKind {
+    /// The job or one of its objects cannot be read, or its parameters are insecure.
+    Malformed,
+    /// An object has expired, or was never stored. Store it, and submit again.
+    Missing,
+    /// The program, the keys and the inputs do not suit each other, or the noise would run out.
+    Refused,
+    /// It is beyond the worker's limits, even alone.
+    TooLarge,
+    /// Too many workers have taken it and not finished.
+    Abandoned,
+    /// A class from a later release.
+    #[serde(other)]
+    Other,
+}

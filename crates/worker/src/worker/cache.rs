@@ -1,0 +1,82 @@
+//! The programs and keys on the device, for each tenant apart.
+
+use std::any::{Any, TypeId};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use cyclotome::Device;
+use tokio::sync::OnceCell;
+
+use super::fault::Fault;
+use crate::names::Name;
+
+/// Each entry also holds tables on the host, which no device counts.
+const MOST_ENTRIES: usize = 256;
+
+type Key = (Name, String, TypeId);
+type Slot = OnceCell<Arc<dyn Any + Send + Sync>>;
+
+pub(super) struct Cache {
+    device: Device,
+    /// While the device holds more bytes than this, idle entries give way to a new one.
+    high_water: usize,
+    /// The least recently used first.
+    entries: Mutex<Vec<(Key, Arc<Slot>)>>,
+}
+
+impl Cache {
+    pub fn new(device: Device, high_water: usize) -> Self {
+        Self { device, high_water, entries: Mutex::default() }
+    }
+
+    /// Of the jobs that ask at once, one runs its `fill`.
+    pub async fn get<T: Any + Send + Sync>(
+        &self,
+        tenant: &Name,
+        name: &str,
+        fill: impl Future<Output = Result<T, Fault>>,
+    ) -> Result<Arc<T>, Fault> {
+        let slot = self.slot((tenant.clone(), name.into(), TypeId::of::<T>()));
+        let mut is_new = false;
+        let fill = || {
+            is_new = true;
+            async { fill.await.map(|object| Arc::new(object) as _) }
+        };
+        let object = slot.get_or_try_init(fill).await.cloned();
+        drop(slot);
+        if is_new {
+            self.trim();
+        }
+        Ok(object?.downcast().expect("its type is part of its key"))
+    }
+
+    pub fn clear(&self) {
+        let _dropped_after_the_lock = std::mem::take(&mut *self.entries());
+    }
+
+    fn slot(&self, key: Key) -> Arc<Slot> {
+        let mut entries = self.entries();
+        let found = entries.iter().position(|(other, _)| *other == key);
+        let slot = found.map(|index| entries.remove(index).1).unwrap_or_default();
+        entries.push((key, slot.clone()));
+        slot
+    }
+
+    fn trim(&self) {
+        let is_idle = |(_, slot): &(Key, Arc<Slot>)| {
+            Arc::strong_count(slot) == 1 && slot.get().is_none_or(|it| Arc::strong_count(it) == 1)
+        };
+        self.entries().retain(|entry| entry.1.initialized() || !is_idle(entry));
+        loop {
+            let mut entries = self.entries();
+            let is_full =
+                entries.len() > MOST_ENTRIES || self.device.memory().in_use > self.high_water;
+            let Some(oldest) = entries.iter().position(is_idle).filter(|_| is_full) else { return };
+            let _dropped_after_the_lock = entries.remove(oldest);
+            drop(entries);
+        }
+    }
+
+    fn entries(&self) -> MutexGuard<'_, Vec<(Key, Arc<Slot>)>> {
+        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,51 @@
+//! Whose fault a failure is, which decides what becomes of the job.
+
+use cyclotome::Error;
+use cyclotome::wire::FormatError;
+
+use crate::error::{Failure, FailureKind};
+
+#[derive(Debug, Clone)]
+pub(super) enum Fault {
+    /// The job's own. It becomes the result.
+    Job(Failure),
+    /// The job may fit when it has the device to itself.
+    NoRoom(Failure),
+    /// The server's or this machine's. The job goes back to the queue.
+    Passing(String),
+    /// The device's. The job goes back, and the worker ends.
+    Fatal(Error),
+}
+
+impl Fault {
+    pub fn job(kind: FailureKind, message: impl ToString) -> Self {
+        Self::Job(Failure::new(kind, message))
+    }
+
+    /// For `map_err`. `kind` is that of the errors that the job is to blame for.
+    pub fn in_step(kind: FailureKind, step: &'static str) -> impl Fn(Error) -> Self {
+        move |error| {
+            let message = format!("{step}: {error}");
+            match error {
+                Error::OutOfMemory { .. } => {
+                    Self::NoRoom(Failure::new(FailureKind::TooLarge, message))
+                }
+                Error::Format(FormatError::OverLimit { .. }) | Error::ScratchBudget { .. } => {
+                    Self::job(FailureKind::TooLarge, message)
+                }
+                Error::Format(FormatError::WrongParams { .. }) => {
+                    Self::job(FailureKind::Refused, message)
+                }
+                Error::DeviceFailure { .. } | Error::NoThread { .. } => Self::Passing(message),
+                Error::DeviceLost { .. } | Error::BackendsDisagree { .. } => Self::Fatal(error),
+                _ => Self::job(kind, message),
+            }
+        }
+    }
+}
+
+impl From<crate::Error> for Fault {
+    fn from(error: crate::Error) -> Self {
+        Self::Passing(error.to_string())
+    }
+}

@@ -1,0 +1,186 @@
+//! The server and the workers of a test.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Output};
+use std::time::{Duration, Instant};
+
+use cyclotome_worker::{Client, Settings};
+use tempfile::{NamedTempFile, TempDir};
+
+/// It only keeps a broken test from hanging.
+pub const DEADLINE: Duration = Duration::from_secs(180);
+
+pub async fn until<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(found) = probe().await {
+            return found;
+        }
+        assert!(start.elapsed() < DEADLINE, "waited in vain for {what}");
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+}
+
+pub struct Process {
+    child: Child,
+    log: NamedTempFile,
+}
+
+impl Process {
+    fn start(command: &mut Command) -> Self {
+        let log = NamedTempFile::new().unwrap();
+        let child = command.stderr(File::create(&log).unwrap()).spawn();
+        Self { child: child.unwrap_or_else(|error| panic!("{command:?}: {error}")), log }
+    }
+
+    pub fn log(&self) -> String {
+        fs::read_to_string(&self.log).unwrap()
+    }
+
+    /// The lines of its log that have the text.
+    pub fn count(&self, text: &str) -> usize {
+        self.log().lines().filter(|line| line.contains(text)).count()
+    }
+
+    pub async fn logged(&self, text: &str) {
+        until(text, async || (self.count(text) > 0).then_some(())).await;
+    }
+
+    pub fn signal(&self, name: &str) {
+        let script = format!("kill -{name} {}", self.child.id());
+        assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
+    }
+
+    pub async fn ended(&mut self) -> ExitStatus {
+        until("an exit", async || self.child.try_wait().unwrap()).await
+    }
+
+    /// The jobs that a worker has taken, and has not finished.
+    pub fn unfinished(&self) -> usize {
+        let log = self.log();
+        log.matches(": taken").count() - log.matches(": done").count()
+    }
+
+    pub fn kill(&mut self) {
+        let _ = self.child.kill();
+        self.child.wait().unwrap();
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.kill();
+        if std::thread::panicking() {
+            eprintln!("--- {}", self.log());
+        }
+    }
+}
+
+pub struct Server {
+    pub process: Process,
+    port: String,
+    folder: TempDir,
+    config: Option<PathBuf>,
+}
+
+impl Server {
+    /// An open server with a queue, after `setup` with these arguments.
+    pub async fn start(setup: &str) -> Self {
+        let server = Self::in_folder(TempDir::new().unwrap(), None).await;
+        let done = server.command(&format!("setup {setup}"));
+        assert!(done.status.success(), "{done:?}");
+        server
+    }
+
+    pub async fn in_folder(folder: TempDir, config: Option<PathBuf>) -> Self {
+        let process = Self::launch(folder.path(), "-1", config.as_deref()).await;
+        let log = process.log();
+        let port = log.split("client connections on 127.0.0.1:").nth(1).unwrap().lines().next();
+        Self { port: port.unwrap().into(), process, folder, config }
+    }
+
+    async fn launch(folder: &Path, port: &str, config: Option<&Path>) -> Process {
+        // Debian keeps it off a user's PATH.
+        let debian = Path::new("/usr/sbin/nats-server");
+        let mut command =
+            Command::new(if debian.exists() { debian } else { Path::new("nats-server") });
+        command.current_dir(folder).args(["-a", "127.0.0.1", "-p", port]);
+        match config {
+            Some(config) => command.arg("-c").arg(config),
+            None => command.args(["-js", "-sd", "store"]),
+        };
+        for user in ["operator", "worker", "acme", "globex"] {
+            command.env(format!("{}_PASSWORD", user.to_uppercase()), format!("for-{user}"));
+        }
+        let process = Process::start(&mut command);
+        process.logged("Server is ready").await;
+        process
+    }
+
+    /// After its process was killed.
+    pub async fn restart(&mut self) {
+        self.process = Self::launch(self.folder.path(), &self.port, self.config.as_deref()).await;
+    }
+
+    pub fn url(&self) -> String {
+        format!("nats://127.0.0.1:{}", self.port)
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub async fn client(&self, tenant: &str) -> Client {
+        Client::connect(&Settings::new(self.url()), tenant).await.unwrap()
+    }
+
+    pub async fn jetstream(&self) -> async_nats::jetstream::Context {
+        async_nats::jetstream::new(async_nats::connect(self.url()).await.unwrap())
+    }
+
+    pub async fn messages_in(&self, stream: &str) -> u64 {
+        self.jetstream().await.get_stream(stream).await.unwrap().cached_info().state.messages
+    }
+
+    pub async fn queue_empties(&self) {
+        let is_empty = async || (self.messages_in("cyclotome_jobs").await == 0).then_some(());
+        until("an empty queue", is_empty).await;
+    }
+
+    /// No job waits, and none lacks its acknowledgement.
+    pub async fn every_job_is_acknowledged(&self) {
+        let queue = self.jetstream().await.get_stream("cyclotome_jobs").await.unwrap();
+        let is_settled = async || {
+            let info = queue.consumer_info("workers").await.unwrap();
+            let last = queue.cached_info().state.last_sequence;
+            (info.delivered.stream_sequence == last && info.num_ack_pending == 0).then_some(())
+        };
+        until("the last acknowledgement", is_settled).await;
+    }
+
+    fn binary(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_cyclotome-worker"));
+        command.current_dir(&self.folder).args(arguments.split_whitespace());
+        command.args(["--server", &self.url()]);
+        command
+    }
+
+    pub fn command(&self, arguments: &str) -> Output {
+        self.binary(arguments).output().unwrap()
+    }
+
+    /// On the first GPU of `CYCLOTOME_TEST_DEVICE`, or else the CPU.
+    pub async fn worker(&self, arguments: &str) -> Process {
+        let devices = std::env::var("CYCLOTOME_TEST_DEVICE").unwrap_or_default();
+        let device = devices.split(',').find(|name| name.contains("cuda")).unwrap_or("cpu");
+        self.worker_on(device, arguments).await
+    }
+
+    pub async fn worker_on(&self, device: &str, arguments: &str) -> Process {
+        let worker =
+            Process::start(&mut self.binary(&format!("run --device {device} {arguments}")));
+        worker.logged("ready").await;
+        worker
+    }
+}
