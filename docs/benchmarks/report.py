@@ -7,6 +7,7 @@ import argparse
 import csv
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from floors import floor, transform_floor
@@ -107,6 +108,68 @@ def transforms(ours: Times, peers: Times) -> str:
     return table(header, [row(case) for case in ours if is_transform(case)])
 
 
+def offloaded_transforms(_ours: Times, _peers: Times) -> str:
+    found = times("offload.csv")
+    columns = {
+        "SEAL, forward": "forward/{}/seal",
+        "Offloaded": "forward/{}/offloaded",
+        "Each of a batch of 16": "forward_batch/{}/offloaded",
+        "SEAL, inverse": "inverse/{}/seal",
+        "Offloaded, inverse": "inverse/{}/offloaded",
+    }
+    sizes = [f"2^{bits}" for bits in range(10, 19)]
+    rows = [[n, *(figure(found[case.format(n)]) for case in columns.values())] for n in sizes]
+    return table(["n", *columns], rows)
+
+
+def offloaded_operations(_ours: Times, _peers: Times) -> str:
+    found, operations = times("offload.csv"), ["add", "rotate", "multiply_relinearize"]
+    sets = ["/".join(it.split("/")[1:3]) for it in found if re.fullmatch("add/.*/seal", it)]
+
+    def cell(case: str) -> str:
+        return f"{figure(found[f'{case}/offloaded'])} ({figure(found[f'{case}/seal'])})"
+
+    rows = [[f"`{it}`", *(cell(f"{name}/{it}") for name in operations)] for it in sets]
+    return table(["Scheme and n", *(f"`{name}`" for name in operations)], rows)
+
+
+def step_seconds(ours: Times, degree: str) -> float:
+    """The GPU's time for one step of the load example, in a batch."""
+    operations = ["rotate", "multiply_relin", "add"]
+    return sum(ours[f"bfv/{degree}/{it}/throughput"] for it in operations) / 1e6
+
+
+def workers(ours: Times, _: Times) -> str:
+    def row(run: dict[str, str]) -> list[str]:
+        rate = float(run["jobs_per_second"])
+        busy = rate * int(run["products"]) * step_seconds(ours, run["degree"])
+        setting = [run[it] for it in ("degree", "products", "workers", "tenants")]
+        cores = " / ".join(run[f"{it}_cores"] for it in ("server", "worker", "client"))
+        return [
+            *setting,
+            figure(rate),
+            f"{rate * int(run['bytes']) / 1e6:.0f}",
+            f"{busy:.0%}",
+            cores,
+        ]
+
+    header = ["n", "Steps", "Workers", "Tenants", "Jobs a second", "MB a second", "GPU busy"]
+    header.append("Cores: server / workers / clients")
+    return table(header, [row(run) for run in read("workers.csv")])
+
+
+def fleets(ours: Times, _: Times) -> str:
+    # The queue's rate for one tenant: light jobs, and more workers than they need.
+    light = [it for it in read("workers.csv") if list(it.values())[:4] == ["16384", "1", "3", "1"]]
+    rate = float(light[0]["jobs_per_second"])
+
+    def row(gpus: int) -> list[str]:
+        needs = [1000 * gpus / rate, gpus / rate / step_seconds(ours, "16384")]
+        return [str(gpus), *(f"{float(f'{it:.2g}'):,.0f}" for it in needs)]
+
+    return table(["GPUs", "ms on a GPU for each job", "Steps"], [row(it) for it in (1, 8, 100)])
+
+
 def variants(ours: Times, group: str) -> str:
     """For the cases `GROUP/VARIANT/SIZE`: a row for each size, with its least time in bold."""
     sizes: dict[str, Times] = {}
@@ -146,7 +209,9 @@ def filled(page: str, ours: Times, peers: Times) -> str:
     def replacement(match: re.Match[str]) -> str:
         if re.fullmatch(r"ntt-compare/[a-z]+", match[2]):
             return match[1] + variants(ours, match[2])
-        functions = (headline, comparison, integers, trees, mixes, transforms)
+        functions: list[Callable[[Times, Times], str]]
+        functions = [headline, comparison, integers, trees, mixes, transforms]
+        functions += [offloaded_transforms, offloaded_operations, workers, fleets]
         special = {it.__name__: it for it in functions}.get(match[2])
         return match[1] + (special(ours, peers) if special else cases(ours, match[2]))
 
@@ -184,12 +249,12 @@ def main() -> None:
     parser.add_argument("--check", action="store_true")
     checks = parser.parse_args().check
     ours, peers = times("h100.csv"), times("peers.csv")
-    for path in [FOLDER.parent / "benchmarks.md", FOLDER.parent.parent / "README.md"]:
+    for path in [*FOLDER.parent.glob("*.md"), FOLDER.parent.parent / "README.md"]:
         page = filled(path.read_text(), ours, peers)
         if not checks:
             path.write_text(page)
         elif page != path.read_text():
-            sys.exit(f"{path.name} differs from h100.csv: run docs/benchmarks/report.py")
+            sys.exit(f"{path.name} differs from the CSV files: run docs/benchmarks/report.py")
     if not checks:
         draw(ours, peers)
 

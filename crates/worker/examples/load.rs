@@ -22,7 +22,7 @@ struct Arguments {
     tenant: String,
     #[arg(long, default_value_t = 16384)]
     degree: usize,
-    /// The products in a job, each after a rotation
+    /// The steps in a job: each is a rotation, a product and a sum
     #[arg(long, default_value_t = 1)]
     products: usize,
     /// The jobs that are under way at once
