@@ -149,7 +149,7 @@ def workers(ours: Times, _: Times) -> str:
             *setting,
             figure(rate),
             f"{rate * int(run['bytes']) / 1e6:.0f}",
-            f"{busy:.0%}",
+            f"{busy:.1%}",
             cores,
         ]
 
@@ -165,7 +165,7 @@ def fleets(ours: Times, _: Times) -> str:
 
     def row(gpus: int) -> list[str]:
         needs = [1000 * gpus / rate, gpus / rate / step_seconds(ours, "16384")]
-        return [str(gpus), *(f"{float(f'{it:.2g}'):,.0f}" for it in needs)]
+        return [str(gpus), *(f"{float(f'{it:.2g}'):,g}" for it in needs)]
 
     return table(["GPUs", "ms on a GPU for each job", "Steps"], [row(it) for it in (1, 8, 100)])
 

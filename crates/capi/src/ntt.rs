@@ -67,8 +67,8 @@ pub unsafe extern "C" fn cyclotome_ntt_forward_batch(
     count: usize,
     len: usize,
 ) -> Status {
-    // SAFETY: the caller vouches for its pointers.
     guarded(|| {
+        // SAFETY: the caller vouches for its pointers.
         get("plan", plan)?.run_all(Operation::Forward, unsafe { apart(arrays, count, len) }?)
     })
 }
@@ -81,8 +81,8 @@ pub unsafe extern "C" fn cyclotome_ntt_inverse_batch(
     count: usize,
     len: usize,
 ) -> Status {
-    // SAFETY: the caller vouches for its pointers.
     guarded(|| {
+        // SAFETY: the caller vouches for its pointers.
         get("plan", plan)?.run_all(Operation::Inverse, unsafe { apart(arrays, count, len) }?)
     })
 }
