@@ -28,8 +28,8 @@ pub use cyclotome_core::{
     Bfv, Bgv, BlockError, Ciphertext, Ckks, Complex, Context, Demand, Device, EncodedMatrix, Error,
     EvaluationKeys, EvaluationKeysBuilder, Evaluator, Fingerprint, Integer, IntegerScheme, Intent,
     KeyHolder, Matrix, Memory, Needs, NttError, Number, Params, ParamsBuilder, ParamsError,
-    Plaintext, Polynomial, Program, PublicKey, Result, Scheme, SecretKey, Security, Zeroizing,
-    wire,
+    Plaintext, Polynomial, Program, PublicKey, Result, Scheme, SecretKey, Security, ValueError,
+    Zeroizing, wire,
 };
 pub use open::{cuda_device_count, open};
 

@@ -29,8 +29,8 @@ pub struct Device {
 }
 
 impl Device {
-    /// The CPU, on the caller's rayon pool. That pool does not survive `fork`: a child process
-    /// needs [`cpu_with_threads`](Self::cpu_with_threads).
+    /// The CPU, on the caller's rayon pool. In a child of `fork`, where that pool has no threads,
+    /// it starts another.
     pub fn cpu() -> Self {
         Self::from_backend(Arc::new(Cpu::new()))
     }

@@ -51,7 +51,7 @@ pub use backend::Memory;
 pub use blocks::{EncodedMatrix, Matrix, Needs, Polynomial};
 pub use ckks::{Complex, Number};
 pub use device::Device;
-pub use error::{BlockError, Error, NttError, ParamsError, Result};
+pub use error::{BlockError, Error, NttError, ParamsError, Result, ValueError};
 pub use fingerprint::Fingerprint;
 pub use integers::Integer;
 pub use params::{Demand, Intent, Params, ParamsBuilder, Security};
@@ -63,6 +63,11 @@ pub use rlwe::{
 pub use scheme::{Bfv, Bgv, Ckks, IntegerScheme, Scheme};
 /// What wipes the bytes of [`SecretKey::to_bytes`] when they are dropped, from `zeroize` 1.
 pub use zeroize::Zeroizing;
+
+/// It changes in a child of `fork`, which has none of its parent's threads. It is never 0.
+fn process_id() -> u32 {
+    if cfg!(unix) { std::process::id() } else { 1 }
+}
 
 /// No critical section here leaves its data half changed, so a poisoned lock is still good.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -65,21 +65,22 @@ pub(crate) fn read_coefficients<S: SealScheme + IntegerScheme>(
     if primes != 0 {
         return Err(wrong_object(params, object, primes));
     }
-    let mut coefficients = vec![0; body.count("number of coefficients", 0..=params.degree())?];
+    let len = body.count("number of coefficients", 0..=params.degree())?;
+    let mut coefficients = Zeroizing::new(vec![0; len]);
     check_unit_scale(body.double()?)?;
     body.array(&mut coefficients)?;
     let modulus = params.plain_modulus();
     if let Some(index) = coefficients.iter().position(|&word| word >= modulus) {
         return Err(cyclotome_core::Error::UnreducedWord { object, index, modulus }.into());
     }
-    Ok(context.encode_coefficients(&coefficients)?)
+    Ok(context.encode_coefficients_unchecked(&coefficients)?)
 }
 
 pub(crate) fn write_coefficients<S: SealScheme + IntegerScheme>(
     body: &mut Writer,
     plaintext: &Plaintext<S>,
 ) -> Result<()> {
-    let coefficients = plaintext.coefficients()?;
+    let coefficients = Zeroizing::new(plaintext.coefficients_unchecked()?);
     let degree = coefficients.iter().rposition(|&word| word != 0).unwrap_or(0);
     write_fields(body, plaintext.context().params(), 0, 1.0, &coefficients[..=degree]);
     Ok(())
@@ -92,7 +93,7 @@ pub(crate) fn read_residues(
     let primes = read_data_id(body, context.params(), "a plaintext")?;
     let len = primes * context.params().degree();
     body.exactly("number of coefficients", len)?;
-    let (scale, mut words) = (body.double()?, vec![0; len]);
+    let (scale, mut words) = (body.double()?, Zeroizing::new(vec![0; len]));
     body.array(&mut words)?;
     Ok(Plaintext::from_words(context, primes - 1, scale, &words)?)
 }

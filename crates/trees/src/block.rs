@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use cyclotome_core::backend::on_live_pool;
 use cyclotome_core::{Bfv, Ciphertext, Context};
 use rayon::prelude::*;
 
@@ -42,7 +43,8 @@ impl<'a> Block<'a> {
             let is_fresh = x.level() == schema.params().top_level();
             is_fresh.then_some((index, x)).ok_or(malformed("a ciphertext is not at the top level"))
         };
-        let mut bits = objects.par_bridge().map(load).collect::<Result<Vec<_>>>()?;
+        let mut bits =
+            on_live_pool(|| objects.par_bridge().map(load).collect::<Result<Vec<_>>>())??;
         bits.sort_unstable_by_key(|&(index, _)| index);
         Ok(Self { layout, schema, keys, bits: bits.into_iter().map(|(_, x)| x).collect() })
     }
@@ -52,7 +54,7 @@ impl<'a> Block<'a> {
         while self.bits.len() < cuts {
             let next = (self.bits.len()..cuts.min(2 * self.bits.len())).into_par_iter();
             let next = next.map(|cut| self.bit(cut).inspect(|_| advance(1)));
-            let next = next.collect::<Result<Vec<_>>>()?;
+            let next = on_live_pool(|| next.collect::<Result<Vec<_>>>())??;
             self.bits.extend(next);
         }
         Ok(())

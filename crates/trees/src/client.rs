@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::{Read, Write};
 
+use cyclotome_core::backend::on_live_pool;
 use cyclotome_core::{Bfv, Context, Device, KeyHolder, SecretKey, Zeroizing};
 use rayon::prelude::*;
 
@@ -68,7 +69,8 @@ impl Client {
         let (context, degree) = (self.owner.context(), self.schema.params().degree());
         for run in slots.chunks(4 * rayon::current_num_threads() * degree) {
             let encrypt = |slots| Ok(self.owner.encrypt(&context.encode(slots)?)?.to_bytes()?);
-            let objects = run.par_chunks(degree).map(encrypt).collect::<Result<Vec<_>>>()?;
+            let objects = run.par_chunks(degree).map(encrypt);
+            let objects = on_live_pool(|| objects.collect::<Result<Vec<_>>>())??;
             objects.iter().try_for_each(|bytes| query.write_all(bytes)).map_err(Error::Io)?;
         }
         Ok(())

@@ -4,6 +4,7 @@ use std::fmt;
 use std::io::{Read, Write};
 use std::sync::{Mutex, PoisonError};
 
+use cyclotome_core::backend::on_live_pool;
 use cyclotome_core::{Bfv, Ciphertext, Context, Device, Plaintext};
 use rayon::prelude::*;
 
@@ -135,7 +136,7 @@ impl Server {
             advance(tree.split_count());
             add(sum, value)
         });
-        add(sums.try_reduce(zero, add)?, Value::constant(margin.base))
+        add(on_live_pool(|| sums.try_reduce(zero, add))??, Value::constant(margin.base))
     }
 }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use cyclotome_core::arith::{Modulus, Shoup};
 use cyclotome_core::backend::Secrecy;
+use cyclotome_core::backend::on_live_pool;
 use cyclotome_core::rns::{Conversion, Ring};
 use rayon::prelude::*;
 
@@ -37,7 +38,8 @@ pub struct Index {
 impl Tables {
     /// Uploads everything at once, so that no operation has to.
     pub(super) fn upload(gpu: &Arc<Gpu>, lane: &Arc<Lane>, ring: &Arc<Ring>) -> Result<Self> {
-        (0..ring.moduli().len()).into_par_iter().for_each(|index| _ = ring.table(index));
+        let indices = (0..ring.moduli().len()).into_par_iter();
+        on_live_pool(|| indices.for_each(|index| _ = ring.table(index)))?;
         // The tables hold their own addresses: a dry run finds the size to allocate.
         let mut image = Image { ring, uses_doubles: gpu.uses_doubles, address: 0, words: vec![] };
         image.lay_out();

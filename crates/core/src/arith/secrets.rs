@@ -1,7 +1,8 @@
-//! Choices on secrets: the one way in which they may steer the program, and a way in which they
-//! do not.
+//! Handling secrets: the one way in which they may steer the program, ways in which they do not,
+//! and memory for them.
 
 use std::hint::black_box;
+use std::ops::{Deref, DerefMut};
 
 /// Makes public a bit that comes from secrets, such as whether all of an input is in range.
 ///
@@ -31,4 +32,29 @@ pub(crate) fn first_invalid<T>(
 ) -> Option<usize> {
     let all_valid = items.clone().fold(true, |all, item| all & valid(item));
     if declassify(all_valid) { None } else { items.position(|item| !valid(item)) }
+}
+
+/// Host memory that is wiped when dropped. `Zeroizing` writes word by word, which takes several
+/// times as long, and does not take complex numbers. It must not grow.
+pub(crate) struct Wiped<T: Copy + Default>(pub Vec<T>);
+
+impl<T: Copy + Default> Deref for Wiped<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+impl<T: Copy + Default> DerefMut for Wiped<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.0
+    }
+}
+
+impl<T: Copy + Default> Drop for Wiped<T> {
+    fn drop(&mut self) {
+        self.0.fill(T::default());
+        zeroize::optimization_barrier(self.0.as_slice());
+    }
 }

@@ -24,7 +24,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use checked::Checked;
-pub use cpu::Cpu;
+pub use cpu::{Cpu, on_live_pool};
 pub(crate) use engine::zeroed_words;
 pub use engine::{Compiled, Engine};
 pub use lower::lower;

@@ -83,6 +83,11 @@ impl Polys {
         self.secrecy
     }
 
+    /// The same words, as an operand whose results and scratch are not wiped. Its own memory still is.
+    pub fn declassified(self) -> Self {
+        Self { secrecy: Secrecy::Public, ..self }
+    }
+
     /// The memory behind the view.
     pub fn buffer(&self) -> &Arc<dyn Buffer> {
         &self.buffer

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 use super::diagonals::{Diagonals, Group};
 use super::values::{INTEGER_LIMIT, Values, saturated};
 use super::{check_levels, empty, kind, row_for};
+use crate::program::cast;
 use crate::rns::Kind;
 use crate::scheme::ckks::scale::{capacity, check_scale};
 use crate::scheme::rules::{Rules, RulesOf};
@@ -131,7 +132,9 @@ impl<S: Scheme> Matrix<S> {
     fn encode(&self, context: &Context<S>, level: usize, scale: f64) -> Result<EncodedMatrix<S>> {
         let (ring, diagonals) = (context.ring(), self.diagonals(context.params())?);
         let width = if kind::<S>() == Kind::Ckks {
-            self.check_entries(0, capacity(ring, level) / scale).map(|()| ring.n() / 2)?
+            let limit = cast::<Context<Ckks>>(context)?.input_limit();
+            self.check_entries(0, limit.min(capacity(ring, level) / scale))
+                .map(|()| ring.n() / 2)?
         } else {
             self.check_entries(ring.plain_modulus().value(), 0.0).map(|()| ring.n())?
         };

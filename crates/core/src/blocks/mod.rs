@@ -2,6 +2,7 @@
 //! recordings and the noise estimate need to know nothing of them.
 
 mod diagonals;
+mod masks;
 mod matrix;
 mod needs;
 mod polynomial;

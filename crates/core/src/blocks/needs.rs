@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use super::masks::masks;
 use super::powers::check_highest;
 use super::sums::sum_steps;
 use super::values::Values;
-use super::{Matrix, Polynomial, check_len, depth_of, empty, row_for};
+use super::{Matrix, Polynomial, check_len, check_levels, depth_of, empty, row_for};
 use crate::{Ciphertext, EvaluationKeysBuilder, Evaluator, Params, Result, Scheme};
 
 /// What one building block needs, or several in a row. It gives the parameters, through
@@ -52,14 +53,20 @@ impl<S: Scheme> Matrix<S> {
 
 impl<S: Scheme> Polynomial<S> {
     /// Those of [`Evaluator::evaluate_polynomial`]: a depth of log2 of the degree, rounded up. In
-    /// CKKS a coefficient that is not whole counts as one more factor of its term.
+    /// CKKS a coefficient that is not whole counts as one more factor of its term, and a leading one
+    /// below 2^-20 takes one more level.
     pub fn needs(&self) -> Needs<S> {
         Needs(vec![Stage::Polynomial(self.clone())])
     }
 }
 
 impl<S: Scheme> Needs<S> {
-    /// Those of [`Evaluator::sum_slots`]: depth 1, and the powers of two below `len`.
+    /// Those of [`Evaluator::keep_slots`]: depth 1, or in CKKS 2. Ask for the slots yourself.
+    pub fn keep_slots() -> Self {
+        Self(vec![Stage::Mask])
+    }
+
+    /// Those of [`Evaluator::sum_slots`]: depth 1, or in CKKS 2, and the powers of two below `len`.
     pub fn sum_slots(len: usize) -> Self {
         Self(vec![Stage::Sum(len), Stage::Mask])
     }
@@ -104,7 +111,8 @@ impl<S: Scheme> Needs<S> {
     pub fn depth(&self) -> u32 {
         let depth = |stage: &Stage<S>| match stage {
             Stage::Sum(_) => 0,
-            Stage::Mask | Stage::PlainProduct | Stage::Products(_) | Stage::Matrix(_) => 1,
+            Stage::Mask => masks::<S>(),
+            Stage::PlainProduct | Stage::Products(_) | Stage::Matrix(_) => 1,
             &Stage::Power(exponent) => depth_of(exponent),
             &Stage::Powers(highest) => depth_of(highest as u64),
             Stage::Polynomial(polynomial) => polynomial.depth(),
@@ -209,7 +217,10 @@ impl<S: Scheme> Needs<S> {
         let plain = fresh.plain_placeholder();
         self.0.iter().try_fold(fresh, |x, stage| match stage {
             &Stage::Sum(len) => evaluator.sum_slots_no_mask(&x, len),
-            Stage::Mask => evaluator.sum_slots(&x, 1),
+            Stage::Mask => {
+                check_levels::<S>(masks::<S>(), x.level())?;
+                evaluator.keep_slots(&x, [0])
+            }
             Stage::PlainProduct => evaluator.settle(evaluator.plain_term(&x, &plain)?),
             &Stage::Products(pairs) => {
                 // Estimates add up in any order, so doubling spares most of the calls.

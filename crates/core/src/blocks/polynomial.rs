@@ -8,7 +8,17 @@ use std::sync::Arc;
 use super::split::{Coefficient, Split, Term, least_depth};
 use super::values::{INTEGER_LIMIT, saturated};
 use super::{check_levels, empty};
-use crate::{BlockError, Ciphertext, Ckks, Evaluator, Integer, IntegerScheme, Result, Scheme};
+use crate::ckks::least_constant;
+use crate::{
+    BlockError, Ciphertext, Ckks, Evaluator, Integer, IntegerScheme, Result, Scheme, ValueError,
+};
+
+/// A CKKS polynomial whose leading coefficient is below 2^-this is evaluated in a smaller variable.
+const TINY_BITS: f64 = 20.0;
+/// There that coefficient is at least 2^-this, if the others allow.
+const LIFTED_BITS: f64 = 10.0;
+/// No other coefficient grows past 2^this times the larger of itself and 1.
+const GROWTH_BITS: f64 = 4.0;
 
 /// Coefficients, with the plan by which [`Evaluator::evaluate_polynomial`] applies them to every
 /// slot. It belongs to no parameters, and clones are cheap.
@@ -32,7 +42,9 @@ use crate::{BlockError, Ciphertext, Ckks, Evaluator, Integer, IntegerScheme, Res
 pub struct Polynomial<S: Scheme>(Arc<Inner>, PhantomData<S>);
 
 struct Inner {
+    /// In the variable x / 2^`shrink_bits`.
     terms: Vec<Term>,
+    shrink_bits: i32,
     split: Split,
 }
 
@@ -40,7 +52,7 @@ impl<S: IntegerScheme> Polynomial<S> {
     /// From its coefficients, constant term first. Each lies strictly between -t and t.
     pub fn new<V: Integer>(coefficients: &[V]) -> Result<Self> {
         let coefficients = coefficients.iter().map(|&value| Coefficient::Integer(saturated(value)));
-        let polynomial = Self::of(coefficients)?;
+        let polynomial = Self::of(coefficients, 0)?;
         polynomial.check_integers(INTEGER_LIMIT).map(|()| polynomial)
     }
 }
@@ -52,18 +64,40 @@ impl Polynomial<Ckks> {
             Some(power) => {
                 Err(BlockError::CoefficientOutOfRange { power, limit: f64::INFINITY }.into())
             }
-            None => Self::of(coefficients.iter().copied().map(Coefficient::Real)),
+            None => {
+                let bits = shrink_bits(coefficients);
+                let lifted = coefficients.iter().enumerate().map(|(power, &by)| {
+                    let factor = (f64::from(bits) * power as f64).exp2().min(f64::MAX);
+                    Coefficient::Real(by * factor)
+                });
+                Self::of(lifted, bits)
+            }
         }
     }
 }
 
+/// A tiny leading coefficient stands for a wide range. Its product with x would drown in noise,
+/// which the other factors of x would then blow up. In the variable x / 2^bits neither happens.
+fn shrink_bits(coefficients: &[f64]) -> i32 {
+    let bits = (0..).zip(coefficients).skip(1).filter(|&(_, &by)| by != 0.0);
+    let bits = bits.map(|(power, by)| (f64::from(power), by.abs().log2()));
+    let Some((degree, leading)) = bits.clone().last().filter(|&(_, bits)| bits < -TINY_BITS) else {
+        return 0;
+    };
+    let allowed = bits.map(|(power, bits)| ((GROWTH_BITS - bits.min(0.0)) / power).floor());
+    allowed.fold(((-LIFTED_BITS - leading) / degree).ceil().min(TINY_BITS - 1.0), f64::min) as i32
+}
+
 impl<S: Scheme> Polynomial<S> {
-    fn of(coefficients: impl ExactSizeIterator<Item = Coefficient>) -> Result<Self> {
+    fn of(
+        coefficients: impl ExactSizeIterator<Item = Coefficient>,
+        shrink_bits: i32,
+    ) -> Result<Self> {
         if coefficients.len() == 0 {
             return Err(empty("coefficient"));
         }
         let terms: Vec<Term> = (0..).zip(coefficients).filter(|(_, by)| !by.is(0)).collect();
-        Ok(Self(Arc::new(Inner { split: Split::best(&terms), terms }), PhantomData))
+        Ok(Self(Arc::new(Inner { split: Split::best(&terms), terms, shrink_bits }), PhantomData))
     }
 
     /// The highest power whose coefficient is not zero, or 0.
@@ -72,7 +106,7 @@ impl<S: Scheme> Polynomial<S> {
     }
 
     pub(super) fn depth(&self) -> u32 {
-        least_depth(&self.0.terms)
+        least_depth(&self.0.terms) + u32::from(self.0.shrink_bits > 0)
     }
 
     /// The sizes of its BFV or BGV coefficients, by power.
@@ -92,7 +126,10 @@ impl<S: Scheme> Polynomial<S> {
 
 impl<S: Scheme> Evaluator<S> {
     /// The polynomial's value at each slot of x, at the least depth. It needs
-    /// [`Polynomial::needs`]. One of degree 0 gives a ciphertext that anyone can read.
+    /// [`Polynomial::needs`].
+    ///
+    /// Under CKKS parameters without a declared range, a leading coefficient that would lose its
+    /// digits is [`ValueError::ConstantTooSmall`]. Under a range, the estimate judges it.
     pub fn evaluate_polynomial(
         &self,
         polynomial: &Polynomial<S>,
@@ -103,10 +140,22 @@ impl<S: Scheme> Evaluator<S> {
             polynomial.check_integers(self.context().ring().plain_modulus().value())?;
         }
         check_levels::<S>(polynomial.depth(), x.level())?;
-        match polynomial.degree() {
-            0 => self.constant_like(x, split.constant.unwrap_or(Coefficient::whole::<S>(0))),
-            _ => self.join(split, &self.power_table(x, split.exponents())?),
+        if polynomial.degree() == 0 {
+            return self.constant_like(x, split.constant.unwrap_or(Coefficient::whole::<S>(0)));
         }
+        // If the leading term keeps its digits, it dwarfs the rounding of the others wherever x is large.
+        let least = least_constant(x.0.scale());
+        if let Some(&(_, Coefficient::Real(leading))) = polynomial.0.terms.last()
+            && leading.abs() < least
+            && self.context().params().range().is_none()
+        {
+            return Err(ValueError::ConstantTooSmall { least }.into());
+        }
+        let x = match polynomial.0.shrink_bits {
+            0 => x.clone(),
+            bits => self.call(Coefficient::Real(2f64.powi(-bits)).times(), x, None)?,
+        };
+        self.join(split, &self.power_table(&x, split.exponents())?)
     }
 
     fn join(&self, split: &Split, powers: &BTreeMap<u64, Ciphertext<S>>) -> Result<Ciphertext<S>> {

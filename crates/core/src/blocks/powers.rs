@@ -33,7 +33,7 @@ pub(super) fn check_highest(highest: usize) -> Result<()> {
 
 impl<S: Scheme> Evaluator<S> {
     /// x to the power `exponent` in every slot, at a depth of its log2, rounded up. It needs
-    /// [`Needs::power`](crate::Needs::power). The power 0 is a ciphertext that anyone can read.
+    /// [`Needs::power`](crate::Needs::power).
     pub fn power(&self, x: &Ciphertext<S>, exponent: u64) -> Result<Ciphertext<S>> {
         if exponent == 0 {
             return self.constant_like(x, Coefficient::whole::<S>(1));

@@ -37,7 +37,7 @@ impl Coefficient {
     pub fn times(self) -> Call {
         match self {
             Self::Integer(value) => Call::MultiplyInteger(value),
-            Self::Real(value) => Call::MultiplyConstant(value),
+            Self::Real(value) => Call::MultiplyCoefficient(value),
         }
     }
 

@@ -11,14 +11,14 @@ pub(super) fn sum_steps(len: usize, row: usize) -> impl Iterator<Item = i64> {
 
 impl<S: Scheme> Evaluator<S> {
     /// The sum of the first `len` slots of x in slot 0, and zeros in the rest. In BFV and BGV the
-    /// slots may span both rows. It needs [`Needs::sum_slots`](crate::Needs::sum_slots).
+    /// slots may span both rows. It ends with [`keep_slots`](Self::keep_slots), and needs
+    /// [`Needs::sum_slots`](crate::Needs::sum_slots).
     pub fn sum_slots(&self, x: &Ciphertext<S>, len: usize) -> Result<Ciphertext<S>> {
         check_levels::<S>(1, x.level())?;
-        let sums = self.sum_slots_no_mask(x, len)?;
-        self.settle(self.plain_term(&sums, &self.first_slot(1, &sums)?)?)
+        self.keep_slots(&self.sum_slots_no_mask(x, len)?, [0])
     }
 
-    /// [`sum_slots`](Self::sum_slots) without the product that clears the other slots, and so at
+    /// [`sum_slots`](Self::sum_slots) without the products that clear the other slots, and so at
     /// depth 0. They hold other sums, from which whoever decrypts may work out all of x.
     pub fn sum_slots_no_mask(&self, x: &Ciphertext<S>, len: usize) -> Result<Ciphertext<S>> {
         let row = row_for(self.context().params(), len)?;
@@ -79,7 +79,7 @@ impl<S: Scheme> Evaluator<S> {
             // Adding a zero brings x to that level and scale, and y follows it. To match the scales
             // of the products instead could take a level.
             if kind::<S>() == Kind::Ckks && x.level().min(y.level()) > lowest.level() {
-                x = self.add_plain(&x, &self.first_slot(0, lowest)?)?;
+                x = self.add_plain(&x, &self.mask(&[0], lowest)?)?;
             }
             self.multiply_no_relin(&x, &y)
         });

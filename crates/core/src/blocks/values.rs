@@ -1,11 +1,9 @@
 //! Plain numbers of any scheme, for code that is written once for all three.
 
 use super::kind;
-use crate::program::{Mode, cast};
+use crate::program::cast;
 use crate::rns::Kind;
-use crate::{
-    Bfv, Bgv, Ciphertext, Ckks, Complex, Context, Evaluator, Integer, Plaintext, Result, Scheme,
-};
+use crate::{Bfv, Bgv, Ckks, Complex, Context, Integer, Plaintext, Result, Scheme};
 
 /// No plain modulus reaches it.
 pub(super) const INTEGER_LIMIT: u64 = 1 << 60;
@@ -21,10 +19,10 @@ pub(super) enum Values {
 }
 
 impl Values {
-    pub fn single<S: Scheme>(value: i8) -> Self {
+    pub fn small<S: Scheme>(values: &[i8]) -> Self {
         match kind::<S>() {
-            Kind::Ckks => Self::Numbers(vec![f64::from(value).into()]),
-            _ => Self::Integers(vec![value.into()]),
+            Kind::Ckks => Self::Numbers(values.iter().map(|&it| f64::from(it).into()).collect()),
+            _ => Self::Integers(values.iter().map(|&it| it.into()).collect()),
         }
     }
 
@@ -47,7 +45,8 @@ impl Values {
         }
     }
 
-    /// One item for each `width` values. Only CKKS heeds the level and the scale.
+    /// One item for each `width` values, whatever range is declared. Only CKKS heeds the level and
+    /// the scale.
     pub fn encode<S: Scheme>(
         &self,
         context: &Context<S>,
@@ -59,26 +58,19 @@ impl Values {
                 let items: Vec<_> = values.chunks(width).collect();
                 match kind::<S>() {
                     Kind::Bfv => {
-                        cast(&cast::<Context<Bfv>>(context)?.encode_batch(&items)?).cloned()
+                        cast(&cast::<Context<Bfv>>(context)?.encode_slots(&items, None)?).cloned()
                     }
-                    _ => cast(&cast::<Context<Bgv>>(context)?.encode_batch(&items)?).cloned(),
+                    _ => cast(&cast::<Context<Bgv>>(context)?.encode_slots(&items, None)?).cloned(),
                 }
             }
             Self::Numbers(values) => {
                 let items: Vec<_> = values.chunks(width).collect();
                 let context = cast::<Context<Ckks>>(context)?;
-                cast(&context.encode_batch_at(&items, level, scale)?).cloned()
+                let mut plain = context.encode_any(&items, level, scale)?;
+                let is_real = values.iter().all(|value| value.im == 0.0);
+                plain.0.noise = context.params().noise().vector(scale, is_real);
+                cast(&plain).cloned()
             }
-        }
-    }
-}
-
-impl<S: Scheme> Evaluator<S> {
-    /// A plaintext to meet x, with `value` in slot 0 and zeros in the rest.
-    pub(super) fn first_slot(&self, value: i8, x: &Ciphertext<S>) -> Result<Plaintext<S>> {
-        match self.mode() {
-            Mode::Sketching => Ok(x.plain_placeholder()),
-            _ => Values::single::<S>(value).encode(self.context(), 1, (x.level(), x.0.scale())),
         }
     }
 }

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use rustfft::{Fft, FftPlanner};
 
 use super::Complex;
+use crate::arith::Wiped;
 
 pub(crate) struct Embedding {
     to_values: Arc<dyn Fft<f64>>,
@@ -35,25 +36,30 @@ impl Embedding {
 
     /// The n coefficients of the polynomial with these slots, and zeros in the rest. None is
     /// larger than the largest slot.
-    pub fn coefficients(&self, slots: impl Iterator<Item = Complex>) -> Vec<f64> {
+    pub fn coefficients(&self, slots: impl Iterator<Item = Complex>) -> Wiped<f64> {
         let len = self.twists.len();
-        let mut folded = vec![Complex::ZERO; len];
+        let mut folded = Wiped(vec![Complex::ZERO; len]);
         for (slot, (value, &position)) in slots.zip(&self.positions).enumerate() {
             folded[position] = oriented(slot, value) / len as f64;
         }
-        self.to_coefficients.process(&mut folded);
+        transform(&*self.to_coefficients, &mut folded);
         folded.iter_mut().zip(&self.twists).for_each(|(x, twist)| *x *= twist.conj());
-        folded.iter().map(|x| x.re).chain(folded.iter().map(|x| x.im)).collect()
+        Wiped(folded.iter().map(|x| x.re).chain(folded.iter().map(|x| x.im)).collect())
     }
 
     /// The n/2 slots of a polynomial.
-    pub fn slots(&self, coefficients: &[f64]) -> Vec<Complex> {
+    pub fn slots(&self, coefficients: &[f64]) -> Wiped<Complex> {
         let (low, high) = coefficients.split_at(self.twists.len());
         let halves = low.iter().zip(high).map(|(&re, &im)| Complex::new(re, im));
-        let mut values: Vec<_> = halves.zip(&self.twists).map(|(x, twist)| x * twist).collect();
-        self.to_values.process(&mut values);
-        self.positions.iter().enumerate().map(|(slot, &at)| oriented(slot, values[at])).collect()
+        let mut values = Wiped(halves.zip(&self.twists).map(|(x, twist)| x * twist).collect());
+        transform(&*self.to_values, &mut values);
+        let slots = self.positions.iter().enumerate();
+        Wiped(slots.map(|(slot, &at)| oriented(slot, values[at])).collect())
     }
+}
+
+fn transform(fft: &dyn Fft<f64>, data: &mut [Complex]) {
+    fft.process_with_scratch(data, &mut Wiped(vec![Complex::ZERO; fft.get_inplace_scratch_len()]));
 }
 
 fn oriented(slot: usize, value: Complex) -> Complex {

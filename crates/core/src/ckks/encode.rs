@@ -1,15 +1,16 @@
-//! Real and complex numbers to plaintexts and back.
-
-use zeroize::Zeroizing;
+//! Real and complex numbers to plaintexts.
 
 use super::Complex;
-use super::residues::{add_rounded, compose};
-use crate::arith::first_invalid;
+use super::residues::add_rounded;
+use crate::arith::{Wiped, first_invalid};
 use crate::backend::{Op, Secrecy, Shape};
 use crate::scheme::Operand;
 use crate::scheme::ckks::scale::{capacity, check_scale};
 use crate::simd::Path;
-use crate::{Ckks, Context, Error, Plaintext, Result};
+use crate::{Ckks, Context, Error, Plaintext, Result, ValueError};
+
+/// A value may pass the declared range by this share, which covers the rounding of an `f32`.
+const RANGE_MARGIN: f64 = 1e-6;
 
 mod sealed {
     pub trait Widen: Copy {
@@ -52,7 +53,8 @@ impl sealed::Widen for Complex {
 
 impl Context<Ckks> {
     /// Puts up to n/2 values into slots, and zeros into the rest, at the top level and under
-    /// [`Params::scale`](crate::Params::scale). Arithmetic then acts slot by slot.
+    /// [`Params::scale`](crate::Params::scale). Arithmetic then acts slot by slot. No value may
+    /// be past the [declared size](crate::Params::largest_input).
     pub fn encode<V: Number>(&self, values: &[V]) -> Result<Plaintext<Ckks>> {
         self.encode_batch(&[values])
     }
@@ -85,6 +87,34 @@ impl Context<Ckks> {
         level: usize,
         scale: f64,
     ) -> Result<Plaintext<Ckks>> {
+        for (item, values) in items.iter().enumerate() {
+            let values = values.as_ref().iter().map(|value| value.widen());
+            if let Some(largest) = self.params().largest_input()
+                && let Some(slot) = first_beyond(item, values, self.input_limit())?
+            {
+                let is_own = self.params().largest_value() != Some(largest);
+                let setting = if is_own { "largest_input" } else { "largest_value" };
+                return Err(ValueError::InputPastRange { item, slot, largest, setting }.into());
+            }
+        }
+        let mut plain = self.encode_any(items, level, scale)?;
+        plain.0.noise = self.params().noise().vector(scale, V::IS_REAL);
+        Ok(plain)
+    }
+
+    /// Every input is below this in size.
+    pub(crate) fn input_limit(&self) -> f64 {
+        let limit = |largest: f64| (largest * (1.0 + RANGE_MARGIN)).max(1e-200);
+        self.params().largest_input().map_or(f64::INFINITY, limit)
+    }
+
+    /// Whatever range is declared. The caller sets the estimate.
+    pub(crate) fn encode_any<V: Number>(
+        &self,
+        items: &[impl AsRef<[V]>],
+        level: usize,
+        scale: f64,
+    ) -> Result<Plaintext<Ckks>> {
         let (params, ring) = (self.params(), self.ring());
         params.check_level(level, params.top_level())?;
         check_scale(ring, level, scale)?;
@@ -101,8 +131,8 @@ impl Context<Ckks> {
             let coefficients = params.embedding().coefficients(values.map(|value| value * scale));
             add_rounded(path, ring.moduli(), &coefficients, largest, rows);
         }
-        let coefficients = self.engine().upload("a plaintext", &words, shape, Secrecy::Public)?;
-        let polys = self.engine().run(Op::Forward(coefficients))?;
+        let coefficients = self.engine().upload("a plaintext", &words, shape, Secrecy::Secret)?;
+        let polys = self.engine().run_secret(Op::Forward(coefficients))?;
         Ok(Plaintext::new(self, Operand::new(polys, scale)))
     }
 
@@ -114,7 +144,7 @@ impl Context<Ckks> {
         scale: f64,
     ) -> Result<Plaintext<Ckks>> {
         // `vec!` would ask whether the value is zero.
-        let values: Vec<_> = std::iter::repeat_n(value, self.params().slots()).collect();
+        let values = Wiped(std::iter::repeat_n(value.widen(), self.params().slots()).collect());
         let mut plain = self.encode_at(&values, level, scale)?;
         if V::IS_REAL {
             plain.0.noise = self.params().noise().scalar(scale);
@@ -132,17 +162,8 @@ impl Context<Ckks> {
     ) -> Result<()> {
         // The margin is for the transform's rounding.
         let limit = self.largest_coefficient(level) * (1.0 - 1e-12) / scale;
-        let (reach, mut values) = (limit.min(f64::MAX), values.into_iter());
-        // `hypot` branches. The floor keeps the squares from being subnormal, which is slow.
-        let (floor, over_reach) = (reach * 1e-30, reach.recip());
-        let square = |part: f64| ((part.abs() + floor) * over_reach).powi(2);
-        match first_invalid(values.clone(), |value| square(value.re) + square(value.im) < 1.0) {
-            None => Ok(()),
-            Some(slot) if values.nth(slot).is_some_and(|value| value.is_finite()) => {
-                Err(Error::ValueTooLarge { item, slot, limit })
-            }
-            Some(slot) => Err(Error::NotFinite { item, slot }),
-        }
+        first_beyond(item, values.into_iter(), limit)?
+            .map_or(Ok(()), |slot| Err(Error::ValueTooLarge { item, slot, limit }))
     }
 
     /// At most Q/2, and small enough to stay finite in the transform.
@@ -151,28 +172,26 @@ impl Context<Ckks> {
     }
 }
 
-impl Plaintext<Ckks> {
-    /// Waits, and returns the real parts of the slots: n/2 for each item, one item after another.
-    pub fn decode(&self) -> Result<Vec<f64>> {
-        Ok(self.decode_complex()?.into_iter().map(|value| value.re).collect())
-    }
-
-    /// Waits, and returns the slots: n/2 for each item, one item after another.
-    pub fn decode_complex(&self) -> Result<Vec<Complex>> {
-        let (context, polys) = (self.context(), &self.0.polys);
-        let (engine, ring) = (context.engine(), context.ring());
-        let coefficients = engine.run_as(Op::Inverse(polys.clone()), polys.secrecy())?;
-        let (words, mut values) = (Zeroizing::new(engine.download(&coefficients)?), Vec::new());
-        let path = Path::chosen()?;
-        for (item, rows) in words.chunks_exact((self.level() + 1) * ring.n()).enumerate() {
-            let coefficients = compose(path, ring.moduli(), ring.n(), rows, self.scale());
-            let slots = context.params().embedding().slots(&coefficients);
-            if let Some(slot) = first_invalid(slots.iter(), |z| z.re.is_finite() & z.im.is_finite())
-            {
-                return Err(Error::NotFinite { item, slot });
-            }
-            values.extend(slots);
+/// The first slot whose size is not below `limit`. An error if that is not finite.
+pub(super) fn first_beyond(
+    item: usize,
+    mut values: impl Iterator<Item = Complex> + Clone,
+    limit: f64,
+) -> Result<Option<usize>> {
+    let square = square_over(limit);
+    match first_invalid(values.clone(), |value| square(value) < 1.0) {
+        Some(slot) if !values.nth(slot).is_some_and(|value| value.is_finite()) => {
+            Err(Error::NotFinite { item, slot })
         }
-        Ok(values)
+        slot => Ok(slot),
     }
+}
+
+/// A function that gives the square of a size over `unit`, with no branch: `hypot` has some.
+pub(super) fn square_over(unit: f64) -> impl Fn(Complex) -> f64 + Copy {
+    let unit = unit.min(f64::MAX);
+    // The floor keeps the squares from being subnormal, which is slow.
+    let (floor, over_unit) = (unit * 1e-30, unit.recip());
+    let square = move |part: f64| ((part.abs() + floor) * over_unit).powi(2);
+    move |value| square(value.re) + square(value.im)
 }

@@ -1,11 +1,13 @@
 //! The evaluator's operations that are CKKS's own.
 
-use crate::backend::Op;
 use crate::program::Call;
-use crate::scheme::ckks::scale::{capacity, rescaled};
-use crate::scheme::ckks::{is_product, rescale, times};
+use crate::scheme::ckks::scale::{capacity, holds_guarded};
+use crate::scheme::ckks::{can_rescale, rescale};
 use crate::scheme::rules::{Finish, Rules};
 use crate::{Ciphertext, Ckks, Evaluator, Plaintext, Result};
+
+/// The rescale of an ordinary product adds up to about 2^this times the noise that it had.
+const COMPACT_LOSS_BITS: f64 = 4.0;
 
 impl Evaluator<Ckks> {
     /// Divides the ciphertext and its scale by the last prime in use: SEAL's `rescale_to_next`.
@@ -27,54 +29,24 @@ impl Evaluator<Ckks> {
         self.noted_with_plain(Call::MultiplyPlainNoRescale, x, plain, product)
     }
 
-    /// x + constant, in every slot.
-    pub fn add_constant(&self, x: &Ciphertext<Ckks>, constant: f64) -> Result<Ciphertext<Ckks>> {
-        let (context, steps, operand) = (self.context(), self.steps(), self.operand(x)?);
-        context.check_values(0, [constant.into()], x.level(), x.scale())?;
-        let scaled = constant * x.scale();
-        let sum = Op::affine(context.ring(), operand.polys, |q| (1, q.reduce_float(scaled)));
-        let sum = steps.run(sum, x.scale(), |model| model.plus_constant(operand.noise, scaled))?;
-        self.noted(Call::AddConstant(constant), &[x], sum)
-    }
-
-    /// x - constant, in every slot.
-    pub fn sub_constant(&self, x: &Ciphertext<Ckks>, constant: f64) -> Result<Ciphertext<Ckks>> {
-        self.add_constant(x, -constant)
-    }
-
-    /// x * constant, in every slot. A whole number keeps the level and the scale. Any other is
-    /// encoded at the scale of x, and the product is rescaled.
-    pub fn multiply_constant(
-        &self,
-        x: &Ciphertext<Ckks>,
-        constant: f64,
-    ) -> Result<Ciphertext<Ckks>> {
-        let (context, steps, operand) = (self.context(), self.steps(), self.operand(x)?);
-        context.check_values(0, [constant.into()], x.level(), x.scale())?;
-        let call = Call::MultiplyConstant(constant);
-        if constant.fract() == 0.0 {
-            return self.noted(call, &[x], times(&steps, operand, constant)?);
-        }
-        let scale = rescaled(context.ring(), x.level(), x.scale() * x.scale())?;
-        context.check_values(0, [constant.into()], x.level() - 1, scale)?;
-        let product = steps.divide(times(&steps, operand, constant * x.scale())?, scale)?;
-        self.noted(call, &[x], product)
-    }
-
-    /// The smallest form of x, to send or to store: relinearized, rescaled if it is a product, and
-    /// at the lowest level that holds values up to `largest_value` in size.
+    /// The smallest form of x, to send or to store: relinearized, rescaled if it is a product that
+    /// loses nothing by it, and at the lowest level that holds values up to `largest_value` in size.
+    /// Under a declared range that level holds their guard bits too.
     pub fn compact(&self, x: &Ciphertext<Ckks>, largest_value: f64) -> Result<Ciphertext<Ckks>> {
-        let (context, steps) = (self.context(), self.steps());
+        let (context, steps, largest) = (self.context(), self.steps(), largest_value.abs());
         let mut small = self.relinearized_if_possible(self.operand(x)?)?;
         context.check_values(0, [largest_value.into()], x.level(), x.scale())?;
-        let can_rescale = rescaled(context.ring(), x.level(), x.scale()).is_ok();
-        if small.size() == 2 && can_rescale && is_product(&steps, &small) {
+        // The error of a product shrinks with its factors, and that of a rescale does not.
+        let loss = COMPACT_LOSS_BITS + largest.min(1.0).log2() / 2.0;
+        while small.size() == 2 && can_rescale(&steps, &small, loss) {
             small = rescale(&steps, small)?;
         }
-        // Noise comes on top of the values.
-        let needed = 2.0 * largest_value.abs().max(1.0) * small.factor;
-        let level = (0..small.level()).find(|&level| capacity(context.ring(), level) > needed);
-        let level = level.unwrap_or(small.level());
+        let holds = |&level: &usize| match context.params().range() {
+            Some(_) => holds_guarded(context.ring(), level, small.factor, largest),
+            // Noise comes on top of the values.
+            None => capacity(context.ring(), level) > 2.0 * largest.max(1.0) * small.factor,
+        };
+        let level = (0..small.level()).find(holds).unwrap_or(small.level());
         self.noted(Call::Compact(largest_value), &[x], Ckks::switch_to(&steps, small, level)?)
     }
 

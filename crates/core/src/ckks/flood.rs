@@ -9,8 +9,8 @@ use zeroize::Zeroizing;
 use super::residues::add_rounded;
 use crate::backend::{Engine, Op, Polys, Secrecy, Seed, Shape, zeroed_words};
 use crate::noise::Estimate;
+use crate::rlwe::Exposure;
 use crate::rlwe::batch::Batch;
-use crate::scheme::Operand;
 use crate::scheme::ckks::scale::capacity;
 use crate::simd::Path;
 use crate::{Ciphertext, Ckks, Error, KeyHolder, Plaintext, PublicKey, Result};
@@ -27,6 +27,12 @@ const REACH: f64 = 13.4;
 const TERMS: u32 = 11;
 
 impl KeyHolder<Ckks> {
+    /// Decrypts as SEAL does, with no noise added. One result and its ciphertext **reveal the secret
+    /// key**, so keep it to yourself, with all that is computed from it.
+    pub fn decrypt_exact(&self, x: &Ciphertext<Ckks>) -> Result<Plaintext<Ckks>> {
+        self.decrypt_as_seal(x)
+    }
+
     /// Decrypts, and adds fresh Gaussian noise with standard deviation `deviation` to the real and
     /// the imaginary part of each slot.
     ///
@@ -38,8 +44,8 @@ impl KeyHolder<Ckks> {
         deviation: f64,
     ) -> Result<Plaintext<Ckks>> {
         let (engine, phase) = (self.engine(), self.phase(x)?.values()?);
-        let polys = engine.run_secret(Op::Add(phase, flood(engine, x, deviation)?))?;
-        Ok(Plaintext::new(self.context(), Operand::new(polys, x.scale())))
+        let polys = engine.run_secret(Op::Add(phase, flood(engine, x, deviation, 0.0)?))?;
+        Ok(self.decrypted_values(x, polys, REACH * deviation))
     }
 }
 
@@ -48,23 +54,32 @@ impl PublicKey<Ckks> {
     /// `deviation` in the real and the imaginary part of each slot.
     ///
     /// It hides the error of the computation only if `deviation` is far above it;
-    /// `docs/security.md` says how far. The result has no estimate, which would tell of the circuit.
+    /// `docs/security.md` says how far. It must at least reach the estimate of that error, and if the
+    /// noise of x is unknown, [state it](Ciphertext::assume_precision). The result has no estimate,
+    /// which would tell of the circuit.
     pub fn rerandomize_with_flooding(
         &self,
         x: &Ciphertext<Ckks>,
         deviation: f64,
     ) -> Result<Ciphertext<Ckks>> {
-        let engine = self.context().engine();
-        let widen = |zeros| engine.run_secret(Op::Add(zeros, flood(engine, x, deviation)?));
-        Ok(Ciphertext(Batch { noise: Estimate::UNKNOWN, ..self.rerandomized(x, widen)? }))
+        let (engine, params) = (self.context().engine(), self.context().params());
+        let mut reply = self.rerandomized(x, |zeros| {
+            let bounds = params.noise().bounds(x.0.noise, params.precise_input().unwrap_or(1.0));
+            let (_, error) = bounds.ok_or(Error::UnknownNoise { statement: "assume_precision" })?;
+            engine
+                .run_secret(Op::Add(zeros, flood(engine, x, deviation, error.exp2() / x.scale())?))
+        })?;
+        reply.history.exposure = Exposure::Nothing;
+        Ok(Ciphertext(Batch { noise: Estimate::UNKNOWN, ..reply }))
     }
 }
 
-/// A polynomial for each item of x, with this deviation in each part of a slot.
-fn flood(engine: &Engine, x: &Ciphertext<Ckks>, deviation: f64) -> Result<Polys> {
+/// A polynomial for each item of x, with this deviation in each part of a slot. It is to cover
+/// this error.
+fn flood(engine: &Engine, x: &Ciphertext<Ckks>, deviation: f64, error: f64) -> Result<Polys> {
     // A slot sums n coefficients, whose variance is split between its two parts.
     let unit = (engine.ring().n() as f64 / 2.0).sqrt() / x.scale();
-    let least = unit * LEAST_WIDTH;
+    let least = (unit * LEAST_WIDTH).max(error);
     let most = unit * capacity(engine.ring(), x.level()).min(f64::MAX) / 32.0;
     if !(deviation.is_finite() && (least..=most).contains(&deviation)) {
         return Err(Error::InvalidDeviation { deviation, least, most });

@@ -1,19 +1,25 @@
 //! The calls that are CKKS's own.
 
+mod constants;
+mod decode;
 mod embedding;
 mod encode;
 mod evaluate;
 mod flood;
 mod residues;
 
+pub(crate) use constants::least_constant;
 pub(crate) use embedding::Embedding;
 pub use encode::Number;
 
-use crate::backend::Shape;
+use crate::backend::{Secrecy, Shape};
 use crate::rlwe::batch::Batch;
+use crate::scheme::Operand;
 use crate::scheme::ckks::scale::check_scale;
 use crate::scheme::rules::Rules;
-use crate::{Ciphertext, Ckks, Context, EvaluationKeysBuilder, Params, Plaintext, Result};
+use crate::{
+    Ciphertext, Ckks, Context, EvaluationKeysBuilder, Params, ParamsError, Plaintext, Result,
+};
 
 /// A complex number. It is the type of `num-complex` 0.4, and stays so in every compatible release.
 pub type Complex = num_complex::Complex<f64>;
@@ -39,7 +45,11 @@ impl Ciphertext<Ckks> {
 
     /// The bits after the binary point that are right in every slot, at the least, if no encrypted
     /// value and no value of a plaintext in the circuit was above `largest_input` in size. It comes
-    /// from the circuit alone, and is minus infinity if such inputs might overflow the result.
+    /// from the circuit alone, and covers the noise that `decrypt` adds. It is tightest for the
+    /// [declared size](Params::precise_input), and gains nothing below that.
+    ///
+    /// Under a declared range, decoding refuses an overflow. Without one, the precision is minus
+    /// infinity if such inputs might overflow the result.
     ///
     /// `None` if the noise is unknown, as that of a ciphertext from SEAL is, or for a NaN.
     ///
@@ -55,9 +65,23 @@ impl Ciphertext<Ckks> {
     /// # Ok::<(), cyclotome_core::Error>(())
     /// ```
     pub fn estimated_precision(&self, largest_input: f64) -> Option<f64> {
-        let (model, largest) = (self.context().params().noise(), largest_input.abs());
-        (!largest.is_nan())
-            .then(|| model.precision(self.0.noise, self.level(), self.scale(), largest))?
+        let (params, largest) = (self.context().params(), largest_input.abs());
+        let (model, noise) = (params.noise(), params.noise().decrypted(self.0.noise));
+        let (_, error) = model.bounds(noise, largest).filter(|_| !largest.is_nan())?;
+        let is_guarded = params.range().is_some() || model.fits(noise, self.level(), largest)?;
+        Some(if is_guarded { self.scale().log2() - error } else { f64::NEG_INFINITY })
+    }
+
+    /// The same words, on the caller's word that so many bits after the binary point are right in
+    /// every slot. The estimate starts afresh, as for an input. It lets a ciphertext of unknown noise
+    /// be [flooded](crate::PublicKey::rerandomize_with_flooding), which hides nothing if the claim is
+    /// false.
+    pub fn assume_precision(&self, bits: f64) -> Result<Self> {
+        let noise = self.context().params().noise().of_precision(bits, self.scale());
+        let is_valid = bits.is_finite() && noise.is_in_range();
+        is_valid
+            .then(|| Self(Batch { noise, ..self.0.clone() }))
+            .ok_or(ParamsError::InvalidBound.into())
     }
 
     /// The same words under another scale, which multiplies the values by the old scale over the
@@ -82,7 +106,8 @@ impl Plaintext<Ckks> {
         let factor = check_scale(context.ring(), level, scale)?;
         let batch = words.len().div_ceil((level + 1) * params.degree());
         let shape = Shape { batch, polys: 1, basis: context.ring().data_basis(level + 1) };
-        Ok(Self(Batch { factor, ..Batch::upload(context, "a plaintext", words, shape)? }))
+        let polys = context.engine().upload("a plaintext", words, shape, Secrecy::Secret)?;
+        Ok(Self::new(context, Operand::new(polys, factor)))
     }
 
     /// Waits, and exports the residues in NTT form, by item, prime and coefficient: for one item,

@@ -33,7 +33,8 @@ pub enum BlockError {
         row: usize,
         /// From 0.
         column: usize,
-        /// The plain modulus, or what the scale and level hold; before encoding, the most of any.
+        /// The plain modulus; in CKKS the declared size of inputs, or what the scale and level hold.
+        /// Before encoding, the most of any.
         limit: f64,
     },
     /// From making or evaluating a polynomial.
@@ -56,6 +57,7 @@ pub enum BlockError {
 
 fn within(limit: f64) -> String {
     match limit.is_finite() {
+        true if limit < 1e3 => format!("below {limit:.3} in size"),
         true => format!("below {limit:.0} in size"),
         false => "a finite number".to_owned(),
     }

@@ -3,10 +3,12 @@
 mod blocks;
 mod ntt;
 mod params;
+mod values;
 
 pub use self::blocks::BlockError;
 pub use self::ntt::NttError;
 pub use self::params::ParamsError;
+pub use self::values::ValueError;
 use crate::Fingerprint;
 use crate::wire::FormatError;
 
@@ -26,6 +28,9 @@ pub enum Error {
     /// From a sum over slots, a matrix, a polynomial or another building block.
     #[error(transparent)]
     Block(#[from] BlockError),
+    /// From encoding, decrypting or decoding what would not be right.
+    #[error(transparent)]
+    Value(#[from] ValueError),
     /// From saving or loading in [Cyclotome's format](crate::wire).
     #[error(transparent)]
     Format(#[from] FormatError),
@@ -57,6 +62,14 @@ pub enum Error {
         needed: u64,
         /// The estimated budget, in bits.
         left: u64,
+    },
+    /// From `rerandomize_with_flooding`, on a ciphertext from SEAL, from words or from
+    /// `ignore_noise`.
+    #[error("the noise is unknown, so no flood is sure to cover it; state it with `{statement}`")]
+    #[non_exhaustive]
+    UnknownNoise {
+        /// The method of the ciphertext that states it.
+        statement: &'static str,
     },
     /// A list, or an iterator that may never end, was too long. Split the work.
     #[error("one call takes at most {most} {what}")]
@@ -255,6 +268,10 @@ pub enum Error {
         "the words are not a secret key: its coefficients are -1, 0 or 1, and about a third are 0"
     )]
     NotASecretKey,
+    /// From importing or loading a public key, such as a zeroed one. Saving a ciphertext checks the
+    /// evaluation key that re-randomises it in the same way.
+    #[error("the key's words do not look random, so it would not hide what it encrypts")]
+    DegenerateKey,
 
     /// [`Params::supports_key_switching`](crate::Params::supports_key_switching) tells beforehand.
     #[error("relinearization and rotation need at least two primes, and the parameters have one")]

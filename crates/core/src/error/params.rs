@@ -121,10 +121,16 @@ pub enum ParamsError {
         /// What [`Security::max_modulus_bits`](crate::Security::max_modulus_bits) gives.
         limit: u32,
     },
-    /// From [`Intent::choose`](crate::Intent::choose), after a bad `largest_value` or
-    /// `largest_input`.
+    /// After a bad `largest_value` or `largest_input`.
     #[error("a bound on values is a finite number that is not negative")]
     InvalidBound,
+    /// From the builder's `largest_value`.
+    #[error("the plain modulus {plain} must be above twice the `largest_value`")]
+    #[non_exhaustive]
+    RangeTooLarge {
+        /// The plain modulus t.
+        plain: u64,
+    },
     /// From [`Intent::choose`](crate::Intent::choose). Other demands may have to give way too.
     #[error("no parameters meet these demands; lower `{demand}` to {most}")]
     Unsatisfiable {

@@ -1,9 +1,11 @@
-//! Integers to plaintexts and back.
+//! Integers to plaintexts.
 
-use crate::arith::{declassify, if_negative};
+use super::Norm;
+use crate::arith::{Wiped, declassify, if_negative};
 use crate::backend::{Op, Polys, Secrecy, Shape};
+use crate::rlwe::Origin;
 use crate::rlwe::batch::Batch;
-use crate::{Context, Error, IntegerScheme, Plaintext, Result};
+use crate::{Context, Error, IntegerScheme, Plaintext, Result, ValueError};
 
 pub(super) mod sealed {
     pub trait Widen: Copy {
@@ -37,17 +39,15 @@ integers!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
 
 impl<S: IntegerScheme> Context<S> {
     /// Puts up to n values into slots, and zeros into the rest. Arithmetic then acts slot by slot.
-    /// A value lies strictly between -t and t.
+    /// A value lies within the [declared range](crate::Params::largest_value), or without one,
+    /// strictly between -t and t.
     pub fn encode<V: Integer>(&self, values: &[V]) -> Result<Plaintext<S>> {
         self.encode_batch(&[values])
     }
 
     /// [`encode`](Self::encode) for each of `items`, as one batch.
     pub fn encode_batch<V: Integer>(&self, items: &[impl AsRef<[V]>]) -> Result<Plaintext<S>> {
-        let positions = slot_positions(self)?;
-        let slots = self.upload_integers(items, |slot| positions[slot] as usize)?;
-        let plain = Batch::new(self, self.engine().run(Op::Inverse(slots))?);
-        Ok(Plaintext(Batch { noise: self.params().noise().slots(), ..plain }))
+        self.encode_slots(items, self.params().largest_value())
     }
 
     /// Takes up to n values as a polynomial, constant term first. Arithmetic is then that of
@@ -61,22 +61,54 @@ impl<S: IntegerScheme> Context<S> {
         &self,
         items: &[impl AsRef<[V]>],
     ) -> Result<Plaintext<S>> {
-        Ok(Plaintext(Batch::new(self, self.upload_integers(items, |index| index)?)))
+        self.encode_polynomials(items, self.params().largest_value())
     }
 
-    fn upload_integers<V: Integer>(
+    /// [`encode_coefficients`](Self::encode_coefficients) of residues mod t, whatever range is
+    /// declared. It imports what [`Plaintext::coefficients_unchecked`] exports.
+    pub fn encode_coefficients_unchecked<V: Integer>(&self, values: &[V]) -> Result<Plaintext<S>> {
+        self.encode_polynomials(&[values], None)
+    }
+
+    /// Of sizes up to `largest`, or else below t.
+    pub(crate) fn encode_slots<V: Integer>(
         &self,
         items: &[impl AsRef<[V]>],
+        largest: Option<u64>,
+    ) -> Result<Plaintext<S>> {
+        let positions = slot_positions(self)?;
+        let slots = self.residues(items, largest, |slot| positions[slot] as usize)?;
+        let polys = self.engine().run_secret(Op::Inverse(self.upload_plain(&slots)?))?;
+        let noise = self.params().noise().slots();
+        Ok(Plaintext(Batch { noise, ..Batch::new(self, polys) }, Origin::Other))
+    }
+
+    fn encode_polynomials<V: Integer>(
+        &self,
+        items: &[impl AsRef<[V]>],
+        largest: Option<u64>,
+    ) -> Result<Plaintext<S>> {
+        let (params, words) = (self.params(), self.residues(items, largest, |index| index)?);
+        let norm = Norm::of(&words, params.degree(), params.plain_modulus());
+        Ok(Plaintext(Batch::new(self, self.upload_plain(&words)?), Origin::Coefficients(norm)))
+    }
+
+    /// A row for each item, with each value mod t at its position.
+    fn residues<V: Integer>(
+        &self,
+        items: &[impl AsRef<[V]>],
+        declared: Option<u64>,
         position: impl Fn(usize) -> usize,
-    ) -> Result<Polys> {
+    ) -> Result<Wiped<u64>> {
         let (n, modulus) = (self.params().degree(), self.params().plain_modulus());
+        let largest = declared.unwrap_or(modulus - 1) as i64;
         let mut words = self.staging(items.len())?;
         for (item, (values, row)) in items.iter().zip(words.chunks_exact_mut(n)).enumerate() {
             let values = values.as_ref();
             if values.len() > n {
                 return Err(Error::TooManyValues { given: values.len(), slots: n });
             }
-            let (wrap, largest, mut signs) = (if_negative(modulus), modulus as i64 - 1, 0);
+            let (wrap, mut signs) = (if_negative(modulus), 0);
             for (slot, value) in values.iter().map(|value| value.widen() as i64).enumerate() {
                 // One of the two is negative just if the value is out of range.
                 let above_least = if V::SIGNED { value.wrapping_add(largest) } else { value };
@@ -84,52 +116,26 @@ impl<S: IntegerScheme> Context<S> {
                 row[position(slot)] = (value + if V::SIGNED { wrap(value) } else { 0 }) as u64;
             }
             if declassify(signs < 0) {
-                let fits = |value: &&V| value.widen().unsigned_abs() < modulus.into();
-                let slot = values.iter().take_while(fits).count();
-                return Err(Error::ValueOutOfRange { item, slot, modulus });
+                let slot =
+                    values.iter().take_while(|it| it.widen().abs() <= largest.into()).count();
+                let (largest, setting) = (largest as f64, "largest_value");
+                return Err(match declared {
+                    Some(_) => ValueError::InputPastRange { item, slot, largest, setting }.into(),
+                    None => Error::ValueOutOfRange { item, slot, modulus },
+                });
             }
         }
-        let shape = Shape { batch: items.len(), polys: 1, basis: self.ring().plain_basis() };
-        self.engine().upload("a plaintext", &words, shape, Secrecy::Public)
+        Ok(words)
+    }
+
+    fn upload_plain(&self, words: &[u64]) -> Result<Polys> {
+        let (batch, basis) = (words.len() / self.params().degree(), self.ring().plain_basis());
+        let shape = Shape { batch, polys: 1, basis };
+        self.engine().upload("a plaintext", words, shape, Secrecy::Secret)
     }
 }
 
-impl<S: IntegerScheme> Plaintext<S> {
-    /// Waits, and returns the slots in `[0, t)`: n for each item, one item after another.
-    pub fn decode(&self) -> Result<Vec<u64>> {
-        let (positions, engine) = (slot_positions(self.context())?, self.context().engine());
-        let values = engine.download(&engine.run(Op::Forward(self.0.polys.clone()))?)?;
-        let mut slots = Vec::with_capacity(values.len());
-        for item in values.chunks_exact(positions.len()) {
-            slots.extend(positions.iter().map(|&position| item[position as usize]));
-        }
-        Ok(slots)
-    }
-
-    /// [`decode`](Self::decode), with the upper half of `[0, t)` read as negative.
-    pub fn decode_signed(&self) -> Result<Vec<i64>> {
-        Ok(self.centred(self.decode()?))
-    }
-
-    /// Waits, and returns the coefficients in `[0, t)`: n for each item, one item after another.
-    pub fn coefficients(&self) -> Result<Vec<u64>> {
-        self.0.words()
-    }
-
-    /// [`coefficients`](Self::coefficients), with the upper half of `[0, t)` read as negative.
-    pub fn coefficients_signed(&self) -> Result<Vec<i64>> {
-        Ok(self.centred(self.coefficients()?))
-    }
-
-    fn centred(&self, values: Vec<u64>) -> Vec<i64> {
-        let t = self.context().params().plain_modulus();
-        let (largest, wrap) = ((t as i64 - 1) / 2, if_negative(t));
-        let centre = |value: u64| value as i64 - wrap(largest - value as i64);
-        values.into_iter().map(centre).collect()
-    }
-}
-
-fn slot_positions<S: IntegerScheme>(context: &Context<S>) -> Result<&[u32]> {
+pub(super) fn slot_positions<S: IntegerScheme>(context: &Context<S>) -> Result<&[u32]> {
     let table = context.ring().table(context.ring().plain_basis().modulus_index(0));
     Ok(table.ok_or(Error::BatchingUnsupported)?.slot_positions())
 }

@@ -10,7 +10,7 @@ impl<S: IntegerScheme> Evaluator<S> {
     /// x + constant, in every slot. The constant lies strictly between -t and t.
     pub fn add_constant(&self, x: &Ciphertext<S>, constant: impl Integer) -> Result<Ciphertext<S>> {
         let (context, constant) = (self.context(), self.checked_constant(constant)?);
-        let mut plain = context.encode_coefficients(&[constant])?;
+        let mut plain = context.encode_coefficients_unchecked(&[constant])?;
         plain.0.noise = context.params().noise().slots();
         let sum = self.sum(Op::Add, self.plain_summands(x, &plain)?)?;
         self.noted(Call::AddInteger(constant), &[x], sum)

@@ -18,8 +18,8 @@ impl<S: IntegerScheme> PublicKey<S> {
     /// The noise of each item is then within a statistical distance of 2^-`bits` of one that does not
     /// depend on the computation; 40 is usual. `compact` may follow, and little else.
     ///
-    /// It needs an estimated budget of `bits` + log2 n + 5, after the encryption of zero. If the noise of x is unknown, so is the
-    /// distance.
+    /// It needs an estimated budget of `bits` + log2 n + 5, after the encryption of zero. If the
+    /// noise of x is unknown, [state it](Ciphertext::assume_noise_budget).
     pub fn rerandomize_with_flooding(&self, x: &Ciphertext<S>, bits: u32) -> Result<Ciphertext<S>> {
         let params = self.context().params();
         params.check_equal(x.context().params())?;
@@ -29,15 +29,14 @@ impl<S: IntegerScheme> PublicKey<S> {
         let needed = f64::from(bits) + f64::from(params.degree().ilog2()) + KEPT_BITS;
         let reply = self.rerandomized(x, |zeros| {
             let budget = model.budget(model.rerandomized(x.0.noise), level);
-            let left = budget.unwrap_or(model.room(level));
+            let left = budget.ok_or(Error::UnknownNoise { statement: "assume_noise_budget" })?;
             if left < needed {
                 return Err(Error::NoRoomToFlood { needed: needed as u64, left: left as u64 });
             }
             self.context().engine().run_secret(Op::Add(zeros, self.flood(x, width as usize)?))
         })?;
         // The old estimate would tell of the computation too.
-        let noise = if reply.noise.is_known() { model.flood(width) } else { reply.noise };
-        Ok(Ciphertext(Batch { noise, ..reply }))
+        Ok(Ciphertext(Batch { noise: model.flood(width), ..reply }))
     }
 
     /// For each item a polynomial with coefficients uniform in [-2^width, 2^width), as a noise term.

@@ -1,12 +1,15 @@
 //! The calls that BFV and BGV share.
 
+mod decode;
 mod encode;
 mod evaluate;
 mod flood;
 mod noise;
+mod norm;
 mod rotate;
 
 pub use encode::Integer;
+pub(crate) use norm::Norm;
 
 use crate::{Bgv, Ciphertext, IntegerScheme, Params};
 

@@ -1,10 +1,7 @@
 //! The noise budget, estimated and measured.
 
-use zeroize::Zeroizing;
-
-use crate::backend::Op;
-use crate::rns::product_of;
-use crate::{Ciphertext, IntegerScheme, KeyHolder, Result};
+use crate::rlwe::batch::Batch;
+use crate::{Ciphertext, IntegerScheme, KeyHolder, Plaintext, Result};
 
 impl<S: IntegerScheme> Ciphertext<S> {
     /// The bits of room left for noise in every item, at the least. It comes from the circuit alone,
@@ -25,18 +22,32 @@ impl<S: IntegerScheme> Ciphertext<S> {
     pub fn estimated_noise_budget(&self) -> Option<u32> {
         self.context().params().noise().budget(self.0.noise, self.level()).map(|bits| bits as u32)
     }
+
+    /// The same words, on the caller's word that every item has at least this noise budget. It lets a
+    /// ciphertext of unknown noise be [flooded](crate::PublicKey::rerandomize_with_flooding), which
+    /// hides nothing if the claim is false. Decryption still measures the noise.
+    ///
+    /// Take the number from runs of the same circuit under a key of your own.
+    #[must_use]
+    pub fn assume_noise_budget(&self, bits: u32) -> Self {
+        let noise = self.context().params().noise().of_budget(bits.into(), self.level());
+        let mut x = Batch { noise, ..self.0.clone() };
+        x.history.is_unverified = x.key.is_some();
+        Self(x)
+    }
 }
 
 impl<S: IntegerScheme> KeyHolder<S> {
     /// Waits, and returns for each item the bits of room left for noise: SEAL's invariant noise
     /// budget. It depends on the secret key, so do not show it to whoever made the ciphertext.
     pub fn noise_budgets(&self, x: &Ciphertext<S>) -> Result<Vec<u32>> {
-        let (engine, params) = (self.engine(), self.context().params());
-        let phase = self.phase(x)?.coefficients()?;
-        let bits = Zeroizing::new(engine.download(&engine.run_secret(Op::NoiseBits(phase))?)?);
-        let room = product_of(&params.primes()[..=x.level()]).bits() - 1;
-        let budget = |item: &[u64]| room.saturating_sub(item.iter().fold(0, |a, &b| a.max(b)));
-        Ok(bits.chunks_exact(params.degree()).map(|item| budget(item) as u32).collect())
+        self.measured_budgets(x)
+    }
+
+    /// [`decrypt`](Self::decrypt) without its measurement, as SEAL does it. The result is garbage if
+    /// the noise has run out, or if x is under another key.
+    pub fn decrypt_unchecked(&self, x: &Ciphertext<S>) -> Result<Plaintext<S>> {
+        self.decrypt_as_seal(x)
     }
 
     /// The least of [`noise_budgets`](Self::noise_budgets); `u32::MAX` for an empty batch.

@@ -1,6 +1,7 @@
 //! Bounds on noise, from the circuit alone. `docs/noise.md` has the model and its limits.
 
 mod model;
+mod plaintexts;
 mod polynomial;
 mod precision;
 mod sources;
@@ -30,11 +31,56 @@ enum State {
 /// No size in bits, degree or relative error of a usable ciphertext comes near it.
 const LARGEST_FIELD: f64 = 1e30;
 
+/// An estimate that others see is a multiple of so many bits.
+const GRAIN: f64 = 0.25;
+
 impl Estimate {
     pub const UNKNOWN: Self = Self(State::Unknown);
 
     pub fn is_known(&self) -> bool {
         self.0 != State::Unknown
+    }
+
+    /// Whether it is of CKKS values that are known to have no imaginary part.
+    pub fn is_real(&self) -> bool {
+        self.inputs().1
+    }
+
+    /// Rounded up, since its exact digits would give away the circuit's constants.
+    pub fn rounded(self) -> Self {
+        // The margin lets a rounded number stay as it is.
+        let up = |bits: f64| (bits / GRAIN - 1e-9).ceil() * GRAIN + 0.0;
+        Self(match self.0 {
+            State::Unknown => State::Unknown,
+            State::Integer { noise, depth } => State::Integer {
+                noise: Size { bulk: up(noise.bulk), peak: up(noise.peak), ..noise },
+                depth,
+            },
+            State::Approximate(x) => {
+                let x = x.with_size(up(x.size));
+                let [noise, drift] = [x.noise, x.drift].map(|error| up(error.log2()).exp2());
+                State::Approximate(Precision { noise, drift, ..x })
+            }
+        })
+    }
+
+    /// What [`to_bytes`](Self::to_bytes) leaves out of a CKKS estimate: log2 of the size of its
+    /// inputs, and whether they are real.
+    pub fn inputs(&self) -> (f64, bool) {
+        match self.0 {
+            State::Approximate(x) => (x.input_bits, x.is_real),
+            _ => (0.0, false),
+        }
+    }
+
+    /// With what [`inputs`](Self::inputs) gives left out. The bounds still hold.
+    pub fn without_inputs(self) -> Self {
+        match self.0 {
+            State::Approximate(x) => {
+                Self(State::Approximate(Precision { input_bits: 0.0, is_real: false, ..x }))
+            }
+            _ => self,
+        }
     }
 
     /// A tag, and four little-endian 8-byte fields. The terms are those of `docs/noise.md`.
@@ -51,7 +97,7 @@ impl Estimate {
                 let counts = counts.fold(0, |word, count| word << 16 | u64::from(count));
                 (1, [bulk.to_bits(), peak.to_bits(), counts, 0])
             }
-            State::Approximate(Precision { size, noise, drift, degree }) => {
+            State::Approximate(Precision { size, noise, drift, degree, .. }) => {
                 (2, [size, noise, drift, degree].map(f64::to_bits))
             }
         };
@@ -61,7 +107,7 @@ impl Estimate {
     }
 
     /// `None` unless the bytes could be an estimate in this scheme.
-    pub fn from_bytes(kind: Kind, bytes: [u8; 33]) -> Option<Self> {
+    pub fn from_bytes(kind: Kind, bytes: [u8; 33], inputs: (f64, bool)) -> Option<Self> {
         let fields: [u64; 4] =
             std::array::from_fn(|index| u64::from_le_bytes(bytes[1..].as_chunks().0[index]));
         let [first, second, third, fourth] = fields.map(f64::from_bits);
@@ -77,19 +123,24 @@ impl Estimate {
                 noise: second,
                 drift: third,
                 degree: fourth,
+                input_bits: inputs.0,
+                is_real: inputs.1,
             }),
             _ => return None,
         });
-        (estimate.is_in_range() && estimate.to_bytes() == bytes).then_some(estimate)
+        let is_whole = estimate.to_bytes() == bytes && estimate.inputs() == inputs;
+        (is_whole && estimate.is_in_range() && inputs.0.is_sign_positive()).then_some(estimate)
     }
 
-    fn is_in_range(&self) -> bool {
+    pub fn is_in_range(&self) -> bool {
         let from = |least: f64, x: f64| (least..LARGEST_FIELD).contains(&x);
         match self.0 {
             State::Unknown => true,
             State::Integer { noise, .. } => from(-64.0, noise.bulk) && from(-64.0, noise.peak),
-            State::Approximate(Precision { size, noise, drift, degree }) => {
-                from(0.0, size) && from(0.0, noise) && from(0.0, drift) && from(1.0, degree)
+            State::Approximate(Precision { size, noise, drift, degree, input_bits, is_real }) => {
+                // Only a mask has the degree 0.
+                from(if is_real { 0.0 } else { 1.0 }, degree)
+                    && [size, noise, drift, input_bits].into_iter().all(|x| from(0.0, x))
             }
         }
     }

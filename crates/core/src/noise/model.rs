@@ -8,15 +8,15 @@ use crate::rns::{Kind, Ring};
 
 /// At the level of a compacted ciphertext, rounding alone leaves this many bits.
 const COMPACT_BUDGET: f64 = 6.0;
-/// The estimate of a reply is a multiple of so many bits.
-const REPLY_GRAIN: f64 = 0.25;
 
 /// The noise of one parameter set.
 #[derive(Debug)]
 pub(crate) struct Model {
-    kind: Kind,
+    pub(super) kind: Kind,
     /// log2 t.
-    plain_bits: f64,
+    pub(super) plain_bits: f64,
+    /// log2 of the size of CKKS inputs that estimates are made for, from 0.
+    pub(super) input_bits: f64,
     sources: Sources,
     public_encryption: Size,
     levels: Vec<Level>,
@@ -32,7 +32,7 @@ struct Level {
 }
 
 impl Model {
-    pub fn new(ring: &Ring) -> Self {
+    pub fn new(ring: &Ring, largest_input: f64) -> Self {
         let (kind, sources) = (ring.kind(), Sources::new(ring));
         let plain = if kind == Kind::Ckks { 1 } else { ring.plain_modulus().value() };
         let plain_bits = (plain as f64).log2();
@@ -44,27 +44,8 @@ impl Model {
         };
         let levels = (1..=ring.data_primes()).map(level).collect();
         let public_encryption = sources.public_encryption(ring);
-        Self { kind, plain_bits, sources, public_encryption, levels }
-    }
-
-    /// A plaintext made from slots mod t, whose coefficients look random.
-    pub fn slots(&self) -> Estimate {
-        Estimate(State::Integer { noise: uniform_sum(1), depth: 0 })
-    }
-
-    /// A CKKS plaintext of one real number, which has only one coefficient to round.
-    pub fn scalar(&self, scale: f64) -> Estimate {
-        Estimate(State::Approximate(Precision::input(scale).with_noise(-1.0)))
-    }
-
-    /// A plaintext as an operand or a message, from what it carries.
-    pub fn plain(&self, carried: Estimate, scale: f64) -> Estimate {
-        let worst = Size::worst(-1.0, self.tail());
-        match self.kind {
-            _ if carried.is_known() => carried,
-            Kind::Ckks => self.with(Estimate(State::Approximate(Precision::input(scale))), worst),
-            _ => Estimate(State::Integer { noise: worst, depth: 0 }),
-        }
+        let input_bits = largest_input.max(1.0).log2();
+        Self { kind, plain_bits, input_bits, sources, public_encryption, levels }
     }
 
     /// With an encryption of zero under the secret key added.
@@ -72,25 +53,19 @@ impl Model {
         self.with(x, self.sources.error())
     }
 
+    /// Of CKKS values, with the noise that decryption adds.
+    pub fn decrypted(&self, x: Estimate) -> Estimate {
+        if self.kind == Kind::Ckks { self.encrypted(x) } else { x }
+    }
+
     /// With an encryption of zero under a public key added.
     pub fn encrypted_publicly(&self, x: Estimate) -> Estimate {
         self.with(x, self.public_encryption)
     }
 
-    /// Of a reply. It is rounded up, since its exact digits would give away the circuit's constants.
+    /// Of a reply.
     pub fn rerandomized(&self, x: Estimate) -> Estimate {
-        let up = |bits: f64| (bits / REPLY_GRAIN).ceil() * REPLY_GRAIN;
-        Estimate(match self.encrypted_publicly(x).0 {
-            State::Unknown => State::Unknown,
-            State::Integer { noise, depth } => State::Integer {
-                noise: Size { bulk: up(noise.bulk), peak: up(noise.peak), ..noise },
-                depth,
-            },
-            State::Approximate(x) => {
-                let [noise, drift] = [x.noise, x.drift].map(|error| up(error.log2()).exp2());
-                State::Approximate(Precision { size: up(x.size), noise, drift, ..x })
-            }
-        })
+        self.encrypted_publicly(x).rounded()
     }
 
     /// The budget of a BFV or BGV pair after `compact` and `rerandomize`.
@@ -103,6 +78,21 @@ impl Model {
     /// Of a BFV or BGV ciphertext whose noise is covered by uniform noise of up to 2^`bits`.
     pub fn flood(&self, bits: f64) -> Estimate {
         Estimate(State::Integer { noise: Size::centred(bits, Factors::FRESH), depth: 0 })
+    }
+
+    /// Of a BFV or BGV ciphertext that is said to have this budget.
+    pub fn of_budget(&self, bits: f64, level: usize) -> Estimate {
+        // SEAL's budget compares bit lengths, which can overrate it by one.
+        let bound = self.room(level) - bits + 1.0;
+        let unit = Size::worst(0.0, self.tail());
+        let noise = unit.scaled((bound - unit.coefficient_bound(self.tail())).max(0.0));
+        Estimate(State::Integer { noise, depth: 0 })
+    }
+
+    /// Of a CKKS ciphertext that is said to be an input with so many correct bits.
+    pub fn of_precision(&self, bits: f64, scale: f64) -> Estimate {
+        let x = Precision::input(scale, false).for_inputs(self.input_bits);
+        Estimate(State::Approximate(x.with_noise(scale.log2() - bits)))
     }
 
     /// Whether a fresh ciphertext decrypts; in CKKS, at some scale. Stored parameters have to pass
@@ -130,9 +120,16 @@ impl Model {
         scaled(x, size.log2(), (factor.round() - factor).abs() / size + f64::EPSILON)
     }
 
+    /// Times a CKKS constant, which is given times its scale. How it rounds would show its digits.
+    pub fn times_constant(&self, x: Estimate, constant: f64) -> Estimate {
+        let size = constant.abs().max(1.0);
+        scaled(x, size.log2(), 0.5 / size + f64::EPSILON)
+    }
+
     /// Plus a CKKS constant, which is given times the scale.
     pub fn plus_constant(&self, x: Estimate, constant: f64) -> Estimate {
-        self.sum(x, Estimate(State::Approximate(Precision::constant(constant))))
+        let State::Approximate(x) = x.0 else { return x };
+        Estimate(State::Approximate(x.plus(x.constant(constant))))
     }
 
     pub fn sum(&self, x: Estimate, y: Estimate) -> Estimate {
@@ -189,22 +186,21 @@ impl Model {
     /// log2 of the bounds on CKKS's scaled values and on their error, for inputs up to `largest`.
     pub fn bounds(&self, Estimate(x): Estimate, largest: f64) -> Option<(f64, f64)> {
         let State::Approximate(precision) = x else { return None };
-        Some(precision.bounds(largest.max(1.0)))
+        Some(precision.bounds(largest.log2()))
     }
 
-    /// The correct bits after the binary point in CKKS, for inputs up to `largest`.
-    pub fn precision(&self, x: Estimate, level: usize, scale: f64, largest: f64) -> Option<f64> {
+    /// Whether CKKS values are sure to fit `level`, for inputs up to `largest`.
+    pub fn fits(&self, x: Estimate, level: usize, largest: f64) -> Option<bool> {
         let (size, error) = self.bounds(x, largest)?;
-        let fits = super::polynomial::log_sum(size, error) < self.room(level);
-        Some(if fits { scale.log2() - error } else { f64::NEG_INFINITY })
+        Some(super::polynomial::log_sum(size, error) < self.room(level))
     }
 
     /// In BFV and BGV, whether less than a bit is left. In CKKS, whether the error may reach both
-    /// 1 and the bound on the values.
+    /// 1 and the bound on the values, for the declared inputs.
     pub fn is_exhausted(&self, x: Estimate, level: usize, scale: f64) -> bool {
         let is_spent = match x.0 {
             State::Approximate(precision) => {
-                let (size, error) = precision.bounds(1.0);
+                let (size, error) = precision.bounds(self.input_bits);
                 error - size >= 0.0 && error >= scale.log2()
             }
             _ => self.budget(x, level).is_some_and(|bits| bits < 1.0),
@@ -218,7 +214,7 @@ impl Model {
         self.levels.iter().take_while(|level| level.room < needed).count()
     }
 
-    fn tail(&self) -> &Tail {
+    pub(super) fn tail(&self) -> &Tail {
         &self.sources.tail
     }
 
@@ -237,7 +233,7 @@ fn scaled(Estimate(x): Estimate, bits: f64, drift: f64) -> Estimate {
     Estimate(match x {
         State::Unknown => x,
         State::Integer { noise, depth } => State::Integer { noise: noise.scaled(bits), depth },
-        State::Approximate(x) => State::Approximate(x.scaled(bits, drift)),
+        State::Approximate(x) => State::Approximate(x.times(Precision::factor(bits, drift))),
     })
 }
 

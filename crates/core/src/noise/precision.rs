@@ -1,7 +1,8 @@
 //! The error of a CKKS ciphertext, which depends on the size of the values that it met.
 //!
-//! Those are secret. So the estimate is for inputs up to 1, and keeps the circuit's degree d: for
-//! inputs up to B, values and `drift` grow by B^d at most, and `noise` by B^(d - 1).
+//! Those are secret. So the estimate is for inputs up to a declared size, and keeps the circuit's
+//! degree d: for inputs B times as large, values and `drift` grow by B^d at most, and `noise` by
+//! B^(d - 1).
 
 use super::polynomial::log_sum;
 
@@ -18,66 +19,95 @@ pub(super) struct Precision {
     /// The error in proportion to the values, over that bound: from doubles and rounded ratios.
     pub drift: f64,
     pub degree: f64,
+    /// log2 of the size of inputs that the bounds are for, from 0.
+    pub input_bits: f64,
+    /// Whether only real numbers went in, so that the imaginary parts hold nothing but noise.
+    pub is_real: bool,
 }
 
 impl Precision {
-    /// An input before its coefficients are rounded.
-    pub fn input(scale: f64) -> Self {
-        Self { size: scale.log2().max(0.0), noise: 0.0, drift: TRANSFORM_DRIFT, degree: 1.0 }
+    /// An input of size 1, before its coefficients are rounded.
+    pub fn input(scale: f64, is_real: bool) -> Self {
+        let size = scale.log2().max(0.0);
+        Self { degree: 1.0, is_real, ..Self::factor(size, TRANSFORM_DRIFT) }
     }
 
-    /// A constant, after its scale.
-    pub fn constant(value: f64) -> Self {
+    /// A real constant, after its scale, to add to this.
+    pub fn constant(&self, value: f64) -> Self {
         let size = value.abs().max(1.0);
-        Self { size: size.log2(), noise: 0.5 / size, drift: f64::EPSILON, degree: 1.0 }
+        let (noise, input_bits) = (0.5 / size, self.input_bits);
+        Self { noise, degree: 1.0, input_bits, ..Self::factor(size.log2(), f64::EPSILON) }
+    }
+
+    /// A real factor of up to 2^`bits` that is no input, with this relative error.
+    pub fn factor(bits: f64, drift: f64) -> Self {
+        Self { size: bits, noise: 0.0, drift, degree: 0.0, input_bits: 0.0, is_real: true }
     }
 
     /// With a further error of 2^`bits`.
     pub fn with_noise(self, bits: f64) -> Self {
-        let size = self.size.max(0.0);
-        let shrink = (self.size - size).exp2();
-        let noise = self.noise * shrink + (bits - size).exp2();
-        Self { size, noise, drift: self.drift * shrink, ..self }
+        let x = self.with_size(self.size.max(0.0));
+        Self { noise: x.noise + (bits - x.size).exp2(), ..x }
     }
 
-    /// Times 2^`bits`, with this relative error.
-    pub fn scaled(self, bits: f64, drift: f64) -> Self {
-        self.times(Self { size: bits, noise: 0.0, drift, degree: 0.0 })
+    /// The same errors, under a looser bound on the values.
+    pub fn with_size(self, size: f64) -> Self {
+        let shrink = (self.size - size).exp2();
+        Self { size, noise: self.noise * shrink, drift: self.drift * shrink, ..self }
+    }
+
+    /// Bounds that hold for inputs up to 2^`bits`.
+    pub fn for_inputs(self, bits: f64) -> Self {
+        let growth = bits - self.input_bits;
+        if growth <= 0.0 {
+            return self;
+        }
+        let (size, noise) = (self.size + self.degree * growth, self.noise / growth.exp2());
+        Self { size, noise, input_bits: bits, ..self }
     }
 
     pub fn times(self, other: Self) -> Self {
+        let (x, y) = self.for_same_inputs(other);
         Self {
-            size: self.size + other.size,
-            noise: self.noise * (1.0 + other.drift + other.noise)
-                + other.noise * (1.0 + self.drift),
+            size: x.size + y.size,
+            noise: x.noise * (1.0 + y.drift + y.noise) + y.noise * (1.0 + x.drift),
             // The product of the scales is rounded too.
-            drift: self.drift * (1.0 + other.drift) + other.drift + f64::EPSILON,
-            degree: self.degree + other.degree,
+            drift: x.drift * (1.0 + y.drift) + y.drift + f64::EPSILON,
+            degree: x.degree + y.degree,
+            input_bits: x.input_bits,
+            is_real: x.is_real && y.is_real,
         }
     }
 
     pub fn plus(self, other: Self) -> Self {
-        let share = 1.0 / (1.0 + (other.size - self.size).exp2());
-        let other_share = 1.0 / (1.0 + (self.size - other.size).exp2());
-        self.merge(other, log_sum(self.size, other.size), |x, y| x * share + y * other_share)
+        self.merge(other, log_sum, |x, y| x + y)
     }
 
     /// Bounds that hold for both.
     pub fn or(self, other: Self) -> Self {
-        let size = self.size.max(other.size);
-        let (share, other_share) = ((self.size - size).exp2(), (other.size - size).exp2());
-        self.merge(other, size, |x, y| (x * share).max(y * other_share))
+        self.merge(other, f64::max, f64::max)
     }
 
-    /// log2 of the bounds on the values and on the error after decoding, for inputs up to
-    /// `largest`, which is at least 1.
-    pub fn bounds(&self, largest: f64) -> (f64, f64) {
-        let size = self.size + self.degree * largest.log2();
-        (size, size + (self.noise / largest + self.drift + TRANSFORM_DRIFT).log2())
+    /// log2 of the bounds on the values and on the error after decoding, for inputs up to 2^`bits`.
+    pub fn bounds(self, bits: f64) -> (f64, f64) {
+        let Self { size, noise, drift, .. } = self.for_inputs(bits);
+        (size, size + (noise + drift + TRANSFORM_DRIFT).log2())
     }
 
-    fn merge(self, other: Self, size: f64, f: impl Fn(f64, f64) -> f64) -> Self {
-        let (noise, drift) = (f(self.noise, other.noise), f(self.drift, other.drift));
-        Self { size, noise, drift, degree: self.degree.max(other.degree) }
+    fn for_same_inputs(self, other: Self) -> (Self, Self) {
+        (self.for_inputs(other.input_bits), other.for_inputs(self.input_bits))
+    }
+
+    fn merge(self, other: Self, sizes: fn(f64, f64) -> f64, errors: fn(f64, f64) -> f64) -> Self {
+        let (x, y) = self.for_same_inputs(other);
+        let size = sizes(x.size, y.size);
+        let (x, y) = (x.with_size(size), y.with_size(size));
+        Self {
+            noise: errors(x.noise, y.noise),
+            drift: errors(x.drift, y.drift),
+            degree: x.degree.max(y.degree),
+            is_real: x.is_real && y.is_real,
+            ..x
+        }
     }
 }

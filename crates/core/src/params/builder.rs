@@ -3,14 +3,13 @@ use std::sync::Arc;
 
 use super::defaults::{ckks_prime_bits, default_primes};
 use super::hybrid::Layout;
-use super::room::Room;
-use super::{Inner, Params, Security};
+use super::range::at_least;
+use super::{Bounds, Params, Security};
 use crate::arith::{descending_ntt_primes, is_prime};
 use crate::bounded::LONGEST;
-use crate::noise::Model;
 use crate::rns::{Kind, Ring, product_of};
 use crate::scheme::rules::{Rules, RulesOf};
-use crate::{Fingerprint, IntegerScheme, ParamsError, Result, Scheme};
+use crate::{Ckks, IntegerScheme, ParamsError, Result, Scheme};
 
 pub(super) const DEGREES: std::ops::RangeInclusive<usize> = 32..=131072;
 pub(super) const MAX_PRIMES: usize = 64;
@@ -36,6 +35,7 @@ pub struct ParamsBuilder<S: Scheme> {
     plain: Option<Choice<u64, u32>>,
     security: Option<Security>,
     keys: Keys,
+    bounds: Bounds,
     scheme: PhantomData<S>,
 }
 
@@ -55,7 +55,8 @@ enum Keys {
 impl<S: Scheme> ParamsBuilder<S> {
     pub(super) fn new() -> Self {
         let (security, keys) = (Some(Security::Bits128), Keys::Seal);
-        Self { degree: None, primes: None, plain: None, security, keys, scheme: PhantomData }
+        let (degree, primes, plain, bounds) = Default::default();
+        Self { degree, primes, plain, security, keys, bounds, scheme: PhantomData }
     }
 
     /// The degree n: a power of two from 32 to 131072. Required.
@@ -104,6 +105,10 @@ impl<S: Scheme> ParamsBuilder<S> {
         Self { plain: Some(Choice::Value(modulus)), ..self }
     }
 
+    pub(crate) fn with_bounds(self, bounds: Bounds) -> Self {
+        Self { bounds, ..self }
+    }
+
     /// Validates the choices.
     pub fn build(self) -> Result<Params<S>> {
         let (kind, degree) = (RulesOf::<S>::KIND, self.checked_degree()?);
@@ -121,24 +126,18 @@ impl<S: Scheme> ParamsBuilder<S> {
             }
         };
         let Layout { data, special, digit_size } = &layout;
-        let room = Room { kind, degree, data, plain };
+        let range = self.bounds.range()?;
+        if kind != Kind::Ckks && range.is_some_and(|range| (2.0 * range.result) as u64 >= plain) {
+            return Err(ParamsError::RangeTooLarge { plain }.into());
+        }
         let ring = Ring::new(kind, degree, data, special, *digit_size, plain);
-        let noise = Model::new(&ring);
-        if !noise.holds_fresh() {
+        let params = Params::assemble(Arc::new(ring), range);
+        if !params.noise().holds_fresh() {
             let (modulus_bits, plain) =
                 (modulus_bits(data), if kind == Kind::Ckks { 1 } else { plain });
             return Err(ParamsError::NoNoiseBudget { modulus_bits, plain }.into());
         }
-        let inner = Inner {
-            noise,
-            fingerprint: Fingerprint::of_params(&ring),
-            ring: Arc::new(ring),
-            primes: layout.primes(),
-            lowest_level: room.lowest_level(),
-            lowest_working_level: room.lowest_working_level(),
-            embedding: Default::default(),
-        };
-        Ok(Params { inner: Arc::new(inner), scheme: PhantomData })
+        Ok(params)
     }
 
     fn checked_degree(&self) -> Result<usize, ParamsError> {
@@ -208,6 +207,31 @@ impl<S: IntegerScheme> ParamsBuilder<S> {
     /// SEAL's `PlainModulus::Batching`.
     pub fn plain_bits(self, bits: u32) -> Self {
         Self { plain: Some(Choice::Bits(bits)), ..self }
+    }
+
+    /// Declares that no input and no result is above this in size, so that encoding and decoding
+    /// refuse one that is. A result that is far past it lands back inside with a chance of about
+    /// 2 `largest` / t. Without this, arithmetic is mod t.
+    pub fn largest_value(mut self, largest: u64) -> Self {
+        self.bounds.largest_value = Some(at_least(largest));
+        self
+    }
+}
+
+impl ParamsBuilder<Ckks> {
+    /// Declares that no input and no result is above this in size, so that encoding and decoding
+    /// refuse one that is.
+    pub fn largest_value(mut self, largest: f64) -> Self {
+        self.bounds.largest_value = Some(largest);
+        self
+    }
+
+    /// Declares that no input and no plaintext is above this in size. Encoding refuses one that is,
+    /// and the estimate of the error is made for it. The default is
+    /// [`largest_value`](Self::largest_value).
+    pub fn largest_input(mut self, largest: f64) -> Self {
+        self.bounds.largest_input = Some(largest);
+        self
     }
 }
 

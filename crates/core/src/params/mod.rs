@@ -4,6 +4,7 @@ mod builder;
 mod defaults;
 mod hybrid;
 mod intent;
+mod range;
 mod room;
 mod security;
 
@@ -13,6 +14,8 @@ use std::sync::{Arc, OnceLock};
 
 pub use builder::ParamsBuilder;
 pub use intent::{Demand, Intent};
+pub(crate) use range::{Bounds, REAL_GUARD_BITS, Range};
+use room::Room;
 pub use security::Security;
 
 use crate::ckks::Embedding;
@@ -25,6 +28,9 @@ use crate::{Error, Fingerprint, Result, Scheme};
 ///
 /// With two primes or more the last is special: keys use it and ciphertexts do not. A hybrid layout
 /// has several such. A ciphertext at level l uses the first l + 1 primes.
+///
+/// A set may declare a range of values, to which its contexts hold what they encode and decode. The
+/// range is stored with the set, but counts neither for equality nor in the fingerprint.
 ///
 /// ```
 /// # use cyclotome_core::{Bfv, Params, Security};
@@ -45,6 +51,7 @@ pub struct Params<S: Scheme> {
 struct Inner {
     ring: Arc<Ring>,
     primes: Vec<u64>,
+    range: Option<Range>,
     lowest_level: usize,
     lowest_working_level: usize,
     noise: Model,
@@ -61,6 +68,24 @@ impl<S: Scheme> Params<S> {
     /// Starts from the degree and the moduli, with 128-bit security.
     pub fn builder() -> ParamsBuilder<S> {
         ParamsBuilder::new()
+    }
+
+    fn assemble(ring: Arc<Ring>, range: Option<Range>) -> Self {
+        let moduli = &ring.moduli()[..ring.data_primes() + ring.special_primes()];
+        let primes: Vec<u64> = moduli.iter().map(|q| q.value()).collect();
+        let (kind, plain) = (ring.kind(), ring.plain_modulus().value());
+        let room = Room { kind, degree: ring.n(), data: &primes[..ring.data_primes()], plain };
+        let inner = Inner {
+            noise: Model::new(&ring, range.map_or(1.0, |range| range.precise_input)),
+            fingerprint: Fingerprint::of_params(&ring),
+            lowest_level: room.lowest_level(),
+            lowest_working_level: room.lowest_working_level(),
+            embedding: OnceLock::new(),
+            ring,
+            primes,
+            range,
+        };
+        Self { inner: Arc::new(inner), scheme: PhantomData }
     }
 
     /// The degree n of the ring.
@@ -190,6 +215,9 @@ impl<S: Scheme> fmt::Debug for Params<S> {
         }
         if RulesOf::<S>::KIND != Kind::Ckks {
             params.field("plain_modulus", &self.ring().plain_modulus().value());
+        }
+        if let Some(range) = self.range() {
+            params.field("range", &range);
         }
         params.finish()
     }

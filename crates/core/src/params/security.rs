@@ -20,19 +20,31 @@ impl Security {
         }
     }
 
-    /// The longest modulus, special primes included, that has this security at `degree`: 0 below
-    /// degree 1024.
+    /// The longest modulus, special primes included, that the builder and the loaders accept for
+    /// this security at `degree`: 0 below degree 1024.
     ///
-    /// Up to 32768 these are SEAL's limits. Past that, the 128-bit ones are OpenFHE's, and the
-    /// other levels keep their limit for 32768, which errs on the safe side.
+    /// Up to 32768 these are SEAL's limits, and past that the
+    /// [recommended](Self::recommended_modulus_bits) ones.
     pub fn max_modulus_bits(self, degree: usize) -> u32 {
-        let from_1024: &[u32] = match self {
-            Self::Bits128 => &[27, 54, 109, 218, 438, 881, 1747, 3523],
-            Self::Bits192 => &[19, 37, 75, 152, 305, 611],
-            Self::Bits256 => &[14, 29, 58, 118, 237, 476],
+        let seals = match self {
+            Self::Bits128 => [27, 54, 109, 218, 438, 881],
+            Self::Bits192 => [19, 37, 75, 152, 305, 611],
+            Self::Bits256 => [14, 29, 58, 118, 237, 476],
         };
-        let index = (degree / 1024).checked_ilog2();
-        index.map_or(0, |index| from_1024[(index as usize).min(from_1024.len() - 1)])
+        let limit = column(degree).and_then(|column| seals.get(column).copied());
+        limit.unwrap_or_else(|| self.recommended_modulus_bits(degree))
+    }
+
+    /// The longest modulus that [`Intent::choose`](crate::Intent::choose) takes: that of Table 5.2
+    /// in the *Security Guidelines for Implementing Homomorphic Encryption* (2024), for ternary
+    /// secrets. It is 0 where the table has none.
+    pub fn recommended_modulus_bits(self, degree: usize) -> u32 {
+        let limits = match self {
+            Self::Bits128 => [26, 53, 106, 214, 430, 868, 1747, 3523],
+            Self::Bits192 => [0, 36, 73, 147, 297, 597, 1199, 2411],
+            Self::Bits256 => [0, 27, 56, 114, 230, 462, 929, 1866],
+        };
+        column(degree).map_or(0, |column| limits[column.min(limits.len() - 1)])
     }
 
     pub(super) fn reached(degree: usize, modulus_bits: u32) -> Option<Self> {
@@ -40,4 +52,9 @@ impl Security {
             .into_iter()
             .find(|level| modulus_bits <= level.max_modulus_bits(degree))
     }
+}
+
+/// The tables start at degree 1024.
+fn column(degree: usize) -> Option<usize> {
+    (degree / 1024).checked_ilog2().map(|column| column as usize)
 }

@@ -3,8 +3,8 @@
 use std::sync::{Arc, Mutex};
 
 use super::Program;
-use super::replay::Prepared;
-use crate::backend::{Scope, Shape};
+use super::replay::{Form, Prepared};
+use crate::backend::Scope;
 use crate::{Result, Scheme, lock};
 
 const CAPACITY: usize = 16;
@@ -14,7 +14,7 @@ pub(crate) struct Cache<S: Scheme>(Mutex<Vec<Entry<S>>>);
 
 struct Entry<S: Scheme> {
     program: Scope,
-    shapes: Vec<Shape>,
+    forms: Vec<Form>,
     prepared: Arc<Prepared<S>>,
     /// The bytes that the other entries held then.
     taken: usize,
@@ -25,11 +25,11 @@ impl<S: Scheme> Cache<S> {
     pub(super) fn get(
         self: &Arc<Self>,
         Program(program): &Program<S>,
-        shapes: &[Shape],
+        forms: &[Form],
         prepare: impl FnOnce(usize) -> Result<Prepared<S>>,
     ) -> Result<Arc<Prepared<S>>> {
         let mut entries = lock(&self.0);
-        let fits = |entry: &Entry<S>| entry.program.is(&program.identity) && entry.shapes == shapes;
+        let fits = |entry: &Entry<S>| entry.program.is(&program.identity) && entry.forms == forms;
         let known = entries.iter().position(fits).map(|index| entries.remove(index));
         let held =
             |entries: &[Entry<S>]| entries.iter().map(|it| it.prepared.compiled.bytes()).sum();
@@ -47,12 +47,7 @@ impl<S: Scheme> Cache<S> {
                 let (mut caches, own) = (lock(&program.caches), Arc::downgrade(self));
                 caches.retain(|cache| cache.strong_count() > 0 && !cache.ptr_eq(&own));
                 caches.push(own);
-                Entry {
-                    program: program.identity.clone(),
-                    shapes: shapes.to_vec(),
-                    prepared,
-                    taken,
-                }
+                Entry { program: program.identity.clone(), forms: forms.to_vec(), prepared, taken }
             }
         };
         let prepared = entry.prepared.clone();

@@ -43,6 +43,8 @@ pub(crate) enum Call {
     MultiplyPlainNoRescale,
     AddConstant(f64),
     MultiplyConstant(f64),
+    /// A term of a polynomial, which takes one level at most.
+    MultiplyCoefficient(f64),
     Compact(f64),
     /// [`Ciphertext::with_scale`].
     WithScale(f64),
@@ -73,7 +75,9 @@ impl Call {
             Self::Rotate(_) | Self::RotateHoisted(_) => "rotate",
             Self::ApplyGalois(_) | Self::ApplyGaloisHoisted(_) => "apply_galois",
             Self::AddInteger(_) | Self::AddConstant(_) => "add_constant",
-            Self::MultiplyInteger(_) | Self::MultiplyConstant(_) => "multiply_constant",
+            Self::MultiplyInteger(_) | Self::MultiplyConstant(_) | Self::MultiplyCoefficient(_) => {
+                "multiply_constant"
+            }
             Self::CompactIntegers | Self::Compact(_) => "compact",
             Self::Rescale => "rescale",
             Self::MultiplyPlainNoRescale => "multiply_plain_no_rescale",
@@ -88,6 +92,19 @@ impl Call {
             Self::ApplyGaloisHoisted(elements) => elements.len(),
             _ => 1,
         }
+    }
+
+    /// Whether a number of the caller's enters the words of its result.
+    pub fn has_constant(&self) -> bool {
+        use Call::*;
+        matches!(
+            self,
+            AddInteger(_)
+                | MultiplyInteger(_)
+                | AddConstant(_)
+                | MultiplyConstant(_)
+                | MultiplyCoefficient(_)
+        )
     }
 
     /// Whether it relinearizes an operand of three polynomials.
@@ -177,6 +194,7 @@ impl Call {
             }
             (&Self::AddConstant(constant), None) => evaluator.add_constant(x, constant),
             (&Self::MultiplyConstant(constant), None) => evaluator.multiply_constant(x, constant),
+            (&Self::MultiplyCoefficient(it), None) => evaluator.multiply_coefficient(x, it),
             (&Self::Compact(largest), None) => evaluator.compact(x, largest),
             (&Self::WithScale(scale), None) => x.with_scale(scale),
             _ => Err(MISFIT),

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use super::{Call, Circuit, Input, Mode, Program, Step};
-use crate::backend::{Polys, Scope, Secrecy, Shape};
-use crate::rlwe::batch::Batch;
+use crate::backend::{Polys, Scope, Shape};
+use crate::rlwe::Origin;
 use crate::scheme::Operand;
 use crate::{Ciphertext, Context, Error, Evaluator, Plaintext, Result, Scheme, bounded, lock};
 
@@ -62,7 +62,7 @@ impl<S: Scheme> Evaluator<S> {
             draft.circuit.inputs.push(Input { level, size, factor });
             let polys =
                 draft.new_value(&recorder.scope, factor, Shape { batch: 1, ..example.0.shape() });
-            Ok(Ciphertext(Batch { context: context.clone(), polys, mask_seed: None, ..example.0 }))
+            Ok(Ciphertext(example.0.with(context, polys)))
         };
         let inputs = bounded::collect("inputs", examples)?
             .into_iter()
@@ -88,7 +88,7 @@ impl<S: Scheme> Evaluator<S> {
         operands: &[&Ciphertext<S>],
         result: Operand<S::Factor>,
     ) -> Result<Ciphertext<S>> {
-        let mut result = self.accept(&call, operands, result)?;
+        let mut result = self.accept(&call, operands, None, result)?;
         self.note(call, operands, None, std::slice::from_mut(&mut result)).map(|()| result)
     }
 
@@ -99,7 +99,7 @@ impl<S: Scheme> Evaluator<S> {
         plain: &Plaintext<S>,
         result: Operand<S::Factor>,
     ) -> Result<Ciphertext<S>> {
-        let mut result = self.accept(&call, &[x], result)?;
+        let mut result = self.accept(&call, &[x], Some(plain), result)?;
         self.note(call, &[x], Some(plain), std::slice::from_mut(&mut result)).map(|()| result)
     }
 
@@ -109,7 +109,7 @@ impl<S: Scheme> Evaluator<S> {
         x: &Ciphertext<S>,
         results: Vec<Operand<S::Factor>>,
     ) -> Result<Vec<Ciphertext<S>>> {
-        let results = results.into_iter().map(|result| self.accept(&call, &[x], result));
+        let results = results.into_iter().map(|result| self.accept(&call, &[x], None, result));
         let mut results = results.collect::<Result<Vec<_>>>()?;
         self.note(call, &[x], None, &mut results).map(|()| results)
     }
@@ -175,7 +175,7 @@ impl<S: Scheme> Draft<S> {
 
     fn keep(&mut self, plain: &Plaintext<S>) -> Result<usize> {
         let (polys, plaintexts) = (&plain.0.polys, &mut self.circuit.plaintexts);
-        if polys.secrecy() == Secrecy::Secret {
+        if matches!(plain.1, Origin::Decrypted(_)) {
             return Err(Error::SecretInRecording);
         }
         let place = [Arc::as_ptr(polys.buffer()).addr(), polys.layout().offset, plain.batch_len()];

@@ -3,8 +3,9 @@
 use std::sync::Mutex;
 
 use super::{Mode, Program};
-use crate::backend::{Compiled, Polys, Tape};
+use crate::backend::{Compiled, Polys, Shape, Tape};
 use crate::noise::Estimate;
+use crate::rlwe::History;
 use crate::rlwe::batch::Batch;
 use crate::scheme::Operand;
 use crate::{Ciphertext, Evaluator, Fingerprint, Result, Scheme, bounded, lock};
@@ -12,11 +13,22 @@ use crate::{Ciphertext, Evaluator, Fingerprint, Result, Scheme, bounded, lock};
 /// How many sets of input labels a prepared program remembers the outcome of.
 const REMEMBERED: usize = 8;
 
-/// A program for inputs of certain shapes.
+/// All that the tasks of a program can depend on in an input, beside what it was recorded for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Form {
+    shape: Shape,
+    slack: u16,
+    has_known_noise: bool,
+}
+
+fn form<S: Scheme>(Ciphertext(x): &Ciphertext<S>) -> Form {
+    Form { shape: x.shape(), slack: x.slack, has_known_noise: x.noise.is_known() }
+}
+
+/// A program for inputs of certain forms.
 pub(super) struct Prepared<S: Scheme> {
     pub compiled: Compiled,
-    /// The labels of inputs and those of their outputs, the latest last. The tasks do not depend
-    /// on them.
+    /// The labels of inputs and those of their outputs, the latest last.
     outcomes: Mutex<Vec<[Labels<S>; 2]>>,
 }
 
@@ -27,11 +39,13 @@ type Labels<S> = Vec<Label<<S as Scheme>::Factor>>;
 struct Label<F> {
     factor: F,
     noise: Estimate,
+    slack: u16,
+    history: History,
     key: Option<Fingerprint>,
 }
 
 fn label<S: Scheme>(Ciphertext(x): &Ciphertext<S>) -> Label<S::Factor> {
-    Label { factor: x.factor, noise: x.noise, key: x.key }
+    Label { factor: x.factor, noise: x.noise, slack: x.slack, history: x.history, key: x.key }
 }
 
 impl<S: Scheme> Evaluator<S> {
@@ -56,9 +70,9 @@ impl<S: Scheme> Evaluator<S> {
             self.trace(program, &inputs)?;
             return self.interpret(program, inputs.into_iter().cloned().collect());
         };
-        let shapes: Vec<_> = polys.iter().map(|polys| polys.shape()).collect();
+        let forms: Vec<_> = inputs.iter().copied().map(form).collect();
         let given: Vec<_> = inputs.iter().copied().map(label).collect();
-        let prepared = cache.get(program, &shapes, |taken| {
+        let prepared = cache.get(program, &forms, |taken| {
             let (tape, labels) = self.trace(program, &inputs)?;
             let outcomes = Mutex::new(vec![[given.clone(), labels]]);
             Ok(Prepared { compiled: self.steps().engine.compile(tape, taken)?, outcomes })
@@ -78,7 +92,11 @@ impl<S: Scheme> Evaluator<S> {
             }
         };
         let outputs = self.steps().engine.replay(&prepared.compiled, &polys)?;
-        Ok(outputs.into_iter().zip(labels).map(|(polys, it)| self.labelled(polys, it)).collect())
+        let output = |(polys, label)| {
+            let Ciphertext(x) = self.labelled(polys, label);
+            Ciphertext(self.with_blinder(x, &inputs))
+        };
+        Ok(outputs.into_iter().zip(labels).map(output).collect())
     }
 
     /// The tasks of a replay, and the label of each output.
@@ -99,9 +117,10 @@ impl<S: Scheme> Evaluator<S> {
     fn labelled(
         &self,
         polys: Polys,
-        Label { factor, noise, key }: Label<S::Factor>,
+        Label { factor, noise, slack, history, key }: Label<S::Factor>,
     ) -> Ciphertext<S> {
-        Ciphertext(Batch { key, ..Batch::of(self.context(), Operand { polys, factor, noise }) })
+        let operand = Operand { polys, factor, noise, slack };
+        Ciphertext(Batch { key, history, ..Batch::of(self.context(), operand) })
     }
 
     /// It keeps every value, which costs nothing while they are placeholders.

@@ -3,6 +3,7 @@
 use super::{Call, Mode, Program};
 use crate::backend::{Scope, Shape};
 use crate::noise::Estimate;
+use crate::rlwe::Origin;
 use crate::rlwe::batch::Batch;
 use crate::rns::Kind;
 use crate::scheme::rules::{Rules, RulesOf};
@@ -53,7 +54,7 @@ impl<S: Scheme> Ciphertext<S> {
             }
         };
         let plain = context.placeholder(Shape { batch: 1, polys: 1, basis }, factor);
-        Plaintext(Batch { noise, ..plain })
+        Plaintext(Batch { noise, ..plain }, Origin::Other)
     }
 }
 
@@ -155,7 +156,10 @@ impl<S: Scheme> Program<S> {
 /// Stands for `plain` under the parameters of the ciphertext that it meets. One that CKKS did not
 /// encode in the default way is taken to have the level of that ciphertext, and its scale too
 /// unless it has a tiny one, as a whole number may.
-fn counterpart<S: Scheme>(Plaintext(plain): &Plaintext<S>, x: &Ciphertext<S>) -> Plaintext<S> {
+fn counterpart<S: Scheme>(
+    Plaintext(plain, origin): &Plaintext<S>,
+    x: &Ciphertext<S>,
+) -> Plaintext<S> {
     let (context, old) = (x.context(), plain.context.params());
     let ring = context.ring();
     let (basis, factor) = if RulesOf::<S>::KIND != Kind::Ckks {
@@ -169,7 +173,6 @@ fn counterpart<S: Scheme>(Plaintext(plain): &Plaintext<S>, x: &Ciphertext<S>) ->
     };
     let shape = Shape { batch: 1, polys: 1, basis };
     let new = context.placeholder(shape, factor);
-    let is_scalar = ring.kind() == Kind::Ckks && plain.noise.is_known();
-    let noise = if is_scalar { context.params().noise().scalar(new.scale()) } else { plain.noise };
-    Plaintext(Batch { noise, ..new })
+    let noise = context.params().noise().plain_like(plain.noise, new.scale());
+    Plaintext(Batch { noise, ..new }, *origin)
 }

@@ -1,9 +1,10 @@
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use zeroize::Zeroize;
 
-use super::Context;
+use super::{Blinder, Context, History};
 use crate::backend::{Axis, Op, Polys, Secrecy, Seed, Shape};
 use crate::noise::Estimate;
 use crate::scheme::Operand;
@@ -17,6 +18,11 @@ pub(crate) struct Batch<S: Scheme> {
     pub polys: Polys,
     pub factor: S::Factor,
     pub noise: Estimate,
+    /// See [`Operand::slack`].
+    pub slack: u16,
+    pub history: History,
+    /// What can re-randomise a ciphertext that exposes something.
+    pub blinder: Option<Arc<Blinder<S>>>,
     /// That of the secret that it is under, if known.
     pub key: Option<Fingerprint>,
     /// If the second polynomials of the items are a uniform sample, its seed.
@@ -28,12 +34,30 @@ impl<S: Scheme> Batch<S> {
         Self::of(context, Operand::new(polys, RulesOf::<S>::UNIT))
     }
 
-    pub fn of(context: &Context<S>, Operand { polys, factor, noise }: Operand<S::Factor>) -> Self {
-        Self { context: context.clone(), polys, factor, noise, key: None, mask_seed: None }
+    pub fn of(context: &Context<S>, operand: Operand<S::Factor>) -> Self {
+        let (Operand { polys, factor, noise, slack }, context) = (operand, context.clone());
+        let (history, blinder, key, mask_seed) = Default::default();
+        Self { context, polys, factor, noise, slack, history, blinder, key, mask_seed }
     }
 
-    fn with(&self, context: &Context<S>, polys: Polys) -> Self {
-        Self { context: context.clone(), polys, mask_seed: None, ..*self }
+    /// Other words with the same labels.
+    pub fn with(&self, context: &Context<S>, polys: Polys) -> Self {
+        let (context, blinder) = (context.clone(), self.blinder.clone());
+        Self { context, polys, blinder, mask_seed: None, ..*self }
+    }
+
+    /// Whether fingerprints show that one secret key made all that went into it.
+    pub fn is_verified(&self) -> bool {
+        self.key.is_some() && !self.history.is_unverified
+    }
+
+    /// With the key and the history of what is made from `parts`.
+    pub fn made_from<'a>(self, parts: impl Iterator<Item = &'a Self> + Clone) -> Result<Self> {
+        let key = parts.clone().try_fold(None, |key, part| Fingerprint::join(key, part.key))?;
+        let history = parts.clone().fold(self.history, |all, part| all.join(part.history));
+        let is_unverified =
+            key.is_some() && (history.is_unverified || parts.clone().any(|it| it.key.is_none()));
+        Ok(Self { key, history: History { is_unverified, ..history }, ..self })
     }
 
     pub fn upload(
@@ -60,7 +84,12 @@ impl<S: Scheme> Batch<S> {
 
     /// An operand from wherever it is.
     pub fn parts(&self) -> Operand<S::Factor> {
-        Operand { polys: self.polys.clone(), factor: self.factor, noise: self.noise }
+        Operand {
+            polys: self.polys.clone(),
+            factor: self.factor,
+            noise: self.noise,
+            slack: self.slack,
+        }
     }
 
     /// A plaintext as an operand or a message, from wherever it is.
@@ -123,13 +152,17 @@ impl<S: Scheme> Batch<S> {
         let parts = bounded::collect("parts", parts)?;
         let first = parts.first().ok_or(Error::CannotStack { reason: "an empty list" })?;
         let (context, shape) = (&first.context, first.shape());
-        let key = parts.iter().try_fold(None, |key, part| Fingerprint::join(key, part.key));
+        let all = (*first).clone().made_from(parts.iter().copied());
+        let blinders = parts.iter().filter_map(|part| part.blinder.clone());
+        let blinder = blinders.max_by_key(|blinder| blinder.primes());
         let parts = parts.iter().map(|part| part.operand(context)).collect::<Result<Vec<_>>>()?;
         // Under other parameters the key differs too, but they are the cause.
-        let key = key?;
-        let (mut secrecy, mut noise) = (Secrecy::Public, first.noise);
-        for Operand { polys, factor, noise: other } in &parts {
-            noise = context.params().noise().either(noise, *other);
+        let (mut all, mut secrecy) = (all?, Secrecy::Public);
+        for Operand { polys, factor, noise, slack } in &parts {
+            if *noise != all.noise {
+                all.noise = context.params().noise().either(all.noise, *noise);
+            }
+            all.slack = all.slack.min(*slack);
             secrecy = secrecy.max(polys.secrecy());
             let reason = if polys.shape().basis != shape.basis {
                 "items at different levels"
@@ -144,7 +177,7 @@ impl<S: Scheme> Batch<S> {
         }
         let parts = parts.into_iter().map(|part| part.polys).collect();
         let joined = context.engine().run_as(Op::Join { parts, axis: Axis::Items }, secrecy)?;
-        Ok(Self { key, noise, ..first.with(context, joined) })
+        Ok(Self { blinder, ..all.with(context, joined) })
     }
 }
 

@@ -31,7 +31,8 @@ pub struct Ciphertext<S: Scheme>(pub(crate) Batch<S>);
 impl<S: Scheme> Ciphertext<S> {
     /// Imports whole items of `size` polynomials at `level`, with their
     /// [`factor`](Self::factor), in the order of [`to_words`](Self::to_words). Every word is checked
-    /// against its prime. The key and the noise of the result are unknown.
+    /// against its prime. The key and the noise of the result are unknown, so its decryption
+    /// measures them.
     pub fn from_words(
         context: &Context<S>,
         level: usize,
@@ -51,7 +52,7 @@ impl<S: Scheme> Ciphertext<S> {
     }
 
     /// Waits, and exports the residues by item, polynomial, prime and coefficient: for one item,
-    /// the layout of SEAL's ciphertext in memory.
+    /// the layout of SEAL's ciphertext in memory. They are not re-randomised.
     pub fn to_words(&self) -> Result<Vec<u64>> {
         self.0.words()
     }
@@ -115,10 +116,14 @@ impl<S: Scheme> Ciphertext<S> {
         Batch::stack(parts.into_iter().map(|part| &part.0)).map(Self)
     }
 
-    /// Whether the two agree in parameters, key, level, size, factor and noise estimate. A
-    /// [`stack`](Self::stack) of others has the worst of their estimates for every item.
+    /// Whether the two agree in parameters, key, level, size, factor, noise estimate and what they
+    /// [expose](Self::needs_rerandomization). A [`stack`](Self::stack) of others has the worst of
+    /// those for every item.
     pub fn is_like(&self, other: &Self) -> bool {
-        let traits = |x: &Self| (x.0.key, x.level(), x.size(), x.0.factor, x.0.noise);
+        let traits = |x @ Self(it): &Self| {
+            let history = (it.history.exposure, it.is_verified());
+            (it.key, x.level(), x.size(), it.factor, it.noise, it.slack, history)
+        };
         self.context().params() == other.context().params() && traits(self) == traits(other)
     }
 

@@ -2,6 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{EvaluationKeys, Evaluator, KeyHolder, SecretKey};
+use crate::arith::Wiped;
 use crate::backend::{Engine, Shape, zeroed_words};
 use crate::rns::Ring;
 use crate::scheme::rules::{Rules, RulesOf};
@@ -76,9 +77,10 @@ impl<S: Scheme> Context<S> {
     }
 
     /// Host memory for so many rows, on their way to the device.
-    pub(crate) fn staging(&self, rows: usize) -> Result<Vec<u64>> {
+    pub(crate) fn staging(&self, rows: usize) -> Result<Wiped<u64>> {
         let words = rows.saturating_mul(self.params().degree());
-        self.device().check_cap(words.saturating_mul(8)).and_then(|()| zeroed_words(words))
+        self.device().check_cap(words.saturating_mul(8))?;
+        zeroed_words(words).map(Wiped)
     }
 
     pub(crate) fn engine(&self) -> &Engine {

@@ -66,6 +66,7 @@ impl<S: Scheme> EvaluationKeys<S> {
         self.key = Fingerprint::join(self.key, other.key)?;
         self.relinearization = other.relinearization.clone().or(self.relinearization.take());
         self.galois.extend(other.galois.clone());
+        self.note_imports();
         Ok(())
     }
 
@@ -85,6 +86,7 @@ impl<S: Scheme> EvaluationKeys<S> {
     /// Imports the relinearization key. Every word is checked against its prime.
     pub fn insert_relinearization_words(&mut self, words: &[u64]) -> Result<()> {
         self.relinearization = Some(self.upload("a relinearization key", words)?);
+        self.note_imports();
         Ok(())
     }
 
@@ -92,6 +94,7 @@ impl<S: Scheme> EvaluationKeys<S> {
     pub fn insert_galois_words(&mut self, element: u32, words: &[u64]) -> Result<()> {
         self.context.params().check_element(element)?;
         self.galois.insert(element, self.upload("a Galois key", words)?);
+        self.note_imports();
         Ok(())
     }
 
@@ -107,8 +110,18 @@ impl<S: Scheme> EvaluationKeys<S> {
 
     pub(crate) fn check_usable(&self, context: &Context<S>) -> Result<()> {
         context.params().check_equal(self.context.params())?;
-        let mut keys = self.relinearization.iter().chain(self.galois.values());
-        keys.try_for_each(|key| key.operand(context).map(drop))
+        self.all().try_for_each(|key| key.operand(context).map(drop))
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &Batch<S>> {
+        self.relinearization.iter().chain(self.galois.values())
+    }
+
+    /// The set's fingerprint does not vouch for a key that came without one.
+    fn note_imports(&mut self) {
+        for key in self.relinearization.iter_mut().chain(self.galois.values_mut()) {
+            key.history.is_unverified |= self.key.is_some() && key.key.is_none();
+        }
     }
 
     fn upload(&self, object: &'static str, words: &[u64]) -> Result<Batch<S>> {

@@ -3,9 +3,11 @@ use std::sync::{Arc, OnceLock};
 
 use super::batch::Batch;
 use super::galois::Routes;
-use super::{Ciphertext, Context, EvaluationKeys, Plaintext};
+use super::{
+    Blinder, Ciphertext, Context, EvaluationKeys, Exposure, History, Origin, Plaintext, PublicKey,
+};
 use crate::backend::{Engine, Op, Polys};
-use crate::noise::Estimate;
+use crate::noise::{Estimate, Model};
 use crate::program::{Call, Mode};
 use crate::rns::Kind;
 use crate::scheme::rules::{Pair, Rules, RulesOf};
@@ -24,6 +26,10 @@ use crate::{Error, Fingerprint, Result, Scheme};
 /// It refuses what would decrypt to garbage: a result without noise budget
 /// ([`Error::NoiseExhausted`]), and operands under another secret than its keys or each other
 /// ([`Error::KeyMismatch`]).
+///
+/// A result that a plaintext or a constant has entered is re-randomised when it is saved, with
+/// [a public key](Self::with_public_key) or else with an evaluation key. Without either, saving it
+/// is refused.
 ///
 /// ```
 /// # use cyclotome_core::{Bfv, Context, Device, Error, Params, SecretKey};
@@ -49,7 +55,11 @@ pub struct Evaluator<S: Scheme> {
     /// Searched when a rotation first lacks a key.
     pub(super) routes: Arc<OnceLock<Routes>>,
     pub(super) strict: bool,
-    ignores_noise: bool,
+    pub(crate) ignores_noise: bool,
+    /// Whether every key has a fingerprint.
+    has_verified_keys: bool,
+    has_public_plaintexts: bool,
+    blinder: Option<Arc<Blinder<S>>>,
     mode: Mode<S>,
 }
 
@@ -57,10 +67,14 @@ impl<S: Scheme> Evaluator<S> {
     pub(super) fn new(context: &Context<S>, keys: &EvaluationKeys<S>) -> Result<Self> {
         keys.check_usable(context)?;
         let engine = context.engine().fork()?;
+        let has_verified_keys = keys.all().all(Batch::is_verified);
         let (context, keys) = (context.clone(), keys.clone());
         Ok(Self {
             context,
             engine,
+            has_verified_keys,
+            has_public_plaintexts: false,
+            blinder: Blinder::of_last_digit(&keys).map(Arc::new),
             keys,
             any_key: None,
             routes: Arc::default(),
@@ -74,7 +88,16 @@ impl<S: Scheme> Evaluator<S> {
     pub(crate) fn stand_in(&self, engine: Engine, mode: Mode<S>) -> Self {
         let (context, keys) = (self.context.clone(), self.keys.clone());
         let (any_key, routes) = (self.any_key.clone(), self.routes.clone());
-        Self { context, engine, keys, any_key, routes, mode, ..*self }
+        Self {
+            context,
+            engine,
+            keys,
+            any_key,
+            routes,
+            mode,
+            blinder: self.blinder.clone(),
+            ..*self
+        }
     }
 
     /// Takes `key` for relinearization and for every rotation.
@@ -96,6 +119,22 @@ impl<S: Scheme> Evaluator<S> {
     #[must_use]
     pub fn ignore_noise(self) -> Self {
         Self { ignores_noise: true, mode: Mode::default(), ..self }
+    }
+
+    /// Lets `key` re-randomise the results when they are saved. An evaluation key can do that too,
+    /// but only below its last digit, so a result at the top level would drop a level or more.
+    pub fn with_public_key(mut self, key: &PublicKey<S>) -> Result<Self> {
+        key.0.operand(&self.context)?;
+        self.keys.key = Fingerprint::join(self.keys.key, key.key_fingerprint())?;
+        let blinder = Some(Arc::new(Blinder::of_public_key(key)));
+        Ok(Self { blinder, mode: Mode::default(), ..self })
+    }
+
+    /// Declares that the plaintexts and constants which it is given are no secret, so that its
+    /// results are saved as they are. Anyone who sees the inputs and a result can work those out.
+    #[must_use]
+    pub fn public_plaintexts(self) -> Self {
+        Self { has_public_plaintexts: true, mode: Mode::default(), ..self }
     }
 
     /// The context that it belongs to.
@@ -127,8 +166,11 @@ impl<S: Scheme> Evaluator<S> {
 
     /// -x.
     pub fn negate(&self, x: &Ciphertext<S>) -> Result<Ciphertext<S>> {
-        let Operand { polys, factor, noise } = self.operand(x)?;
-        self.noted(Call::Negate, &[x], self.steps().run(Op::Negate(polys), factor, |_| noise)?)
+        self.noted(Call::Negate, &[x], self.negated(self.operand(x)?)?)
+    }
+
+    pub(super) fn negated(&self, x: Operand<S::Factor>) -> Result<Operand<S::Factor>> {
+        Ok(Operand { polys: self.engine.run(Op::Negate(x.polys))?, ..x })
     }
 
     /// Brings three polynomials back to two. Two stay as they are.
@@ -176,10 +218,14 @@ impl<S: Scheme> Evaluator<S> {
     }
 
     pub(crate) fn plain(&self, plain: &Plaintext<S>) -> Result<Operand<S::Factor>> {
-        match self.mode {
-            Mode::Sketching => Ok(plain.0.plain_parts()),
-            _ => plain.0.plain_operand(&self.context),
-        }
+        let operand = match self.mode {
+            Mode::Sketching => plain.0.plain_parts(),
+            _ => plain.0.plain_operand(&self.context)?,
+        };
+        Ok(match plain.1 {
+            Origin::Decrypted(_) => operand,
+            _ => Operand { polys: operand.polys.declassified(), ..operand },
+        })
     }
 
     /// The result of a call, unless its operands have different keys or its noise is too large.
@@ -187,10 +233,18 @@ impl<S: Scheme> Evaluator<S> {
         &self,
         call: &Call,
         operands: &[&Ciphertext<S>],
+        plain: Option<&Plaintext<S>>,
         result: Operand<S::Factor>,
     ) -> Result<Ciphertext<S>> {
-        let key = operands.iter().try_fold(None, |key, x| Fingerprint::join(key, x.0.key))?;
-        let result = Batch { key, ..Batch::of(&self.context, result) };
+        let is_exposing = !self.has_public_plaintexts && (plain.is_some() || call.has_constant());
+        let exposure = if is_exposing { Exposure::Plaintexts } else { Exposure::Nothing };
+        let history = History {
+            exposure: plain.map_or(exposure, |plain| exposure.max(plain.0.history.exposure)),
+            is_unverified: !self.has_verified_keys,
+            has_exact_estimate: true,
+        };
+        let result = Batch { history, ..Batch::of(&self.context, result) };
+        let result = self.with_blinder(result.made_from(operands.iter().map(|x| &x.0))?, operands);
         match result.is_exhausted() {
             false => Ok(Ciphertext(result)),
             true if self.ignores_noise => {
@@ -198,6 +252,15 @@ impl<S: Scheme> Evaluator<S> {
             }
             true => Err(Error::NoiseExhausted { operation: call.name() }),
         }
+    }
+
+    /// With the best key to re-randomise it of those here and of those that `operands` have, if it
+    /// needs one.
+    pub(crate) fn with_blinder(&self, x: Batch<S>, operands: &[&Ciphertext<S>]) -> Batch<S> {
+        let all = operands.iter().filter_map(|x| x.0.blinder.as_ref()).chain(&self.blinder);
+        let fits =
+            |it: &&Arc<Blinder<S>>| x.history.exposure > Exposure::Nothing && it.is_for(x.key);
+        Batch { blinder: all.filter(fits).max_by_key(|it| it.primes()).cloned(), ..x }
     }
 
     fn summands(&self, x: &Ciphertext<S>, y: &Ciphertext<S>) -> Result<Pair<S::Factor>> {
@@ -228,7 +291,9 @@ impl<S: Scheme> Evaluator<S> {
         op: fn(Polys, Polys) -> Op,
         (x, y): Pair<S::Factor>,
     ) -> Result<Operand<S::Factor>> {
-        self.steps().run(op(x.polys, y.polys), x.factor, |model| model.sum(x.noise, y.noise))
+        let slack = if y.size() == 1 { x.slack } else { x.slack.min(y.slack) };
+        let noise = |model: &Model| model.sum(x.noise, y.noise);
+        Ok(self.steps().run(op(x.polys, y.polys), x.factor, noise)?.with_slack(slack))
     }
 
     /// The operand with two polynomials, for an operation that takes no more.

@@ -62,7 +62,7 @@ impl<S: Scheme> KeyHolder<S> {
     /// Encrypts each item under the secret key with fresh randomness: at the top level, or in CKKS
     /// at that of the plaintext.
     pub fn encrypt(&self, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
-        let Operand { polys, factor, noise } = plain.0.plain_operand(&self.context)?;
+        let Operand { polys, factor, noise, .. } = plain.0.plain_operand(&self.context)?;
         let message = RulesOf::<S>::message(&self.engine, polys)?;
         let pairs = match self.context.ring().keeps_values() {
             true => self.encrypt_values(message.shape(), Some(message))?,
@@ -70,15 +70,6 @@ impl<S: Scheme> KeyHolder<S> {
         };
         let noise = self.context.params().noise().encrypted(noise);
         Ok(Ciphertext(Batch { factor, noise, ..pairs }))
-    }
-
-    /// Decrypts each item. In BFV and BGV the result is right only while the noise budget is above
-    /// zero.
-    ///
-    /// A CKKS result includes its noise, and with the ciphertext that **reveals the secret key**.
-    /// For values that others will see, use `decrypt_with_noise`.
-    pub fn decrypt(&self, x: &Ciphertext<S>) -> Result<Plaintext<S>> {
-        Ok(Plaintext::new(&self.context, RulesOf::<S>::decrypt(&self.phase(x)?, x.factor())?))
     }
 
     pub(crate) fn engine(&self) -> &Engine {

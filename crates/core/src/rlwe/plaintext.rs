@@ -1,14 +1,17 @@
+use std::fmt;
 use std::ops::Range;
 
 use super::Context;
 use super::batch::Batch;
+use crate::integers::Norm;
+use crate::noise::Estimate;
 use crate::scheme::Operand;
-use crate::{Result, Scheme};
+use crate::{Result, Scheme, bounded};
 
 /// A batch of encoded messages, on the device of its context. Most hold one.
 ///
 /// It never changes. Clones and slices share its memory. In BFV and BGV it serves ciphertexts at
-/// every level; in CKKS it has a level and a scale of its own.
+/// every level; in CKKS it has a level and a scale of its own. Its memory is wiped after use.
 ///
 /// ```
 /// # use cyclotome_core::{Bfv, Context, Device, Params};
@@ -16,22 +19,40 @@ use crate::{Result, Scheme};
 /// # let context = Context::new(&params, &Device::cpu())?;
 /// let plain = context.encode(&[1, -2])?;
 ///
-/// // Slots hold integers mod t, and those without a value hold 0.
+/// // With no declared range, slots hold integers mod t. Those without a value hold 0.
 /// assert_eq!(plain.decode()?[..3], [1, params.plain_modulus() - 2, 0]);
 /// assert_eq!(plain.decode_signed()?[..3], [1, -2, 0]);
 /// # Ok::<(), cyclotome_core::Error>(())
 /// ```
-#[derive(Debug, Clone)]
-pub struct Plaintext<S: Scheme>(pub(crate) Batch<S>);
+#[derive(Clone)]
+pub struct Plaintext<S: Scheme>(pub(crate) Batch<S>, pub(crate) Origin);
+
+/// What is known of a plaintext beside what it stores.
+#[derive(Clone, Copy)]
+pub(crate) enum Origin {
+    Other,
+    /// BFV or BGV coefficients that the host has seen.
+    Coefficients(Norm),
+    /// CKKS values, which reveal the key.
+    Decrypted(Decryption),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Decryption {
+    /// That of the ciphertext.
+    pub noise: Estimate,
+    /// A bound on the noise that the caller had added to each slot.
+    pub flood: f64,
+}
 
 impl<S: Scheme> Plaintext<S> {
     pub(crate) fn new(context: &Context<S>, operand: Operand<S::Factor>) -> Self {
-        Self(Batch::of(context, operand))
+        Self(Batch::of(context, operand), Origin::Other)
     }
 
     /// A copy under another context with equal parameters, on whatever device that has.
     pub fn to_context(&self, context: &Context<S>) -> Result<Self> {
-        self.0.to_context(context).map(Self)
+        Ok(Self(self.0.to_context(context)?, self.1))
     }
 
     /// The context that it belongs to.
@@ -46,21 +67,39 @@ impl<S: Scheme> Plaintext<S> {
 
     /// One item, without a copy.
     pub fn item(&self, index: usize) -> Result<Self> {
-        self.0.item(index).map(Self)
+        Ok(Self(self.0.item(index)?, self.1))
     }
 
     /// A run of items, without a copy.
     pub fn items(&self, range: Range<usize>) -> Result<Self> {
-        self.0.items(range).map(Self)
+        Ok(Self(self.0.items(range)?, self.1))
     }
 
     /// One batch of all the items of `parts`.
     pub fn stack<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Result<Self> {
-        Batch::stack(parts.into_iter().map(|part| &part.0)).map(Self)
+        let parts = bounded::collect("parts", parts)?;
+        let batch = Batch::stack(parts.iter().map(|part| &part.0))?;
+        let model = batch.context.params().noise();
+        let origin = parts.iter().map(|part| part.1).reduce(|x, y| match (x, y) {
+            (Origin::Coefficients(x), Origin::Coefficients(y)) => Origin::Coefficients(x.or(y)),
+            (Origin::Decrypted(x), Origin::Decrypted(y)) => Origin::Decrypted(Decryption {
+                noise: model.either(x.noise, y.noise),
+                flood: x.flood.max(y.flood),
+            }),
+            (it @ Origin::Decrypted(_), _) | (_, it @ Origin::Decrypted(_)) => it,
+            _ => Origin::Other,
+        });
+        Ok(Self(batch, origin.unwrap_or(Origin::Other)))
     }
 
     /// Blocks until the device has computed it. Only timing needs this.
     pub fn wait(&self) -> Result<()> {
         self.0.polys.buffer().wait()
+    }
+}
+
+impl<S: Scheme> fmt::Debug for Plaintext<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Plaintext").field(&self.0).finish()
     }
 }

@@ -1,6 +1,6 @@
 //! The evaluator's products.
 
-use super::{Ciphertext, Evaluator, Plaintext};
+use super::{Ciphertext, Evaluator, Origin, Plaintext};
 use crate::backend::Polys;
 use crate::backend::validate::MAX_POLYS;
 use crate::program::Call;
@@ -55,10 +55,25 @@ impl<S: Scheme> Evaluator<S> {
         self.noted(Call::SquareNoRelin, &[x], square)
     }
 
-    /// x * plain; CKKS then rescales. A product with zero is a ciphertext that anyone can read.
+    /// x * plain; CKKS then rescales.
+    ///
+    /// In BFV and BGV, a plaintext made from coefficients costs the bits of the sum of their sizes,
+    /// rounded up. The estimate of the result shows that much of it, unless the result is flooded.
     pub fn multiply_plain(&self, x: &Ciphertext<S>, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
-        let product =
-            RulesOf::<S>::multiply_plain(&self.steps(), self.operand(x)?, self.plain(plain)?)?;
+        let (steps, mut operand, mut factor) = (self.steps(), self.operand(x)?, self.plain(plain)?);
+        if let Origin::Coefficients(norm) = plain.1 {
+            let mut bits = norm.centred_bits();
+            if steps.ring().spares_monomials_under(operand.primes()) {
+                // SEAL takes -X^k for (t - 1) X^k. A ciphertext that may be SEAL's keeps its bits.
+                if norm.is_negative_monomial() && !self.strict && operand.noise.is_known() {
+                    (operand, factor) = (self.negated(operand)?, self.negated(factor)?);
+                } else {
+                    bits = norm.seal_bits();
+                }
+            }
+            factor.noise = steps.model.of_norm(bits);
+        }
+        let product = RulesOf::<S>::multiply_plain(&steps, operand, factor)?;
         self.noted_with_plain(Call::MultiplyPlain, x, plain, product)
     }
 

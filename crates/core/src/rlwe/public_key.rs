@@ -1,4 +1,5 @@
 use super::batch::Batch;
+use super::degenerate::check_looks_random;
 use super::key_holder::sample_error;
 use super::{Ciphertext, Context, Plaintext};
 use crate::backend::{Conversion, Distribution, Engine, Op, Polys, Seed, Shape};
@@ -25,9 +26,14 @@ use crate::{Fingerprint, Result, Scheme};
 pub struct PublicKey<S: Scheme>(pub(crate) Batch<S>);
 
 impl<S: Scheme> PublicKey<S> {
-    /// Imports the words of [`to_words`](Self::to_words). Every word is checked against its prime.
+    /// Imports the words of [`to_words`](Self::to_words). Every word is checked against its prime,
+    /// and together they must look random.
     pub fn from_words(context: &Context<S>, words: &[u64]) -> Result<Self> {
-        Batch::upload(context, "a public key", words, context.key_shape(1, 2)).map(Self)
+        Self::checked(Batch::upload(context, "a public key", words, context.key_shape(1, 2))?)
+    }
+
+    pub(crate) fn checked(key: Batch<S>) -> Result<Self> {
+        check_looks_random(&key).map(|()| Self(key))
     }
 
     /// Exports both polynomials in NTT form, by polynomial, prime and coefficient.
@@ -54,14 +60,11 @@ impl<S: Scheme> PublicKey<S> {
     /// plaintext.
     pub fn encrypt(&self, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
         let (context, engine) = (self.context(), self.context().engine());
-        let Operand { polys, factor, noise } = plain.0.plain_operand(context)?;
+        let Operand { polys, factor, noise, .. } = plain.0.plain_operand(context)?;
         let message = RulesOf::<S>::message(engine, polys)?;
         let polys = engine.run(Op::Add(self.encrypt_zeros(message.shape())?, message))?;
         let noise = context.params().noise().encrypted_publicly(noise);
-        Ok(Ciphertext(Batch {
-            key: self.0.key,
-            ..Batch::of(context, Operand { polys, factor, noise })
-        }))
+        Ok(Ciphertext(Batch { factor, noise, key: self.0.key, ..Batch::new(context, polys) }))
     }
 
     /// Pairs u * key + e in ciphertext form, for messages of `shape`. Dividing by the special

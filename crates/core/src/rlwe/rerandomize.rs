@@ -1,14 +1,14 @@
 //! Replies that do not show how they were computed.
 
 use super::batch::Batch;
-use super::{Ciphertext, PublicKey};
+use super::{Ciphertext, Exposure, PublicKey};
 use crate::backend::{Op, Polys, Shape};
-use crate::{Error, Fingerprint, Result, Scheme};
+use crate::{Error, Result, Scheme};
 
 impl<S: Scheme> PublicKey<S> {
-    /// Adds a fresh encryption of zero to each item of x, which has two polynomials. Do this to every
-    /// reply: without it the words are a function of the request and of the server's plaintexts, and
-    /// a result such as x - x can be read by anyone.
+    /// Adds a fresh encryption of zero to each item of x, which has two polynomials. Without it
+    /// the words are a function of the request and of the server's plaintexts, and a result such as
+    /// x - x can be read by anyone. Saving does it where a plaintext or a constant has entered.
     ///
     /// It adds about as much noise as dropping a prime, so it may follow `compact`. The noise of the
     /// computation stays, and the key's holder can see it; `rerandomize_with_flooding` covers it.
@@ -40,13 +40,16 @@ impl<S: Scheme> PublicKey<S> {
         widen: impl FnOnce(Polys) -> Result<Polys>,
     ) -> Result<Batch<S>> {
         let (context, operand) = (self.context(), x.0.operand(self.context())?);
-        let key = Fingerprint::join(self.key_fingerprint(), x.key_fingerprint())?;
+        let mut reply = x.0.clone().made_from([&self.0, &x.0].into_iter())?;
         if x.size() != 2 {
             return Err(Error::CiphertextSize { operation: "rerandomize", size: x.size(), max: 2 });
         }
         let zeros = widen(self.encrypt_zeros(Shape { polys: 1, ..x.0.shape() })?)?;
         let polys = context.engine().run(Op::Add(operand.polys, zeros))?;
         let noise = context.params().noise().rerandomized(operand.noise);
-        Ok(Batch { factor: operand.factor, noise, key, ..Batch::new(context, polys) })
+        if reply.history.exposure == Exposure::Plaintexts {
+            reply.history.exposure = Exposure::Nothing;
+        }
+        Ok(Batch { noise, blinder: None, ..reply.with(context, polys) })
     }
 }

@@ -101,7 +101,7 @@ impl<S: Scheme> Evaluator<S> {
         let mut images = self.hoist(&pair.polys, &firsts)?.into_iter();
         let noise = self.steps().model.switched_key(pair.noise, pair.level());
         let finish = |route: &Route| match route.first().and_then(|_| images.next()) {
-            Some(polys) => self.follow(Operand { polys, factor: x.factor, noise }, &route[1..]),
+            Some(polys) => self.follow(Operand { polys, noise, ..pair }, &route[1..]),
             None => Ok(x.clone()),
         };
         routes.iter().map(finish).collect()

@@ -84,7 +84,6 @@ impl<S: Scheme> SecretKey<S> {
     }
 }
 
-/// On a thread of its own: after `fork`, rayon's global pool has none left.
 fn host_engine<S: Scheme>(params: &Params<S>) -> Result<Engine> {
     Engine::new(&Cpu::with_threads(1)?, params.ring())
 }

@@ -199,8 +199,7 @@ impl Level<'_> {
     fn centre_plain(&self) -> Recipe {
         let (t, half) = (&self.t, self.t.value() / 2);
         Recipe {
-            spares_monomials: self.ring.kind() == Kind::Bfv
-                && self.q.0.iter().all(|q| t.value() < q.value()),
+            spares_monomials: self.ring.spares_monomials_under(self.q.0.len()),
             ..self.lift_plain(affine(t, 1, half), |q| linear(vec![1], q.neg(q.reduce(half))))
         }
     }

@@ -111,6 +111,13 @@ impl Ring {
         self.modulus(self.plain_basis(), 0)
     }
 
+    /// Whether a product under so many primes takes a plaintext of one term from 0 to t, and not
+    /// centred. SEAL's BFV does so if every prime is above t.
+    pub fn spares_monomials_under(&self, primes: usize) -> bool {
+        let t = self.plain_modulus().value();
+        self.kind() == Kind::Bfv && self.moduli()[..primes].iter().all(|q| t < q.value())
+    }
+
     pub fn data_primes(&self) -> usize {
         self.data
     }

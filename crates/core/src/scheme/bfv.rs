@@ -27,7 +27,7 @@ impl Rules<()> for Bfv {
     }
 
     fn message(engine: &Engine, plain: Polys) -> Result<Polys> {
-        engine.run(scale_plain(plain, engine.ring().data_primes()))
+        engine.run_secret(scale_plain(plain, engine.ring().data_primes()))
     }
 
     fn decrypt(phase: &Phase, (): ()) -> Result<Operand> {

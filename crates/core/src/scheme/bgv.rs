@@ -64,7 +64,7 @@ impl Rules<u64> for Bgv {
     fn plain_summands(steps: &Steps, x: Operand, plain: Operand) -> Result<Pair<u64>> {
         let corrected = times(steps.engine, plain.polys, x.factor as i64)?;
         let polys = lift(steps.engine, corrected, x.primes())?;
-        let plain = Operand { polys, factor: x.factor, noise: plain.noise };
+        let plain = Operand { polys, factor: x.factor, ..plain };
         Ok((x, plain))
     }
 
@@ -104,14 +104,19 @@ impl Rules<u64> for Bgv {
     }
 }
 
-/// The values of a centred plaintext under the first `primes` primes.
+/// The values of a centred plaintext under the first `primes` primes, as secret as it is.
 fn lift(engine: &Engine, input: Polys, primes: usize) -> Result<Polys> {
-    let centred = engine.run(Op::Convert { input, conversion: Conversion::CentrePlain, primes })?;
-    engine.run(Op::Forward(centred))
+    let (secrecy, conversion) = (input.secrecy(), Conversion::CentrePlain);
+    let centred = engine.run_as(Op::Convert { input, conversion, primes }, secrecy)?;
+    engine.run_as(Op::Forward(centred), secrecy)
 }
 
-fn times(engine: &Engine, polys: Polys, factor: i64) -> Result<Polys> {
-    if factor == 1 { Ok(polys) } else { engine.run(Op::times(engine.ring(), polys, factor)) }
+fn times(engine: &Engine, plain: Polys, factor: i64) -> Result<Polys> {
+    let secrecy = plain.secrecy();
+    match factor {
+        1 => Ok(plain),
+        _ => engine.run_as(Op::times(engine.ring(), plain, factor), secrecy),
+    }
 }
 
 /// Brings `high` to the level and the factor of `low`. The factor changes before the last

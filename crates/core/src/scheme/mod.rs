@@ -12,7 +12,7 @@ pub use bfv::Bfv;
 pub use bgv::Bgv;
 pub use ckks::Ckks;
 pub(crate) use phase::Phase;
-pub(crate) use steps::{Operand, Steps};
+pub(crate) use steps::{Operand, Steps, whole_bits};
 
 /// An encryption scheme. Objects carry theirs in their type, so schemes cannot be mixed.
 pub trait Scheme:
@@ -77,7 +77,8 @@ pub(crate) mod rules {
 
         fn check_factor(ring: &Ring, level: usize, factor: F) -> Result<()>;
 
-        /// An encoded plaintext in ciphertext form, ready to add to an encryption of zero.
+        /// An encoded plaintext in ciphertext form, ready to add to an encryption of zero. It is
+        /// wiped after use.
         fn message(engine: &Engine, plain: Polys) -> Result<Polys>;
 
         fn decrypt(phase: &Phase, factor: F) -> Result<Operand<F>>;

@@ -1,5 +1,5 @@
 use crate::Result;
-use crate::backend::{Conversion, Engine, Op, Polys, Secrecy};
+use crate::backend::{Conversion, Engine, Op, Polys};
 
 /// The sum of c_i s^i over a ciphertext, yet to be computed. Unrounded, it reveals the key.
 pub struct Phase<'a> {
@@ -21,7 +21,7 @@ impl Phase<'_> {
         if self.engine.ring().keeps_values() {
             self.engine.run_secret(Op::Inverse(self.values()?))
         } else {
-            self.keyed_sum(None, Secrecy::Secret)
+            self.keyed_sum(None)
         }
     }
 
@@ -30,15 +30,15 @@ impl Phase<'_> {
         let conversion = Conversion::RoundToPlain;
         if self.engine.ring().keeps_values() {
             let primes = self.ciphertext.shape().basis.rows();
-            self.engine.run(Op::Convert { input: self.coefficients()?, conversion, primes })
+            self.engine.run_secret(Op::Convert { input: self.coefficients()?, conversion, primes })
         } else {
-            self.keyed_sum(Some(conversion), Secrecy::Public)
+            self.keyed_sum(Some(conversion))
         }
     }
 
-    fn keyed_sum(&self, conversion: Option<Conversion>, secrecy: Secrecy) -> Result<Polys> {
+    fn keyed_sum(&self, conversion: Option<Conversion>) -> Result<Polys> {
         let ((addend, input), key) = (self.parts(), self.powers.clone());
-        self.engine.run_as(Op::KeyedSum { input, key, addend, conversion }, secrecy)
+        self.engine.run_secret(Op::KeyedSum { input, key, addend, conversion })
     }
 
     fn parts(&self) -> (Polys, Polys) {

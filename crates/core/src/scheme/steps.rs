@@ -11,12 +11,19 @@ pub struct Operand<F> {
     pub(crate) polys: Polys,
     pub(crate) factor: F,
     pub(crate) noise: Estimate,
+    /// The bits of a CKKS scale that products have added, and that a rescale can take without loss.
+    /// It is 0 where nothing is known. Unlike the noise, it steers the steps of a call.
+    pub(crate) slack: u16,
 }
 
 impl<F> Operand<F> {
     /// One whose noise is unknown.
     pub(crate) fn new(polys: Polys, factor: F) -> Self {
-        Self { polys, factor, noise: Estimate::UNKNOWN }
+        Self { polys, factor, noise: Estimate::UNKNOWN, slack: 0 }
+    }
+
+    pub(crate) fn with_slack(self, slack: u16) -> Self {
+        Self { slack, ..self }
     }
 
     pub(crate) fn size(&self) -> usize {
@@ -52,14 +59,14 @@ impl Steps<'_> {
         self.ring().moduli()[level].value()
     }
 
-    /// The estimate comes second, so that a GPU works meanwhile.
+    /// The estimate comes second, so that a GPU works meanwhile. The result has no slack.
     pub(crate) fn run<F>(
         &self,
         op: Op,
         factor: F,
         noise: impl FnOnce(&Model) -> Estimate,
     ) -> Result<Operand<F>> {
-        Ok(Operand { polys: self.engine.run(op)?, factor, noise: noise(self.model) })
+        Ok(Operand { polys: self.engine.run(op)?, factor, noise: noise(self.model), slack: 0 })
     }
 
     /// Divides by the last prime. The result has this factor.
@@ -70,7 +77,12 @@ impl Steps<'_> {
             true => Op::Divide { input, conversion },
             false => Op::Convert { input, conversion, primes: level + 1 },
         };
-        self.run(op, factor, |model| model.divided(x.noise, level, size))
+        let quotient = self.run(op, factor, |model| model.divided(x.noise, level, size))?;
+        Ok(quotient.with_slack(self.slack_after_division(x.slack, level)))
+    }
+
+    pub(crate) fn slack_after_division(&self, slack: u16, level: usize) -> u16 {
+        slack.saturating_sub(whole_bits(self.last_prime(level) as f64))
     }
 
     /// The product with an integer, under the same factor.
@@ -90,7 +102,7 @@ impl Steps<'_> {
         element: Option<u32>,
     ) -> Result<Operand<F>> {
         let (level, op) = (x.level(), Op::SwitchKey { input: x.polys, key, element });
-        self.run(op, x.factor, |model| model.switched_key(x.noise, level))
+        Ok(self.run(op, x.factor, |model| model.switched_key(x.noise, level))?.with_slack(x.slack))
     }
 
     /// Replaces the operand at the higher level, if there is one, by `lower(higher, other)`.
@@ -111,6 +123,11 @@ impl Steps<'_> {
             Ok((x, y))
         }
     }
+}
+
+/// log2 of a ratio of scales, rounded, and at least 0.
+pub(crate) fn whole_bits(ratio: f64) -> u16 {
+    ratio.log2().round() as u16
 }
 
 impl Op {

@@ -11,7 +11,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::outcome::{self, Outcome};
-use crate::{Error, Result, lock};
+use crate::{Error, Result, lock, process_id};
 
 /// A thread ends once it has had no work for this long.
 const IDLE_TIME: Duration = Duration::from_secs(5);
@@ -31,6 +31,8 @@ struct Shared {
 
 #[derive(Default)]
 struct State {
+    /// The one that has these jobs and threads.
+    process: u32,
     jobs: VecDeque<Job>,
     threads: usize,
     idle_threads: usize,
@@ -60,6 +62,11 @@ impl Workers {
         let span = tracing::Span::current();
         let (runner, outcome) = outcome::defer(move || span.in_scope(work));
         let mut state = lock(&self.0.state);
+        if state.process != process_id() {
+            // A parent's jobs are neither run nor dropped: that would wake its tasks.
+            let fresh = State { process: process_id(), ..State::default() };
+            std::mem::forget(std::mem::replace(&mut *state, fresh));
+        }
         if state.jobs.len() >= state.idle_threads && state.threads < *self.0.most_threads {
             let shared = self.0.clone();
             match thread::Builder::new().name(self.0.name.into()).spawn(move || shared.serve()) {

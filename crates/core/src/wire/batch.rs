@@ -2,20 +2,25 @@
 
 use std::any::Any;
 
-use zeroize::Zeroize;
-
 use super::bits::{pack, packed_len, unpack, width};
 use super::error::{invalid, malformed};
+use super::notes::Notes;
 use super::reader::Reader;
 use super::writer::Writer;
 use super::{FormatError, SchemeKind};
+use crate::arith::Wiped;
 use crate::backend::validate::MAX_POLYS;
 use crate::backend::{Axis, Distribution, Op, Secrecy, Seed, Shape, zeroed_words};
+use crate::integers::Norm;
 use crate::noise::Estimate;
+use crate::rlwe::Origin;
 use crate::rlwe::batch::Batch;
 use crate::rns::{Basis, Ring};
 use crate::scheme::rules::{Rules, RulesOf};
-use crate::{Context, Params, Result, Scheme};
+use crate::{Context, Params, Plaintext, Result, Scheme};
+
+const SEEDED: u8 = 1;
+const NOTED: u8 = 2;
 
 /// What a batch stands for, which decides the shapes that it may have.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,9 +34,15 @@ pub(super) fn write_batch<S: Scheme>(out: &mut Writer, batch: &Batch<S>, role: R
     batch.polys.check_computed()?;
     let (shape, ring) = (batch.shape(), batch.context.ring());
     out.count(shape.batch)?;
-    out.bytes(&[shape.polys as u8, shape.basis.rows() as u8, batch.mask_seed.is_some().into()]);
+    let notes = Notes::of(batch);
+    let flags = u8::from(batch.mask_seed.is_some()) * SEEDED + u8::from(notes.is_some()) * NOTED;
+    out.bytes(&[shape.polys as u8, shape.basis.rows() as u8, flags]);
     out.word(factor_bits(batch.factor));
-    out.bytes(&batch.noise.to_bytes());
+    let noise = if batch.history.has_exact_estimate { batch.noise.rounded() } else { batch.noise };
+    out.bytes(&noise.to_bytes());
+    if let Some(notes) = notes {
+        notes.write(out);
+    }
     let stored = match &batch.mask_seed {
         Some(seed) => {
             out.bytes(seed.expose_bytes());
@@ -40,7 +51,7 @@ pub(super) fn write_batch<S: Scheme>(out: &mut Writer, batch: &Batch<S>, role: R
         None => batch.polys.clone(),
     };
     let mut bytes = out.space(stored_len(ring, stored.shape()))?;
-    let mut words = batch.context.engine().download(&stored)?;
+    let mut words = Wiped(batch.context.engine().download(&stored)?);
     if role == Role::Ciphertext && batch.mask_seed.is_none() {
         check_unreadable(&words, shape.polys, shape.basis.rows() * ring.n())?;
     }
@@ -49,10 +60,15 @@ pub(super) fn write_batch<S: Scheme>(out: &mut Writer, batch: &Batch<S>, role: R
         pack(width, row, packed);
         bytes = rest;
     }
-    if stored.secrecy() == Secrecy::Secret {
-        words.zeroize();
-    }
+    spare_if_public(&mut words, stored.secrecy());
     Ok(())
+}
+
+/// Keys and ciphertexts are large, and need no wiping.
+fn spare_if_public(words: &mut Wiped<u64>, secrecy: Secrecy) {
+    if secrecy == Secrecy::Public {
+        words.0.clear();
+    }
 }
 
 /// The result names no key.
@@ -61,14 +77,31 @@ pub(super) fn read_batch<S: Scheme>(
     context: &Context<S>,
     role: Role,
 ) -> Result<Batch<S>> {
+    read_inspected(body, context, role, |_| {})
+}
+
+/// `inspect` sees the stored words, once they are known to be reduced.
+fn read_inspected<S: Scheme>(
+    body: &mut Reader<'_>,
+    context: &Context<S>,
+    role: Role,
+    inspect: impl FnOnce(&[u64]),
+) -> Result<Batch<S>> {
     let (ring, engine) = (context.ring(), context.engine());
-    let (items, [polys, rows, seeded]) = (body.count()?, body.array()?.map(usize::from));
+    let (items, [polys, rows, flags]) = (body.count()?, body.array()?);
+    let (polys, rows, seeded) = (polys.into(), rows.into(), usize::from(flags & SEEDED));
     let shape = checked_shape(context, role, items, polys, rows)?;
     let factor = match role.has_level::<S>() {
         true => read_factor(body, context.params(), rows - 1)?,
         false => read_unit::<S>(body)?,
     };
-    let noise = Estimate::from_bytes(ring.kind(), body.array()?)
+    if flags > SEEDED | NOTED {
+        return Err(invalid("byte of a batch's flags", flags, "0 to 3"));
+    }
+    let estimate = body.array()?;
+    let notes = (flags & NOTED != 0).then(|| Notes::read(body)).transpose()?;
+    let Notes { history, slack, inputs } = notes.unwrap_or_default();
+    let noise = Estimate::from_bytes(ring.kind(), estimate, inputs)
         .filter(|noise| !(noise.is_known() && matches!(role, Role::Key { .. })))
         .ok_or(malformed("its estimate of the noise is none that it could have"))?;
     let mask_seed = match (seeded, polys) {
@@ -80,20 +113,37 @@ pub(super) fn read_batch<S: Scheme>(
     let stored = Shape { polys: polys - seeded, ..shape };
     let mut bytes = body.bytes(stored_len(ring, stored))?;
     body.claim(shape.rows(), 8 * ring.n())?;
-    let mut words = zeroed_words(stored.rows().saturating_mul(ring.n()))?;
+    let mut words = Wiped(zeroed_words(stored.rows().saturating_mul(ring.n()))?);
     for (row, width) in words.chunks_exact_mut(ring.n()).zip(widths(ring, shape.basis).cycle()) {
         let (packed, rest) = bytes.split_at(packed_len(width, ring.n()));
         unpack(width, packed, row);
         bytes = rest;
     }
-    let mut polys = engine.upload(role.name(), &words, stored, Secrecy::Public)?;
+    let secrecy = if role == Role::Plaintext { Secrecy::Secret } else { Secrecy::Public };
+    let mut polys = engine.upload(role.name(), &words, stored, secrecy)?;
+    inspect(&words);
+    spare_if_public(&mut words, secrecy);
     drop(words);
     if let Some(seed) = mask_seed.clone() {
         let distribution = Distribution::Uniform;
         let mask = engine.run(Op::Sample { distribution, seed, shape: stored })?;
         polys = engine.run(Op::Join { parts: vec![polys, mask], axis: Axis::Polys })?;
     }
-    Ok(Batch { factor, noise, mask_seed, ..Batch::new(context, polys) })
+    Ok(Batch { factor, noise, slack, history, mask_seed, ..Batch::new(context, polys) })
+}
+
+/// One that was not made from slots gets its norm back.
+pub(super) fn read_plaintext<S: Scheme>(
+    body: &mut Reader<'_>,
+    context: &Context<S>,
+) -> Result<Plaintext<S>> {
+    let (ring, mut norm) = (context.ring(), None);
+    let batch = read_inspected(body, context, Role::Plaintext, |words| {
+        let is_exact = SchemeKind::of::<S>() != SchemeKind::Ckks;
+        norm = is_exact.then(|| Norm::of(words, ring.n(), ring.plain_modulus().value()));
+    })?;
+    let norm = norm.filter(|_| !batch.noise.is_known());
+    Ok(Plaintext(batch, norm.map_or(Origin::Other, Origin::Coefficients)))
 }
 
 impl Role {

@@ -9,6 +9,7 @@ use crate::{Error, Params, Result, Scheme};
 
 const FIRST_INTEGER_CODE: u8 = 64;
 const FIRST_CKKS_CODE: u8 = 128;
+const FIRST_CODE_OF_VERSION_2: u8 = 134;
 
 /// Codes are forever: a new call takes a new one.
 fn code(call: &Call) -> u8 {
@@ -38,14 +39,18 @@ fn code(call: &Call) -> u8 {
         Call::Rescale => 128,
         Call::MultiplyPlainNoRescale => 129,
         Call::AddConstant(_) => 130,
-        Call::MultiplyConstant(_) => 131,
+        Call::MultiplyCoefficient(_) => 131,
         Call::Compact(_) => 132,
         Call::WithScale(_) => 133,
+        Call::MultiplyConstant(_) => 134,
     }
 }
 
 pub(super) fn write_call(out: &mut Writer, call: &Call) -> Result<()> {
     out.bytes(&[code(call)]);
+    if code(call) >= FIRST_CODE_OF_VERSION_2 {
+        out.needs_version_2();
+    }
     let signed = |out: &mut Writer, value: &i64| {
         out.word(*value as u64);
         Ok(())
@@ -59,6 +64,7 @@ pub(super) fn write_call(out: &mut Writer, call: &Call) -> Result<()> {
         Call::ApplyGaloisHoisted(elements) => out.list(elements, element),
         Call::AddConstant(x)
         | Call::MultiplyConstant(x)
+        | Call::MultiplyCoefficient(x)
         | Call::Compact(x)
         | Call::WithScale(x) => signed(out, &(x.to_bits() as i64)),
         _ => Ok(()),
@@ -72,6 +78,8 @@ pub(super) fn read_call<S: Scheme>(body: &mut Reader<'_>, params: &Params<S>) ->
     let is_approximate = SchemeKind::of::<S>() == SchemeKind::Ckks;
     if code >= FIRST_INTEGER_CODE && is_approximate != (code >= FIRST_CKKS_CODE) {
         return Err(unknown());
+    } else if code >= FIRST_CODE_OF_VERSION_2 {
+        body.needs_version_2();
     }
     Ok(match code {
         1 => Call::Add,
@@ -99,9 +107,10 @@ pub(super) fn read_call<S: Scheme>(body: &mut Reader<'_>, params: &Params<S>) ->
         128 => Call::Rescale,
         129 => Call::MultiplyPlainNoRescale,
         130 => Call::AddConstant(real(body)?),
-        131 => Call::MultiplyConstant(real(body)?),
+        131 => Call::MultiplyCoefficient(real(body)?),
         132 => Call::Compact(real(body)?),
         133 => Call::WithScale(scale(body)?),
+        134 => Call::MultiplyConstant(real(body)?),
         _ => return Err(unknown()),
     })
 }

@@ -94,6 +94,16 @@ pub enum FormatError {
         /// The first such item, from 0.
         item: usize,
     },
+    /// From saving a ciphertext that a plaintext or a constant has entered. Whoever holds it and
+    /// the inputs could work that out, and the library could not re-randomise it.
+    #[error("the result would reveal what it was computed with, since {cause}; {fix}")]
+    #[non_exhaustive]
+    RevealingCiphertext {
+        /// Why it could not be re-randomised.
+        cause: &'static str,
+        /// What to do before saving it.
+        fix: &'static str,
+    },
     /// The reader of `read_from` or the writer of `write_to` failed, perhaps inside an object.
     #[error("{reason}")]
     Io {

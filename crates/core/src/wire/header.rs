@@ -8,7 +8,7 @@ use crate::{Fingerprint, Params, Result, Scheme};
 
 /// No text starts so, and a transfer that changes line ends breaks it.
 const MAGIC: [u8; 8] = *b"\x89CYCLO\r\n";
-const VERSION: u16 = 1;
+const VERSIONS: std::ops::RangeInclusive<u16> = 1..=2;
 const SEEDED: u8 = 1;
 const RELINEARIZATION: u8 = 2;
 
@@ -26,6 +26,7 @@ const RELINEARIZATION: u8 = 2;
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Header {
+    pub(super) version: u16,
     pub(super) kind: ObjectKind,
     pub(super) scheme: SchemeKind,
     pub(super) items: usize,
@@ -74,9 +75,9 @@ impl Header {
         body_of(&header, object).map(|_| header)
     }
 
-    /// The version of the format.
+    /// The version of the format: the earliest that can hold the object.
     pub fn version(&self) -> u16 {
-        VERSION
+        self.version
     }
 
     /// The type of the object.
@@ -135,9 +136,10 @@ impl Header {
         self.has_relinearization
     }
 
-    /// Of one item without a key or a level. The writer fills in the length.
+    /// Of one item without a key or a level. The writer fills in the length and the version.
     pub(super) fn new<S: Scheme>(kind: ObjectKind, params: &Params<S>) -> Self {
         Self {
+            version: 1,
             kind,
             scheme: SchemeKind::of::<S>(),
             items: 1,
@@ -157,7 +159,7 @@ impl Header {
             + u8::from(self.has_relinearization) * RELINEARIZATION;
         let mut bytes = [
             &MAGIC[..],
-            &VERSION.to_le_bytes(),
+            &self.version.to_le_bytes(),
             &[self.kind as u8, self.scheme as u8],
             &(self.items as u32).to_le_bytes(),
             &self.stored_len.to_le_bytes(),
@@ -191,7 +193,7 @@ impl Header {
 
     fn parse(fields: &mut Reader<'_>) -> Result<Self> {
         let version = u16::from_le_bytes(fields.array()?);
-        if version != VERSION {
+        if !VERSIONS.contains(&version) {
             return Err(FormatError::UnsupportedVersion { version }.into());
         }
         let [kind, scheme] = fields.array()?;
@@ -207,6 +209,7 @@ impl Header {
             return Err(invalid("byte of flags", flags, "0 to 3"));
         }
         Ok(Self {
+            version,
             kind: ObjectKind::from_code(kind).ok_or_else(|| invalid("kind", kind, "1 to 7"))?,
             scheme: SchemeKind::from_code(scheme)
                 .ok_or_else(|| invalid("scheme", scheme, "1 to 3"))?,

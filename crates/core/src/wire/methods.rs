@@ -1,5 +1,6 @@
 //! The public methods of the objects that live in a context.
 
+use std::borrow::Cow;
 use std::io::{Read, Write};
 
 use serde::{Serialize, Serializer};
@@ -23,9 +24,15 @@ pub trait Object: Stored<<Self as Object>::Scheme> {
 
 /// It cannot be named outside the crate.
 #[doc(hidden)]
-pub trait Stored<S: Scheme>: Sized {
+pub trait Stored<S: Scheme>: Clone {
     #[doc(hidden)]
     const KIND: ObjectKind;
+
+    /// What is saved in its place.
+    #[doc(hidden)]
+    fn to_save(&self) -> Result<Cow<'_, Self>> {
+        Ok(Cow::Borrowed(self))
+    }
 
     #[doc(hidden)]
     fn header(&self) -> Header;
@@ -42,6 +49,10 @@ pub trait Stored<S: Scheme>: Sized {
 }
 
 pub(super) fn save<T: Object>(object: &T) -> Result<Vec<u8>> {
+    save_as_is(&*object.to_save()?)
+}
+
+pub(super) fn save_as_is<T: Object>(object: &T) -> Result<Vec<u8>> {
     let mut out = Writer::new();
     object.write_body(&mut out)?;
     Ok(out.finish(object.header()))
@@ -54,8 +65,8 @@ pub(super) fn load<T: Object>(
 ) -> Result<T> {
     let (header, mut body) = wanted::<T>(context, limits).open(bytes)?;
     let object = T::read_body(&mut body, context, header.key)?;
-    body.finish()?;
-    header.check_describes(object.header()).map(|()| object)
+    let version = body.finish()?;
+    header.check_describes(Header { version, ..object.header() }).map(|()| object)
 }
 
 fn wanted<T: Object>(context: &Context<T::Scheme>, limits: Limits) -> Wanted<'_, T::Scheme> {
@@ -123,11 +134,15 @@ macro_rules! objects {
 }
 
 objects! {
-    /// A decrypted CKKS plaintext, with its ciphertext, reveals the secret key. Share only those
+    /// Decrypted CKKS plaintexts, with their ciphertexts, tell of the secret key. Share only those
     /// from `decrypt_with_noise`.
     Plaintext,
     /// What a [`KeyHolder`](crate::KeyHolder) has just encrypted takes half the room of any other
     /// ciphertext. One that anyone could read, such as x - x, is refused.
+    ///
+    /// One that [a plaintext or a constant has entered](Self::needs_rerandomization) is re-randomised,
+    /// so its bytes differ each time. With only an evaluation key at hand it may come back at a lower
+    /// level. If there is no key for it, the error names the fix.
     Ciphertext,
     /// A seed stands in for half of a key that was generated here.
     PublicKey,

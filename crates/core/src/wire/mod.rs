@@ -42,6 +42,7 @@ mod header;
 mod kinds;
 mod limits;
 mod methods;
+mod notes;
 mod objects;
 mod packed;
 mod params;

@@ -1,8 +1,10 @@
 //! The bodies that are made of batches.
 
-use super::batch::{Role, read_batch, write_batch};
+use std::borrow::Cow;
+
+use super::batch::{Role, read_batch, read_plaintext, write_batch};
 use super::error::invalid;
-use super::methods::Stored;
+use super::methods::{Stored, save_as_is};
 use super::reader::Reader;
 use super::writer::Writer;
 use super::{Header, ObjectKind};
@@ -31,12 +33,16 @@ impl<S: Scheme> Stored<S> for Plaintext<S> {
         context: &Context<S>,
         _: Option<Fingerprint>,
     ) -> Result<Self> {
-        read_batch(body, context, Role::Plaintext).map(Self)
+        read_plaintext(body, context)
     }
 }
 
 impl<S: Scheme> Stored<S> for Ciphertext<S> {
     const KIND: ObjectKind = ObjectKind::Ciphertext;
+
+    fn to_save(&self) -> Result<Cow<'_, Self>> {
+        self.concealed()
+    }
 
     fn header(&self) -> Header {
         Header { polys: self.size(), ..header_of(Self::KIND, &self.0, Role::Ciphertext) }
@@ -52,6 +58,22 @@ impl<S: Scheme> Stored<S> for Ciphertext<S> {
         key: Option<Fingerprint>,
     ) -> Result<Self> {
         Ok(Self(Batch { key, ..read_batch(body, context, Role::Ciphertext)? }))
+    }
+}
+
+/// Saving without re-randomising.
+impl<S: Scheme> Ciphertext<S> {
+    /// [`to_bytes`](Self::to_bytes) for a checkpoint, or for a party that knows the plaintexts and
+    /// constants anyway. The words stay as they are, and once loaded it
+    /// [needs re-randomising](Self::needs_rerandomization) if it does now.
+    pub fn to_bytes_unblinded(&self) -> Result<Vec<u8>> {
+        save_as_is(self)
+    }
+
+    /// [`to_bytes_unblinded`](Self::to_bytes_unblinded) in version 1 of the format, for a reader that
+    /// knows no other. That version cannot record what a ciphertext exposes.
+    pub fn to_bytes_version_1(&self) -> Result<Vec<u8>> {
+        save_as_is(&self.without_history())
     }
 }
 
@@ -71,7 +93,7 @@ impl<S: Scheme> Stored<S> for PublicKey<S> {
         context: &Context<S>,
         key: Option<Fingerprint>,
     ) -> Result<Self> {
-        Ok(Self(Batch { key, ..read_batch(body, context, PUBLIC_KEY)? }))
+        Self::checked(Batch { key, ..read_batch(body, context, PUBLIC_KEY)? })
     }
 }
 

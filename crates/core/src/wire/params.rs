@@ -10,6 +10,7 @@ use super::packed::{deserialize_bytes, serialize_bytes};
 use super::reader::Reader;
 use super::writer::Writer;
 use super::{Header, Limits, ObjectKind, SchemeKind};
+use crate::params::{Bounds, Range};
 use crate::{Params, Result, Scheme};
 
 /// For each modulus and coefficient: a root and its quotient, in both directions.
@@ -25,6 +26,10 @@ impl<S: Scheme> Params<S> {
             &[self.primes().len(), self.special_primes(), self.digit_size()].map(|x| x as u8),
         );
         self.primes().iter().for_each(|&prime| out.word(prime));
+        if let Some(range) = self.range() {
+            out.needs_version_2();
+            range_words(range).into_iter().for_each(|word| out.word(word));
+        }
         Ok(out.finish(Header::new(ObjectKind::Params, self)))
     }
 
@@ -42,11 +47,12 @@ impl<S: Scheme> Params<S> {
     /// [`Limits::allow_insecure`].
     pub fn from_bytes_with(bytes: &[u8], limits: Limits) -> Result<Self> {
         let (header, mut body) = wanted::<S>(limits).open(bytes)?;
-        let params = read_body(&mut body, header.degree)?;
+        let params = read_body(&mut body, header)?;
         // No table is built before a context needs it.
         body.claim(params.ring().moduli().len(), TABLE_BYTES * params.degree())?;
-        body.finish()?;
-        header.check_describes(Header::new(ObjectKind::Params, &params)).map(|()| params)
+        let version = body.finish()?;
+        let actual = Header { version, ..Header::new(ObjectKind::Params, &params) };
+        header.check_describes(actual).map(|()| params)
     }
 
     /// Loads the next object of `reader`, and takes no byte after it.
@@ -75,10 +81,17 @@ impl<'de, S: Scheme> Deserialize<'de> for Params<S> {
     }
 }
 
-fn read_body<S: Scheme>(body: &mut Reader<'_>, degree: usize) -> Result<Params<S>> {
+fn read_body<S: Scheme>(body: &mut Reader<'_>, header: Header) -> Result<Params<S>> {
     let (plain, [count, special, digit_size]) = (body.word()?, body.array()?.map(usize::from));
     let primes = (0..count).map(|_| body.word()).collect::<Result<Vec<_>>>()?;
-    let mut builder = Params::builder().degree(degree).primes(primes).with_plain(plain);
+    let mut builder = Params::builder().degree(header.degree).primes(primes).with_plain(plain);
+    let range = (header.version > 1).then(|| read_range(body)).transpose()?;
+    if let Some(range) = range {
+        builder = builder.with_bounds(match SchemeKind::of::<S>() {
+            SchemeKind::Ckks => Bounds::of(range),
+            _ => Bounds { largest_value: Some(range.result.floor()), ..Bounds::default() },
+        });
+    }
     if special > 1 || digit_size > 1 {
         builder = builder.hybrid_layout(special, digit_size);
     }
@@ -86,9 +99,22 @@ fn read_body<S: Scheme>(body: &mut Reader<'_>, degree: usize) -> Result<Params<S
         builder = builder.allow_insecure();
     }
     let params = builder.build()?;
+    if params.range().map(range_words) != range.map(range_words) {
+        return Err(malformed("its range of values is none that it could have"));
+    }
     let built = (plain_or_zero(&params), params.special_primes(), params.digit_size());
     let misfit = malformed("its plain modulus or its layout of keys is none that it could have");
     (built == (plain, special, digit_size)).then_some(params).ok_or(misfit)
+}
+
+fn read_range(body: &mut Reader<'_>) -> Result<Range> {
+    body.needs_version_2();
+    let mut size = || body.word().map(f64::from_bits);
+    Ok(Range { input: size()?, precise_input: size()?, result: size()? })
+}
+
+fn range_words(Range { input, precise_input, result }: Range) -> [u64; 3] {
+    [input, precise_input, result].map(f64::to_bits)
 }
 
 fn plain_or_zero<S: Scheme>(params: &Params<S>) -> u64 {

@@ -1,7 +1,7 @@
 //! A stored program: its inputs, plaintexts, steps and outputs.
 
 use super::batch::{
-    Role, checked_basis, checked_size, factor_bits, read_batch, read_factor, write_batch,
+    Role, checked_basis, checked_size, factor_bits, read_factor, read_plaintext, write_batch,
 };
 use super::calls::{arity, read_call, takes_plaintext, write_call};
 use super::error::invalid;
@@ -42,8 +42,7 @@ impl<S: Scheme> Stored<S> for Program<S> {
     ) -> Result<Self> {
         let params = context.params();
         let inputs = body.list(|body| read_input(body, params))?;
-        let plaintexts =
-            body.list(|body| read_batch(body, context, Role::Plaintext).map(Plaintext))?;
+        let plaintexts = body.list(|body| read_plaintext(body, context))?;
         let (mut values, mut calls) = (inputs.len(), 0);
         let steps = body.list(|body| {
             let step = read_step(body, params, values, plaintexts.len())?;

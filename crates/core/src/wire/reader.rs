@@ -9,11 +9,17 @@ pub struct Reader<'a> {
     rest: &'a [u8],
     pub(super) limits: Limits,
     memory: u64,
+    /// The earliest that has all the fields so far.
+    version: u16,
 }
 
 impl<'a> Reader<'a> {
     pub(super) fn new(body: &'a [u8], limits: Limits) -> Self {
-        Self { rest: body, limits, memory: 0 }
+        Self { rest: body, limits, memory: 0, version: 1 }
+    }
+
+    pub(super) fn needs_version_2(&mut self) {
+        self.version = 2;
     }
 
     pub(super) fn bytes(&mut self, len: usize) -> Result<&'a [u8]> {
@@ -52,8 +58,9 @@ impl<'a> Reader<'a> {
         self.limits.check_memory(self.memory)
     }
 
-    pub(super) fn finish(self) -> Result<()> {
+    /// The version that the header must have.
+    pub(super) fn finish(self) -> Result<u16> {
         let surplus = malformed("its body goes on after its last field");
-        self.rest.is_empty().then_some(()).ok_or(surplus)
+        self.rest.is_empty().then_some(self.version).ok_or(surplus)
     }
 }

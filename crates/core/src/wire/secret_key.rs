@@ -85,7 +85,6 @@ fn residues<S: Scheme>(params: &Params<S>, packed: &[u8]) -> Result<Zeroizing<Ve
     Ok(words)
 }
 
-/// On the calling thread: after `fork`, rayon's global pool has none left.
 fn transformed<S: Scheme>(
     params: &Params<S>,
     transform: fn(Polys) -> Op,

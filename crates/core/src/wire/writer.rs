@@ -4,15 +4,23 @@ use super::frame::{CHECKSUM_LEN, checksum};
 use crate::{Error, Result};
 
 /// An object in the making: room for its header, and the fields so far.
-pub struct Writer(Vec<u8>);
+pub struct Writer {
+    bytes: Vec<u8>,
+    /// The earliest that has all the fields so far.
+    version: u16,
+}
 
 impl Writer {
     pub(super) fn new() -> Self {
-        Self(vec![0; Header::LEN])
+        Self { bytes: vec![0; Header::LEN], version: 1 }
+    }
+
+    pub(super) fn needs_version_2(&mut self) {
+        self.version = 2;
     }
 
     pub(super) fn bytes(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
+        self.bytes.extend_from_slice(bytes);
     }
 
     /// A count or an index, of 32 bits.
@@ -37,16 +45,19 @@ impl Writer {
 
     /// So many zeros, to write over. If they end the body they are not moved again.
     pub(super) fn space(&mut self, len: usize) -> Result<&mut [u8]> {
-        let start = self.0.len();
-        self.0.try_reserve(len + CHECKSUM_LEN).map_err(|_| Error::OutOfMemory { bytes: len })?;
-        self.0.resize(start + len, 0);
-        Ok(&mut self.0[start..])
+        let start = self.bytes.len();
+        self.bytes
+            .try_reserve(len + CHECKSUM_LEN)
+            .map_err(|_| Error::OutOfMemory { bytes: len })?;
+        self.bytes.resize(start + len, 0);
+        Ok(&mut self.bytes[start..])
     }
 
     pub(super) fn finish(mut self, header: Header) -> Vec<u8> {
-        self.bytes(&checksum(header.kind, &self.0[Header::LEN..]));
-        let header = Header { stored_len: self.0.len() as u64, ..header };
-        self.0[..Header::LEN].copy_from_slice(&header.to_bytes());
-        self.0
+        self.bytes(&checksum(header.kind, &self.bytes[Header::LEN..]));
+        let header =
+            Header { stored_len: self.bytes.len() as u64, version: self.version, ..header };
+        self.bytes[..Header::LEN].copy_from_slice(&header.to_bytes());
+        self.bytes
     }
 }

@@ -74,12 +74,14 @@ fn params_for(
         }
         Ok(vec![evaluator.multiply_plain(&x, &mask)?])
     })?;
+    // The leaves bound every margin, so nothing can overflow, and a schema declares no range.
     let intent = Params::intent().program(&stand_in).largest_value(1 << forest.range_bits);
+    let intent = intent.guard_bits(0);
     loop {
         let headroom = FLOOD_BITS + degree.ilog2() + FLOOD_OVERHEAD;
         let params = intent.clone().slots(degree).headroom(headroom).choose()?;
         if params.degree() == degree {
-            return Ok(params);
+            return Ok(params.without_range());
         }
         degree = params.degree();
     }

@@ -14,25 +14,23 @@ mod pointwise;
 mod pool;
 mod run;
 mod sample;
+mod threads;
 mod view;
 
 use std::fmt;
 use std::sync::Arc;
 
-use rayon::ThreadPool;
-
 use self::job::Job;
 use self::plan::Plans;
 use self::pool::{Block, Pool, Tenancy};
+use self::threads::Threads;
+pub use self::threads::on_live_pool;
 use self::view::View;
 use super::{Backend, Buffer, Memory, Secrecy, Stream, Task, Transforms};
 use crate::rns::Ring;
 use crate::simd::Path;
 use crate::transform::Spec;
 use crate::{Error, Result};
-
-/// Each idle thread of a pool looks for work at every other, so a pool of many more stalls the host.
-const MOST_THREADS: usize = 1024;
 
 /// The pure-Rust backend. Operations finish before they return.
 #[derive(Clone)]
@@ -41,23 +39,6 @@ pub struct Cpu {
     path: Result<Path>,
     threads: Threads,
     pool: Arc<Pool>,
-}
-
-#[derive(Clone)]
-enum Threads {
-    Caller,
-    CallersPool,
-    Own(Arc<ThreadPool>),
-}
-
-impl Threads {
-    fn count(&self) -> usize {
-        match self {
-            Self::Caller => 1,
-            Self::CallersPool => rayon::current_num_threads(),
-            Self::Own(pool) => pool.current_num_threads(),
-        }
-    }
 }
 
 impl Cpu {
@@ -69,18 +50,7 @@ impl Cpu {
     /// Computes on a pool of its own, with one thread per core if `threads` is 0. A single thread
     /// is the caller's.
     pub fn with_threads(threads: usize) -> Result<Self> {
-        if threads > MOST_THREADS {
-            let (variable, expected) = ("the number of threads", "at most 1024");
-            return Err(Error::InvalidSetting { variable, value: threads.to_string(), expected });
-        }
-        let failure =
-            |error: rayon::ThreadPoolBuildError| Error::NoThread { reason: error.to_string() };
-        let builder = rayon::ThreadPoolBuilder::new().num_threads(threads);
-        let threads = match threads {
-            1 => Threads::Caller,
-            _ => Threads::Own(Arc::new(builder.build().map_err(failure)?)),
-        };
-        Ok(Self { threads, ..Self::new() })
+        Ok(Self { threads: Threads::own(threads)?, ..Self::new() })
     }
 
     /// A backend on the same threads for each vector path of this processor, and last the portable
@@ -172,12 +142,8 @@ impl Stream for CpuStream {
         let mut out = pool.take(shape.rows().saturating_mul(ring.n()), secrecy)?.poisoned();
         let spreads = run::is_worth_spreading(&op, shape, ring.n()) && self.threads.count() > 1;
         let job = Job { ring, path: self.path, pool, plans: &self.plans, secrecy, spreads };
-        match &self.threads {
-            Threads::Own(threads) if spreads => {
-                threads.install(|| run::run(&job, &op, shape, &mut out))?
-            }
-            _ => run::run(&job, &op, shape, &mut out)?,
-        }
+        let mut run = || run::run(&job, &op, shape, &mut out);
+        if spreads { self.threads.install(run)? } else { run() }?;
         out.secrecy = task.secrecy();
         Ok(Arc::new(out))
     }

@@ -7,7 +7,8 @@ mod trial;
 pub use relax::Demand;
 
 use super::builder::DEGREES;
-use super::{Params, Security};
+use super::range::{INTEGER_GUARD_BITS, at_least};
+use super::{Bounds, Params, REAL_GUARD_BITS, Security};
 use crate::rns::Kind;
 use crate::scheme::rules::{Rules, RulesOf};
 use crate::{Ckks, IntegerScheme, Needs, ParamsError, Program, Result, Scheme};
@@ -19,7 +20,7 @@ use crate::{Ckks, IntegerScheme, Needs, ParamsError, Program, Result, Scheme};
 /// use cyclotome_core::{Bfv, Ckks, Params};
 ///
 /// let exact = Params::<Bfv>::intent().depth(3).largest_value(30_000).slots(5000).choose()?;
-/// assert_eq!((exact.degree(), exact.plain_modulus()), (8192, 65537));
+/// assert_eq!((exact.degree(), exact.largest_value()), (8192, Some(30_000)));
 ///
 /// let approximate = Params::<Ckks>::intent().depth(2).largest_value(100.0).precision(10).choose()?;
 /// assert_eq!(approximate.degree(), 8192);
@@ -36,6 +37,7 @@ pub struct Intent<S: Scheme> {
     security: Security,
     largest_value: Option<f64>,
     largest_input: Option<f64>,
+    guard_bits: u32,
     /// The headroom, or in CKKS the precision.
     spare_bits: u32,
 }
@@ -50,6 +52,7 @@ struct Blocks<S: Scheme> {
 
 impl<S: Scheme> Intent<S> {
     pub(super) fn new() -> Self {
+        let is_approximate = RulesOf::<S>::KIND == Kind::Ckks;
         Self {
             depth: 0,
             rotates: false,
@@ -59,7 +62,8 @@ impl<S: Scheme> Intent<S> {
             security: Security::Bits128,
             largest_value: None,
             largest_input: None,
-            spare_bits: if RulesOf::<S>::KIND == Kind::Ckks { 16 } else { 0 },
+            guard_bits: if is_approximate { REAL_GUARD_BITS } else { INTEGER_GUARD_BITS },
+            spare_bits: if is_approximate { 16 } else { 0 },
         }
     }
 
@@ -122,11 +126,18 @@ impl<S: Scheme> Intent<S> {
     /// degree it has the fewest primes, and then the smallest. They have up to 50 bits, which the
     /// fastest arithmetic takes, unless wider ones are far fewer. SEAL can read the set.
     ///
+    /// The set declares the range of values, so encoding and decoding refuse what lies past it. Its
+    /// modulus keeps to [`Security::recommended_modulus_bits`].
+    ///
     /// If there is none, [`ParamsError::Unsatisfiable`] names a demand to relax.
     pub fn choose(&self) -> Result<Params<S>> {
-        let is_size = |size: f64| size.is_finite() && size >= 0.0;
-        if !self.largest_value.into_iter().chain(self.largest_input).all(is_size) {
-            return Err(ParamsError::InvalidBound.into());
+        let Self { largest_value, largest_input, .. } = *self;
+        let recorded = self.program.as_ref().and_then(|program| program.params().range());
+        if let (None, Some(range)) =
+            (Bounds { largest_value, largest_input, precise_input: None }.range()?, recorded)
+        {
+            let Bounds { largest_value, largest_input, .. } = Bounds::of(range);
+            return Self { largest_value, largest_input, ..self.clone() }.choose();
         }
         if let Some(blocks) = &self.blocks {
             blocks.needs.check(*DEGREES.end())?;
@@ -143,13 +154,20 @@ impl<S: Scheme> Intent<S> {
 }
 
 impl<S: IntegerScheme> Intent<S> {
-    /// No input and no result is above this in size, so the plain modulus is the least prime with
-    /// slots above twice as much. Required without a program, which has its own range as the default.
+    /// No input and no result is above this in size, in any slot. Values on the way may be.
+    ///
+    /// It is required without a program. A program passes on the range of its own parameters, or
+    /// if they declare none, arithmetic mod a t that is at least as large as theirs.
     pub fn largest_value(self, largest: u64) -> Self {
-        // Doubles above 2^53 have gaps.
-        let near = largest as f64;
-        let largest_value = Some(if (near as u64) < largest { near.next_up() } else { near });
-        Self { largest_value, ..self }
+        Self { largest_value: Some(at_least(largest)), ..self }
+    }
+
+    /// The plain modulus is the least prime with slots that holds the range 2^`bits` times over;
+    /// 4 by default. Decoding refuses every result that is past the range by a factor of up to
+    /// 2^`bits`. One that is further out lands back inside with a chance of about 2^-`bits`, in
+    /// each slot. Take 0 only where the range is proven.
+    pub fn guard_bits(self, bits: u32) -> Self {
+        Self { guard_bits: bits, ..self }
     }
 
     /// Bits of noise budget to leave in the results; 0 by default. A sum of 2^k terms takes k, and
@@ -160,16 +178,17 @@ impl<S: IntegerScheme> Intent<S> {
 }
 
 impl Intent<Ckks> {
-    /// No input and no result is above this in size. The default is what follows from
+    /// No input and no result is above this in size, in any slot. The modulus holds 2^8 times as
+    /// much, so that decoding can tell. The default is what follows from
     /// [`largest_input`](Self::largest_input). Set that too if an input may be about as large as the
     /// results: the precision holds only for inputs up to it.
     pub fn largest_value(self, largest: f64) -> Self {
         Self { largest_value: Some(largest), ..self }
     }
 
-    /// No encrypted input and no plaintext is above this in size. Errors grow with it. The default
-    /// is 1 if `largest_value` is not set. Otherwise it is that value for a program or for building
-    /// blocks; and for a depth d, the number that d squarings take to that value.
+    /// No encrypted input and no plaintext is above this in size. Encoding refuses one that is, and
+    /// errors grow with it. The default is `largest_value`, or 1 without that. But for a depth d, the
+    /// precision is then promised only for inputs that d squarings keep within `largest_value`.
     pub fn largest_input(self, largest: f64) -> Self {
         Self { largest_input: Some(largest), ..self }
     }

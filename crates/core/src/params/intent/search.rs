@@ -31,7 +31,7 @@ impl<S: Scheme> Intent<S> {
         let degrees = (LEAST_DEGREE.ilog2()..=DEGREES.end().ilog2()).map(|log| 1usize << log);
         let slots = self.slots.max(self.blocks.as_ref().map_or(0, |blocks| blocks.needs.slots()));
         for degree in degrees.filter(|degree| degree >> u32::from(is_approximate) >= slots) {
-            let limit = self.security.max_modulus_bits(degree);
+            let limit = self.security.recommended_modulus_bits(degree);
             let [fast, wide] = [FAST_BITS, *MODULUS_BITS.end()].map(|widest| {
                 let frame = Frame { degree, widest, limit };
                 if is_approximate { self.reals(frame) } else { self.integers(frame) }
@@ -66,11 +66,13 @@ impl<S: Scheme> Intent<S> {
         Ok(None)
     }
 
-    /// The least prime with slots that holds the range, and the constants of the circuit.
+    /// The least prime with slots that holds the range with its guard bits, and the constants of the circuit.
     fn plain_modulus(&self, degree: usize) -> Option<u64> {
         let program = self.program.as_ref();
         let recorded = program.map(|program| program.params().ring().plain_modulus().value() - 1);
-        let range = self.largest_value.map(|largest| (2.0 * largest) as u64).or(recorded)?;
+        let guarded =
+            |largest: f64| ((2.0 * largest + 1.0) * f64::from(self.guard_bits).exp2()) as u64;
+        let range = self.largest_value.map(|largest| guarded(largest) - 1).or(recorded)?;
         let constant = program.map(|program| program.largest_integer());
         let constant = constant.or(self.blocks.as_ref().map(|blocks| blocks.largest_integer));
         let above = range.max(constant.unwrap_or(0)).max(1);
@@ -137,7 +139,7 @@ impl<S: Scheme> Intent<S> {
     fn build(&self, degree: usize, plain: u64, sizes: &[u32]) -> Result<Params<S>> {
         let primes = search_primes(degree, sizes, Some(plain))?;
         let builder = Params::builder().degree(degree).primes(primes).security(self.security);
-        builder.with_plain(plain).build()
+        builder.with_plain(plain).with_bounds(self.bounds()).build()
     }
 }
 

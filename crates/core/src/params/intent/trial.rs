@@ -1,10 +1,11 @@
 //! How a computation fares under one candidate set, found without computing anything.
 
 use super::Intent;
+use crate::params::Bounds;
 use crate::program::{Call, Sketched};
 use crate::rns::Kind;
 use crate::scheme::rules::{Rules, RulesOf};
-use crate::{BlockError, Error, Params, ParamsError, Result, Scheme};
+use crate::{BlockError, Error, Params, ParamsError, Result, Scheme, ValueError};
 
 /// A depth leaves room for sums of so many terms.
 const TERMS: i64 = 4;
@@ -37,6 +38,7 @@ impl<S: Scheme> Intent<S> {
                 | Error::Params(ParamsError::NoNoiseBudget { .. }) => Verdict::Noisy(1.0),
                 Error::LowestLevel
                 | Error::Block(BlockError::TooFewLevels { .. })
+                | Error::Value(ValueError::ConstantTooSmall { .. })
                 | Error::ScaleTooLarge { .. }
                 | Error::ValueTooLarge { .. }
                 | Error::KeySwitchingUnsupported => Verdict::Shallow,
@@ -79,15 +81,29 @@ impl<S: Scheme> Intent<S> {
     /// The headroom or the precision of one result, and the bits by which it overflows.
     fn margins(&self, params: &Params<S>, output: &Sketched) -> (f64, f64) {
         let (model, Sketched { noise, level, scale, largest }) = (params.noise(), *output);
-        let Some((size, error)) = model.bounds(noise, self.input_bound()) else {
+        let Some((size, error)) = model.bounds(model.decrypted(noise), self.input_bound()) else {
             let can_reply = model.reply_budget(noise, level).is_some_and(|bits| bits >= 1.0);
             let budget = model.budget(noise, level).filter(|_| can_reply);
             return (budget.unwrap_or(0.0) - 1.0, 0.0);
         };
-        let promised =
-            largest.or(self.largest_value).map(|largest| (largest.max(1.0) * scale).log2());
+        let declared = params.range().map(|range| range.result).filter(|it| it.is_finite());
+        let promised = largest.or(declared).map(|largest| (largest.max(1.0) * scale).log2());
         // The error is at most 1, and comes on top of the values.
-        (scale.log2() - error, promised.unwrap_or(size) + 1.0 - model.room(level))
+        let guarded = promised.unwrap_or(size) + 1.0 + f64::from(self.guard_bits);
+        (scale.log2() - error, guarded - model.room(level))
+    }
+
+    /// Those that the chosen set declares.
+    pub(super) fn bounds(&self) -> Bounds {
+        let largest_value = self.largest_value;
+        match RulesOf::<S>::KIND {
+            Kind::Ckks => Bounds {
+                largest_value,
+                largest_input: self.largest_input.or(largest_value).or(Some(1.0)),
+                precise_input: Some(self.input_bound()),
+            },
+            _ => Bounds { largest_value, ..Bounds::default() },
+        }
     }
 
     fn input_bound(&self) -> f64 {

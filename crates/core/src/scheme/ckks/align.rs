@@ -4,9 +4,9 @@
 //! as the prime, so any nearby scale can be reached to full precision at the price of a level.
 
 use super::scale::{check_scale, default_scale, rescaled};
-use super::{Ckks, Operand, rescale, times};
-use crate::scheme::Steps;
+use super::{Ckks, Operand, base_scale, can_rescale, rescale, times};
 use crate::scheme::rules::{Pair, Rules};
+use crate::scheme::{Steps, whole_bits};
 use crate::{Error, Result};
 
 /// A multiplicand's scale is raised to that of the other by at most this factor.
@@ -38,7 +38,14 @@ pub(super) fn summands(steps: &Steps, x: Operand, y: Operand) -> Result<Pair<f64
 pub(super) fn multiplicands(steps: &Steps, x: Operand, y: Operand) -> Result<Pair<f64>> {
     steps.level((x, y), |high, low| {
         let is_near = |high: &Operand| low.factor <= NEARBY * high.factor;
-        lower(steps, high, low, |high| is_near(high) && !is_coarse(steps, low, high))
+        // Where the product would not fit, two ciphertexts meet at the precision of the coarser.
+        let is_needed = |high: &Operand| {
+            low.size() > 1
+                && check_scale(steps.ring(), low.level(), low.factor * high.factor).is_err()
+        };
+        lower(steps, high, low, |high| {
+            is_near(high) && (!is_coarse(steps, low, high) || is_needed(high))
+        })
     })
 }
 
@@ -51,15 +58,16 @@ fn lower(
     wants_match: impl Fn(&Operand) -> bool,
 ) -> Result<Operand> {
     let spares_precision = |high: &Operand| {
-        rescaled(steps.ring(), high.level(), high.factor).is_ok_and(|s| 2.0 * s >= low.factor)
+        let stays_above = |scale| 2.0 * scale >= low.factor;
+        rescaled(steps.ring(), high.level(), high.factor).is_ok_and(stays_above)
+            && (can_rescale(steps, high, 1.0) || low.size() > 1 && wants_match(high))
     };
     loop {
         if wants_match(&high)
             && let Some(matched) = lower_to_match(steps, &high, low)?
         {
             return Ok(matched);
-        } else if high.level() > low.level() && is_product(steps, &high) && spares_precision(&high)
-        {
+        } else if high.level() > low.level() && spares_precision(&high) {
             high = rescale(steps, high)?;
         } else {
             return Ckks::switch_to(steps, high, low.level());
@@ -76,20 +84,18 @@ fn lower_to_match(steps: &Steps, high: &Operand, low: &Operand) -> Result<Option
     }
     let prime = steps.last_prime(level) as f64;
     let ratio = low.factor / high.factor * prime;
-    // A product is only as precise as its factors were, at a scale near the prime.
-    let precision = if is_product(steps, high) { prime } else { high.factor };
-    if !is_whole(ratio, low.factor.min(precision)) {
+    if !is_whole(ratio, low.factor.min(base_scale(high))) {
         return Ok(None);
     }
     let polys = high.polys.restrict(steps.ring().data_basis(level + 1));
-    steps.divide(times(steps, Operand { polys, ..*high }, ratio)?, low.factor).map(Some)
+    steps.divide(raised(steps, Operand { polys, ..*high }, ratio)?, low.factor).map(Some)
 }
 
 /// Two operands of one level at the larger of their scales; a level lower if need be.
 fn raise(steps: &Steps, small: Operand, large: Operand) -> Result<Option<Pair<f64>>> {
     let (ratio, factor) = (large.factor / small.factor, large.factor);
     if is_whole(ratio, small.factor.max(LEAST_PRECISION)) {
-        return Ok(Some((Operand { factor, ..times(steps, small, ratio)? }, large)));
+        return Ok(Some((Operand { factor, ..raised(steps, small, ratio)? }, large)));
     }
     let fits = |&level: &usize| check_scale(steps.ring(), level, factor).is_ok();
     let Some(level) = large.level().checked_sub(1).filter(fits) else { return Ok(None) };
@@ -97,15 +103,18 @@ fn raise(steps: &Steps, small: Operand, large: Operand) -> Result<Option<Pair<f6
     Ok(lower_to_match(steps, &small, &large)?.map(|small| (small, large)))
 }
 
-/// Whether `x` looks like a product not yet rescaled: its scale is nearer to the square of its last
-/// prime than to that prime.
-pub(crate) fn is_product(steps: &Steps, x: &Operand) -> bool {
-    x.factor > (steps.last_prime(x.level()) as f64).powf(1.5)
+/// Times an integer by which the caller multiplies the scale too.
+fn raised(steps: &Steps, x: Operand, ratio: f64) -> Result<Operand> {
+    let slack = x.slack.saturating_add(whole_bits(ratio));
+    Ok(times(steps, x, ratio)?.with_slack(slack))
 }
 
-/// Whether the scale of `low` would cost `high` over a bit more than products down to there would.
+/// Whether the scale of `low` would cost `high` over a bit. One at its level's default scale would
+/// come down to that of the other level through products anyway.
 fn is_coarse(steps: &Steps, low: &Operand, high: &Operand) -> bool {
-    2.0 * low.factor < high.factor.min(default_scale(steps.ring(), low.level()))
+    let (own, default) = (base_scale(high), |x: &Operand| default_scale(steps.ring(), x.level()));
+    let follows_defaults = own <= 2.0 * default(high);
+    2.0 * low.factor < if follows_defaults { own.min(default(low)) } else { own }
 }
 
 /// SEAL's test for equal scales.

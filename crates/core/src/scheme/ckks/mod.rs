@@ -1,10 +1,9 @@
 mod align;
 pub(crate) mod scale;
 
-pub(crate) use self::align::is_product;
 use self::scale::{check_scale, default_scale, rescaled};
 use super::rules::{Finish, Pair, Rules};
-use super::{Phase, Scheme, Steps};
+use super::{Phase, Scheme, Steps, whole_bits};
 use crate::Result;
 use crate::backend::{Engine, Op, Polys};
 use crate::noise::Model;
@@ -67,6 +66,9 @@ impl Rules<f64> for Ckks {
 
     fn multiply(steps: &Steps, x: Operand, y: Option<Operand>, finish: Finish) -> Result<Operand> {
         let (ring, level, y) = (steps.ring(), x.level(), y.unwrap_or_else(|| x.clone()));
+        // A product is as precise as its coarser factor, but a plaintext may be exact at any scale.
+        let finer = if y.size() == 1 { base_scale(&y) } else { base_scale(&x).max(base_scale(&y)) };
+        let slack = x.slack.saturating_add(y.slack).saturating_add(whole_bits(finer));
         let (left, right, scale) = (x.polys, y.polys, x.factor * y.factor);
         let tensor = |model: &Model| model.product(x.noise, y.noise);
         let switched = |model: &Model| model.switched_key(tensor(model), level);
@@ -76,18 +78,23 @@ impl Rules<f64> for Ckks {
             key,
             rescales,
         };
-        match finish {
+        let (product, slack) = match finish {
             Finish::Tensor => {
-                steps.run(Op::Tensor(left, right), check_scale(ring, level, scale)?, tensor)
+                let scale = check_scale(ring, level, scale)?;
+                (steps.run(Op::Tensor(left, right), scale, tensor)?, slack)
             }
             Finish::Relinearize(key) => {
-                steps.run(relinearized(key, false), check_scale(ring, level, scale)?, switched)
+                let scale = check_scale(ring, level, scale)?;
+                (steps.run(relinearized(key, false), scale, switched)?, slack)
             }
             Finish::Rescale(key) => {
                 let noise = |model: &Model| model.divided(switched(model), level, 2);
-                steps.run(relinearized(key, true), rescaled(ring, level, scale)?, noise)
+                let scale = rescaled(ring, level, scale)?;
+                let slack = steps.slack_after_division(slack, level);
+                (steps.run(relinearized(key, true), scale, noise)?, slack)
             }
-        }
+        };
+        Ok(product.with_slack(slack))
     }
 
     fn multiply_plain(steps: &Steps, x: Operand, plain: Operand) -> Result<Operand> {
@@ -105,5 +112,18 @@ pub(crate) fn rescale(steps: &Steps, x: Operand) -> Result<Operand> {
 /// The product with the integer nearest to `by`, which is finite, under the same scale.
 pub(crate) fn times(steps: &Steps, x: Operand, by: f64) -> Result<Operand> {
     let product = Op::affine(steps.ring(), x.polys, |q| (q.reduce_float(by), 0));
-    steps.run(product, x.factor, |model| model.times(x.noise, by))
+    Ok(steps.run(product, x.factor, |model| model.times(x.noise, by))?.with_slack(x.slack))
+}
+
+/// The scale of x without its slack, which its precision goes by.
+fn base_scale(x: &Operand) -> f64 {
+    x.factor / f64::from(x.slack).exp2()
+}
+
+/// Whether a rescale takes at most `bits` from x beyond its slack. Only a product has any.
+pub(crate) fn can_rescale(steps: &Steps, x: &Operand, bits: f64) -> bool {
+    let prime_bits = (steps.last_prime(x.level()) as f64).log2();
+    x.slack > 0
+        && f64::from(x.slack) + bits >= prime_bits
+        && rescaled(steps.ring(), x.level(), x.factor).is_ok()
 }

@@ -1,5 +1,6 @@
 //! Which scales a level can hold.
 
+use crate::params::{REAL_GUARD_BITS, Range};
 use crate::rns::Ring;
 use crate::{Error, Result};
 
@@ -9,6 +10,16 @@ pub(crate) const HEADROOM: f64 = 1024.0;
 /// Half the modulus of `level`, or infinity: the largest size that a scaled value may have.
 pub(crate) fn capacity(ring: &Ring, level: usize) -> f64 {
     ring.moduli()[..=level].iter().fold(0.5, |product, q| product * q.value() as f64)
+}
+
+/// Whether `level` holds sizes up to `largest` with their guard bits, and noise on top.
+pub(crate) fn holds_guarded(ring: &Ring, level: usize, scale: f64, largest: f64) -> bool {
+    capacity(ring, level) > f64::from(2 << REAL_GUARD_BITS) * largest.max(1.0) * scale
+}
+
+/// Whether decoding at `level` would see an overflow of what was declared.
+pub(crate) fn holds_range(ring: &Ring, level: usize, scale: f64, range: Option<Range>) -> bool {
+    range.is_some_and(|range| holds_guarded(ring, level, scale, range.largest()))
 }
 
 /// Accepts a positive scale under which the value 1 fits `level`.

@@ -97,10 +97,10 @@ impl<A: Arithmetic> Plan<A> {
                 }
             });
         };
-        match &self.threads {
-            Threads::Own(threads) if teams * members > 1 => threads.install(run),
-            _ => run(),
+        if teams * members > 1 {
+            return self.threads.install(run);
         }
+        run();
         Ok(())
     }
 }

@@ -1,0 +1,105 @@
+//! The range of values that a parameter set declares.
+
+use crate::{Ckks, IntegerScheme, Params, ParamsError, Scheme};
+
+/// BFV's and BGV's plain modulus is at least 2^this times as large as the range, by default.
+pub(super) const INTEGER_GUARD_BITS: u32 = 4;
+/// CKKS's modulus holds values 2^this times as large as the range.
+pub(crate) const REAL_GUARD_BITS: u32 = 8;
+
+/// Sizes of values. In BFV and BGV all three are equal.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Range {
+    /// Encoding refuses larger values.
+    pub input: f64,
+    /// CKKS's estimate is made for inputs up to this. A set that was chosen for a depth and a
+    /// largest value takes larger inputs than its precision is promised for.
+    pub precise_input: f64,
+    /// Decoding refuses larger values. It is infinite if only the inputs were bounded.
+    pub result: f64,
+}
+
+impl Range {
+    /// The largest size that was declared.
+    pub fn largest(&self) -> f64 {
+        if self.result.is_finite() { self.result } else { self.input }
+    }
+}
+
+/// The bounds as a user gives them.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Bounds {
+    pub largest_value: Option<f64>,
+    pub largest_input: Option<f64>,
+    pub precise_input: Option<f64>,
+}
+
+impl Bounds {
+    pub fn of(range: Range) -> Self {
+        Self {
+            largest_value: Some(range.result).filter(|&largest| largest != f64::INFINITY),
+            largest_input: Some(range.input),
+            precise_input: Some(range.precise_input),
+        }
+    }
+
+    /// `None` if there is no bound.
+    pub fn range(self) -> Result<Option<Range>, ParamsError> {
+        let Self { largest_value, largest_input, precise_input } = self;
+        let mut given = [largest_value, largest_input, precise_input].into_iter().flatten();
+        if !given.all(|size| size.is_finite() && size >= 0.0) {
+            return Err(ParamsError::InvalidBound);
+        }
+        Ok(largest_input.or(largest_value).map(|input| {
+            let precise_input = precise_input.unwrap_or(input);
+            let input = input.max(precise_input);
+            let result = largest_value.map_or(f64::INFINITY, |largest| largest.max(input));
+            Range { input, precise_input, result }
+        }))
+    }
+}
+
+/// The least double that is not below `size`. Doubles above 2^53 have gaps.
+pub(super) fn at_least(size: u64) -> f64 {
+    let near = size as f64;
+    if (near as u64) < size { near.next_up() } else { near }
+}
+
+impl<S: Scheme> Params<S> {
+    /// The same set with no declared range, as if it had been built by hand: BFV and BGV compute
+    /// mod t, and CKKS takes any value that its modulus holds. Keys and ciphertexts serve under both.
+    #[must_use]
+    pub fn without_range(&self) -> Self {
+        Self::assemble(self.ring().clone(), None)
+    }
+
+    pub(crate) fn range(&self) -> Option<Range> {
+        self.inner.range
+    }
+}
+
+impl<S: IntegerScheme> Params<S> {
+    /// The declared size of inputs and results, past which encoding and decoding refuse. Without
+    /// one, arithmetic is mod t.
+    pub fn largest_value(&self) -> Option<u64> {
+        self.range().map(|range| range.result as u64)
+    }
+}
+
+impl Params<Ckks> {
+    /// The declared size of results, past which decoding refuses.
+    pub fn largest_value(&self) -> Option<f64> {
+        self.range().map(|range| range.result).filter(|largest| largest.is_finite())
+    }
+
+    /// The declared size of inputs and plaintexts, past which encoding refuses.
+    pub fn largest_input(&self) -> Option<f64> {
+        self.range().map(|range| range.input)
+    }
+
+    /// The size of inputs for which the precision was chosen. It is below
+    /// [`largest_input`](Self::largest_input) only if that was left to follow from a depth.
+    pub fn precise_input(&self) -> Option<f64> {
+        self.range().map(|range| range.precise_input)
+    }
+}
