@@ -1,8 +1,8 @@
 //! One name for each call that the schemes spell differently.
 
 use cyclotome::{
-    Bfv, Bgv, Ciphertext, Ckks, Evaluator, IntegerScheme, Params, ParamsBuilder, Plaintext, Result,
-    Scheme,
+    Bfv, Bgv, Ciphertext, Ckks, Evaluator, IntegerScheme, KeyHolder, Params, ParamsBuilder,
+    Plaintext, Result, Scheme,
 };
 
 pub trait Calls: Scheme {
@@ -13,6 +13,9 @@ pub trait Calls: Scheme {
     fn builder(degree: usize, plain_modulus: u64) -> ParamsBuilder<Self>;
 
     fn plain_words(plain: &Plaintext<Self>) -> Result<Vec<u64>>;
+
+    /// SEAL's bits: CKKS adds no noise.
+    fn decrypt_exact(owner: &KeyHolder<Self>, x: &Ciphertext<Self>) -> Result<Plaintext<Self>>;
 
     fn multiply_plain_no_rescale(
         evaluator: &Evaluator<Self>,
@@ -56,6 +59,10 @@ impl<S: Exact> Calls for S {
         plain.coefficients()
     }
 
+    fn decrypt_exact(owner: &KeyHolder<S>, x: &Ciphertext<S>) -> Result<Plaintext<S>> {
+        owner.decrypt(x)
+    }
+
     fn multiply_plain_no_rescale(
         evaluator: &Evaluator<S>,
         x: &Ciphertext<S>,
@@ -94,6 +101,10 @@ impl Calls for Ckks {
 
     fn plain_words(plain: &Plaintext<Self>) -> Result<Vec<u64>> {
         plain.to_words()
+    }
+
+    fn decrypt_exact(owner: &KeyHolder<Self>, x: &Ciphertext<Self>) -> Result<Plaintext<Self>> {
+        owner.decrypt_exact(x)
     }
 
     fn multiply_plain_no_rescale(

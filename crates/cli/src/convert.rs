@@ -9,13 +9,18 @@ use cyclotome_cli::failure::{About, Result};
 use cyclotome_seal::{self as seal, Format, SealScheme};
 use zeroize::Zeroizing;
 
-use crate::describe::count;
-use crate::output::{Content, Output};
+use crate::describe::{Describe, count};
+use crate::output::{Content, Output, note};
 use crate::scheme::in_scheme;
 use crate::stored::Stored;
 
 /// The version that the tests run against, in the form that every build of SEAL loads.
 const DEFAULT_FORMAT: Format = Format::new(3, seal::Compression::None);
+
+const RANGE_IS_LOST: &str = "SEAL's format has no declared range, so under these parameters a \
+                             value past it is not refused";
+pub const NOT_RERANDOMIZED: &str = "a result in SEAL's format is not re-randomised, so with its \
+                                    inputs it reveals the plaintext that entered it";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -99,7 +104,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let output = Output::new(&arguments.output, content, &inputs)?;
     let target = target(arguments, &file, given.as_ref()).about(file.path.display())?;
     let job = Job { arguments, file: &file, target };
-    output.write(&in_scheme!(params.scheme()?, convert(&job, params))?)
+    let mut loss = None;
+    output.write(&in_scheme!(params.scheme()?, convert(&job, params, &mut loss))?)?;
+    loss.into_iter().for_each(note);
+    Ok(())
 }
 
 /// `None` for Cyclotome's format.
@@ -128,11 +136,19 @@ struct Job<'a> {
     target: Option<Format>,
 }
 
-fn convert<S: SealScheme>(job: &Job<'_>, params: &Stored<'_>) -> Result<Zeroizing<Vec<u8>>> {
+/// `loss` gets a safeguard that the output lacks.
+fn convert<S: Describe>(
+    job: &Job<'_>,
+    params: &Stored<'_>,
+    loss: &mut Option<&'static str>,
+) -> Result<Zeroizing<Vec<u8>>> {
     let (file, params) = (job.file, params.params::<S>(job.arguments.allow_insecure)?);
     let context = Context::new(&params, &Device::cpu())?;
     let bytes = match job.kind(&context).about(file.path.display())? {
-        ObjectKind::Params => job.save(&params, Params::to_bytes, seal::write_params),
+        ObjectKind::Params => {
+            *loss = S::has_range(&params).then_some(RANGE_IS_LOST);
+            job.save(&params, Params::to_bytes, seal::write_params)
+        }
         ObjectKind::SecretKey => {
             let secret = file.secret_key(&params)?;
             return job.save(&secret, |secret| secret.to_bytes(), seal::write_secret_key);
@@ -148,6 +164,7 @@ fn convert<S: SealScheme>(job: &Job<'_>, params: &Stored<'_>) -> Result<Zeroizin
         ObjectKind::Ciphertext => {
             let x = file.ciphertext(&context)?;
             let x = job.item(x.batch_len(), |index| x.item(index))?;
+            *loss = x.needs_rerandomization().then_some(NOT_RERANDOMIZED);
             job.save(&x, |x| x.to_bytes(), seal::write_ciphertext)
         }
         ObjectKind::EvaluationKeys => {

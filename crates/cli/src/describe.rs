@@ -60,6 +60,8 @@ impl Report {
 
 /// The rows that differ between schemes.
 pub trait Describe: SealScheme {
+    fn has_range(params: &Params<Self>) -> bool;
+
     fn describe_params(report: &mut Report, params: &Params<Self>);
 
     fn describe_plaintext(_: &mut Report, _: &Plaintext<Self>) {}
@@ -68,10 +70,20 @@ pub trait Describe: SealScheme {
 }
 
 impl<S: Integers> Describe for S {
+    fn has_range(params: &Params<S>) -> bool {
+        params.largest_value().is_some()
+    }
+
     fn describe_params(report: &mut Report, params: &Params<S>) {
         let t = params.plain_modulus();
         report.row("plain modulus", t);
-        report.row("values", format_args!("-{} to {}", t / 2, (t - 1) / 2));
+        match params.largest_value() {
+            Some(largest) => report.row("declared range", format_args!("-{largest} to {largest}")),
+            None => {
+                report.row("declared range", "none: arithmetic is mod t");
+                report.row("values", format_args!("-{} to {}", t / 2, (t - 1) / 2));
+            }
+        }
         match params.supports_batching() {
             true => report.row("slots", format_args!("{}, in two rows", params.degree())),
             false => report.row("slots", "none: values are the coefficients of a polynomial"),
@@ -85,8 +97,22 @@ impl<S: Integers> Describe for S {
 }
 
 impl Describe for Ckks {
+    fn has_range(params: &Params<Self>) -> bool {
+        params.largest_input().is_some()
+    }
+
     fn describe_params(report: &mut Report, params: &Params<Self>) {
         report.row("scale", power_of_two(params.scale()));
+        let range = match (params.largest_input().map(size), params.largest_value().map(size)) {
+            (Some(input), Some(result)) => format!("inputs up to {input}, results up to {result}"),
+            (Some(input), None) => format!("inputs up to {input}"),
+            (None, _) => "none: any value that the modulus holds".into(),
+        };
+        report.row("declared range", range);
+        if let Some(input) = params.precise_input().filter(|&it| Some(it) != params.largest_input())
+        {
+            report.row("precise for", format_args!("inputs up to {}", size(input)));
+        }
         report.row("slots", params.slots());
     }
 
@@ -97,9 +123,10 @@ impl Describe for Ckks {
 
     fn describe_ciphertext(report: &mut Report, x: &Ciphertext<Self>) {
         report.row("scale", power_of_two(x.scale()));
-        let precision = x.estimated_precision(1.0).map(|bits| match bits.is_finite() {
-            true => format!("at least {} bits, for inputs up to 1", bits.floor()),
-            false => "inputs up to 1 may have overflowed it".into(),
+        let input = x.context().params().precise_input().unwrap_or(1.0);
+        let precision = x.estimated_precision(input).map(|bits| match bits.is_finite() {
+            true => format!("at least {} bits, for inputs up to {}", bits.floor(), size(input)),
+            false => format!("inputs up to {} may have overflowed it", size(input)),
         });
         report.row("precision", precision.as_deref().unwrap_or("unknown"));
     }
@@ -108,6 +135,16 @@ impl Describe for Ckks {
 /// `1 item`, `2 items`.
 pub fn count(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A bound on real values, to seven digits.
+pub fn size(value: f64) -> String {
+    let short = format!("{value:.6e}").parse().unwrap_or(value);
+    if short == 0.0 || (1e-4..1e9).contains(&short) {
+        short.to_string()
+    } else {
+        format!("{short:e}")
+    }
 }
 
 pub fn yes_or_no(answer: bool) -> &'static str {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use cyclotome_cli::failure::{About, Result};
 use cyclotome_numbers::{List, Number};
+use zeroize::Zeroizing;
 
 use crate::describe::count;
 use crate::devices::DeviceOption;
@@ -27,7 +28,7 @@ pub struct Arguments {
     params: ParamsOption,
     #[command(flatten)]
     key: Key,
-    /// Take integers from 0 to t - 1, and not those from -t/2 to t/2
+    /// Take integers from 0 to the declared largest value, or without one to t - 1
     #[arg(long)]
     unsigned: bool,
     /// The decimal mark of a file without thousands separators [default: detected]
@@ -84,7 +85,7 @@ fn encrypt<S: Values>(arguments: &Arguments, params: &Stored<'_>) -> Result<()> 
         (_, Some(path)) => Stored::read(path)?.public_key(&context)?.encrypt(&plain)?.to_bytes()?,
         (None, None) => plain.to_bytes()?,
     };
-    output.write(&bytes)?;
+    output.write(&Zeroizing::new(bytes))?;
 
     let (values, items) = (count(list.values().len(), "value"), count(plain.batch_len(), "item"));
     let skipped = match list.headings() {
@@ -102,8 +103,8 @@ fn encrypt<S: Values>(arguments: &Arguments, params: &Stored<'_>) -> Result<()> 
     Ok(())
 }
 
-fn read_text(source: impl Read) -> io::Result<Vec<u8>> {
-    let mut text = Vec::new();
+fn read_text(source: impl Read) -> io::Result<Zeroizing<Vec<u8>>> {
+    let mut text = Zeroizing::new(Vec::new());
     if source.take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut text)? > MAX_TEXT_BYTES {
         return Err(io::Error::other(format!("it is longer than {} MiB", MAX_TEXT_BYTES >> 20)));
     }

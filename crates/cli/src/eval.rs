@@ -2,14 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use cyclotome::{Context, EvaluationKeys};
+use cyclotome::wire::{FormatError, Header};
+use cyclotome::{Ciphertext, Context, Error, EvaluationKeys, Evaluator};
 use cyclotome_cli::calls::Calls;
 use cyclotome_cli::failure::{About, Result, usage, with_options};
 use cyclotome_seal::{self as seal, SealScheme};
 
+use crate::convert::NOT_RERANDOMIZED;
 use crate::devices::DeviceOption;
 use crate::method::{Keys, Method, Operand};
-use crate::output::{Content, Output};
+use crate::output::{Content, Output, note};
 use crate::scheme::{ParamsOption, in_scheme};
 use crate::stored::Stored;
 
@@ -23,12 +25,18 @@ pub struct Arguments {
     inputs: Vec<PathBuf>,
     #[command(flatten)]
     params: ParamsOption,
-    /// The relinearization key, read only by relinearize
+    /// The relinearization key, for relinearize, or in place of --public-key
     #[arg(long, value_name = "F")]
     relin_keys: Option<PathBuf>,
-    /// The Galois keys, read only by the rotations, complex_conjugate and apply_galois
+    /// The Galois keys, for the rotations, complex_conjugate and apply_galois, or in place of --public-key
     #[arg(long, value_name = "F")]
     galois_keys: Option<PathBuf>,
+    /// Re-randomises the result of a _plain method, which would otherwise reveal the plaintext
+    #[arg(long, value_name = "F")]
+    public_key: Option<PathBuf>,
+    /// The plaintext is no secret, so write the result as it is
+    #[arg(long)]
+    public_plaintexts: bool,
     /// The steps of a rotation, the element of apply_galois, or the level to switch or rescale to
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     arg: Option<i64>,
@@ -64,25 +72,97 @@ fn evaluate<S: Calls + SealScheme>(arguments: &Arguments, params: &Stored<'_>) -
         });
         formats.push(file.seal_format());
     }
-    let keys = key_path.map(|(keys, path)| read_keys(&context, keys, path)).transpose()?;
-    let evaluator =
-        context.evaluator(&keys.unwrap_or_else(|| EvaluationKeys::empty(&context)))?.strict();
-    let evaluator = if arguments.ignore_noise { evaluator.ignore_noise() } else { evaluator };
-    let bytes = method.apply(&evaluator, &operands, *arg).and_then(|result| match formats[0] {
-        Some(format) => Ok(seal::write_ciphertext(&result, format)?),
-        None => Ok(result.to_bytes()?),
-    });
-    let names: Vec<String> = inputs.iter().map(|path| path.display().to_string()).collect();
+    let is_revealing = method.takes_plaintext_at(1) && !arguments.public_plaintexts
+        || operands.iter().filter_map(Operand::ciphertext).any(Ciphertext::needs_rerandomization);
+    let (evaluator, key_files) =
+        evaluator(arguments, &context, key_path, is_revealing && formats[0].is_none())?;
+
     let with_keys =
-        key_path.map(|(_, path)| format!(" with {}", path.display())).unwrap_or_default();
-    let call = format_args!("{method} of {}{with_keys}", names.join(", "));
-    output.write(&bytes.map_err(with_options).about(call)?)
+        if key_files.is_empty() { String::new() } else { format!(" with {}", names(&key_files)) };
+    let call = format!("{method} of {}{with_keys}", names(inputs));
+    let result = method.apply(&evaluator, &operands, *arg).map_err(with_options).about(&call)?;
+    let (bytes, remark) = match formats[0] {
+        Some(format) => (
+            seal::write_ciphertext(&result, format).map_err(with_options).about(&call)?,
+            result.needs_rerandomization().then(|| NOT_RERANDOMIZED.into()),
+        ),
+        None => save(arguments, &result).about(&call)?,
+    };
+    output.write(&bytes)?;
+    remark.into_iter().for_each(note);
+    Ok(())
+}
+
+/// With the files that its keys are from. If it `rerandomizes`, it gets the best key for that.
+fn evaluator<'a, S: SealScheme>(
+    arguments: &'a Arguments,
+    context: &Context<S>,
+    needed: Option<(Keys, &'a Path)>,
+    rerandomizes: bool,
+) -> Result<(Evaluator<S>, Vec<&'a Path>)> {
+    let Arguments { public_key, relin_keys, galois_keys, .. } = arguments;
+    let public_key = public_key.as_deref().filter(|_| rerandomizes);
+    let stand_in = relin_keys.as_deref().or(galois_keys.as_deref());
+    let (keys, path) = match (needed, stand_in.filter(|_| rerandomizes && public_key.is_none())) {
+        (Some((wanted, path)), _) => (read_keys(context, wanted, path)?, Some(path)),
+        (None, Some(path)) => (Stored::read(path)?.evaluation_keys(context)?, Some(path)),
+        (None, None) => (EvaluationKeys::empty(context), None),
+    };
+    let mut evaluator = context.evaluator(&keys)?.strict();
+    if arguments.ignore_noise {
+        evaluator = evaluator.ignore_noise();
+    }
+    if arguments.public_plaintexts {
+        evaluator = evaluator.public_plaintexts();
+    }
+    if let Some(path) = public_key {
+        let key = Stored::read(path)?.public_key(context)?;
+        evaluator = evaluator.with_public_key(&key).about(path.display())?;
+    }
+    Ok((evaluator, path.into_iter().chain(public_key).collect()))
+}
+
+/// In Cyclotome's format, with a remark if re-randomising has cost a level.
+fn save<S: SealScheme>(
+    arguments: &Arguments,
+    result: &Ciphertext<S>,
+) -> Result<(Vec<u8>, Option<String>)> {
+    let bytes = result.to_bytes().map_err(|error| {
+        let Error::Format(FormatError::RevealingCiphertext { cause, fix, .. }) = error else {
+            return with_options(error);
+        };
+        let fix = match arguments.public_key {
+            _ if result.size() > 2 => "run `eval relinearize` on the input first",
+            None => "pass --public-key F, which `keygen --reuse` makes",
+            Some(_) => fix,
+        };
+        let or_public = match arguments.method.takes_plaintext_at(1) && !arguments.public_plaintexts
+        {
+            true => "; if the plaintext is no secret, pass --public-plaintexts",
+            false => "",
+        };
+        format!("the result would reveal its plaintext, since {cause}; {fix}{or_public}")
+    })?;
+    let lowered = Header::from_bytes(&bytes)?.level().filter(|&level| level < result.level());
+    let remark = lowered.map(|level| {
+        format!(
+            "the result went from level {} to {level}, where an evaluation key can re-randomise it; \
+             --public-key keeps the level",
+            result.level()
+        )
+    });
+    Ok((bytes, remark))
+}
+
+fn names(paths: &[impl AsRef<Path>]) -> String {
+    paths.iter().map(|path| path.as_ref().display().to_string()).collect::<Vec<_>>().join(", ")
 }
 
 /// The files that a ciphertext cannot stand in for.
 fn irreplaceable(arguments: &Arguments) -> Vec<&Path> {
     let plaintext = arguments.inputs.get(1).filter(|_| arguments.method.takes_plaintext_at(1));
-    let files = arguments.relin_keys.iter().chain(&arguments.galois_keys).chain(plaintext);
+    let keys = [&arguments.relin_keys, &arguments.galois_keys, &arguments.public_key];
+    let files = keys.into_iter().flatten().chain(plaintext);
     files.map(PathBuf::as_path).chain([arguments.params.path()]).collect()
 }
 

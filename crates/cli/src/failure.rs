@@ -51,6 +51,7 @@ pub fn with_options(error: impl Display) -> String {
     ];
     let text = error.to_string().replace("`prime_bits` or ", "");
     let text = text.replace("with `relinearization()`", "with `keygen --relin-keys`");
+    let text = text.replace("; re-randomise it with `PublicKey::rerandomize` before saving it", "");
     SAME_NAME.iter().fold(text, |text, name| {
         text.replace(&format!("`{name}`"), &format!("--{}", name.replace('_', "-")))
     })

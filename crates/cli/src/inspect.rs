@@ -142,6 +142,9 @@ fn content<S: Describe>(report: &mut Report, file: &Stored<'_>, params: &Stored<
             report.row("level", x.level());
             report.row("polynomials", x.size());
             S::describe_ciphertext(report, &x);
+            if x.needs_rerandomization() {
+                report.row("reveals", "its plaintexts and constants, until it is re-randomised");
+            }
             key(report, x.key_fingerprint());
         }
     }

@@ -186,7 +186,7 @@ fn narrowed<T: TryFrom<i64>>(arg: i64) -> Result<T> {
 }
 
 impl<S: Scheme> Operand<S> {
-    fn ciphertext(&self) -> Option<&Ciphertext<S>> {
+    pub fn ciphertext(&self) -> Option<&Ciphertext<S>> {
         match self {
             Self::Cipher(ciphertext) => Some(ciphertext),
             Self::Plain(_) => None,

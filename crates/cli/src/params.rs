@@ -35,10 +35,32 @@ pub struct Arguments {
     /// Where the parameters go [default: they are only printed]
     #[arg(long, value_name = "F")]
     output: Option<PathBuf>,
+    #[command(
+        flatten,
+        next_help_heading = "The range of values, past which encrypt and decrypt refuse"
+    )]
+    range: Range,
     #[command(flatten, next_help_heading = "What the computation needs")]
     needs: Needs,
     #[command(flatten, next_help_heading = "Or given parameters")]
     given: Given,
+}
+
+#[derive(clap::Args)]
+struct Range {
+    /// No input and no result is larger in size. BFV and BGV need it, a program or --degree
+    #[arg(long, value_name = "X", value_parser = size)]
+    largest_value: Option<f64>,
+    /// CKKS: no input is larger in size [default: --largest-value; else 1, or with --degree none]
+    #[arg(long, value_name = "X", value_parser = size)]
+    largest_input: Option<f64>,
+}
+
+impl Range {
+    fn largest_integer(&self) -> Option<u64> {
+        // Parsing may have rounded a large number down. For a small one the cast undoes the step.
+        self.largest_value.map(|size| size.ceil().next_up() as u64)
+    }
 }
 
 #[derive(clap::Args)]
@@ -58,15 +80,9 @@ struct Needs {
     /// The fewest values that a ciphertext must hold
     #[arg(long, value_name = "N")]
     slots: Option<usize>,
-    /// No input and no result is larger in size. BFV and BGV need it, or a program
-    #[arg(long, value_name = "X", value_parser = size)]
-    largest_value: Option<f64>,
     /// BFV, BGV: the noise budget to leave in the results [default: 0]
     #[arg(long, value_name = "BITS")]
     headroom: Option<u32>,
-    /// CKKS: no input is larger in size
-    #[arg(long, value_name = "X", value_parser = size)]
-    largest_input: Option<f64>,
     /// CKKS: the bits after the binary point that must be right [default: 16]
     #[arg(long, value_name = "BITS")]
     precision: Option<u32>,
@@ -124,7 +140,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
 fn choose<S: Choose>(arguments: &Arguments, recorded_under: Option<&Stored<'_>>) -> Result<()> {
     let Arguments { needs, given, .. } = arguments;
-    S::check(needs, given)?;
+    S::check(arguments)?;
     let inputs: Vec<&Path> =
         needs.program.iter().chain(&needs.params).map(PathBuf::as_path).collect();
     let output =
@@ -169,7 +185,7 @@ fn intent<S: Choose>(arguments: &Arguments, program: Option<&Program<S>>) -> Int
     intent = set(intent, needs.depth, Intent::depth);
     intent = set(intent, program, Intent::program);
     intent = set(intent, needs.slots, Intent::slots);
-    S::bounds(if needs.with_rotations { intent.with_rotations() } else { intent }, needs)
+    S::bounds(if needs.with_rotations { intent.with_rotations() } else { intent }, arguments)
 }
 
 fn builder<S: Choose>(arguments: &Arguments, degree: usize) -> Result<ParamsBuilder<S>> {
@@ -185,9 +201,9 @@ fn builder<S: Choose>(arguments: &Arguments, degree: usize) -> Result<ParamsBuil
             return usage("--primes takes primes, or sizes of up to 60 bits, but not some of each");
         }
     };
-    Ok(S::plain(
+    Ok(S::given(
         if arguments.allow_insecure { builder.allow_insecure() } else { builder },
-        &arguments.given,
+        arguments,
     ))
 }
 
@@ -197,16 +213,16 @@ fn set<B, T>(builder: B, value: Option<T>, setter: fn(B, T) -> B) -> B {
 
 /// The options that differ between schemes.
 trait Choose: Describe {
-    fn check(needs: &Needs, given: &Given) -> Result<()>;
+    fn check(arguments: &Arguments) -> Result<()>;
 
-    fn bounds(intent: Intent<Self>, needs: &Needs) -> Intent<Self>;
+    fn bounds(intent: Intent<Self>, arguments: &Arguments) -> Intent<Self>;
 
-    fn plain(builder: ParamsBuilder<Self>, given: &Given) -> ParamsBuilder<Self>;
+    fn given(builder: ParamsBuilder<Self>, arguments: &Arguments) -> ParamsBuilder<Self>;
 }
 
 impl<S: Integers> Choose for S {
-    fn check(needs: &Needs, given: &Given) -> Result<()> {
-        if needs.largest_input.is_some() || needs.precision.is_some() {
+    fn check(Arguments { range, needs, given, .. }: &Arguments) -> Result<()> {
+        if range.largest_input.is_some() || needs.precision.is_some() {
             return usage(format_args!(
                 "{} is exact, and takes no --largest-input or --precision",
                 S::NAME
@@ -216,43 +232,47 @@ impl<S: Integers> Choose for S {
             Some(_) if given.plain_modulus.is_none() && given.plain_bits.is_none() => {
                 usage(format_args!("{} needs --plain-bits or --plain-modulus", S::NAME))
             }
-            None if needs.largest_value.is_none() && needs.program.is_none() => {
+            None if range.largest_value.is_none() && needs.program.is_none() => {
                 usage(format_args!("{} needs --largest-value", S::NAME))
             }
             _ => Ok(()),
         }
     }
 
-    fn bounds(intent: Intent<S>, needs: &Needs) -> Intent<S> {
-        // Parsing may have rounded a large number down. For a small one the cast undoes the step.
-        let largest = needs.largest_value.map(|size| size.ceil().next_up() as u64);
-        set(set(intent, largest, Intent::<S>::largest_value), needs.headroom, Intent::headroom)
+    fn bounds(intent: Intent<S>, Arguments { range, needs, .. }: &Arguments) -> Intent<S> {
+        let intent = set(intent, range.largest_integer(), Intent::<S>::largest_value);
+        set(intent, needs.headroom, Intent::headroom)
     }
 
-    fn plain(builder: ParamsBuilder<S>, given: &Given) -> ParamsBuilder<S> {
+    fn given(
+        builder: ParamsBuilder<S>,
+        Arguments { range, given, .. }: &Arguments,
+    ) -> ParamsBuilder<S> {
+        let builder = set(builder, range.largest_integer(), ParamsBuilder::<S>::largest_value);
         let builder = set(builder, given.plain_modulus, ParamsBuilder::plain_modulus);
         set(builder, given.plain_bits, ParamsBuilder::plain_bits)
     }
 }
 
 impl Choose for Ckks {
-    fn check(needs: &Needs, given: &Given) -> Result<()> {
+    fn check(Arguments { needs, given, .. }: &Arguments) -> Result<()> {
         if needs.headroom.is_some() || given.plain_modulus.is_some() || given.plain_bits.is_some() {
             return usage("CKKS takes no --headroom, --plain-modulus or --plain-bits");
         }
         Ok(())
     }
 
-    fn bounds(intent: Intent<Self>, needs: &Needs) -> Intent<Self> {
-        let intent = set(intent, needs.largest_value, Intent::<Self>::largest_value);
-        set(
-            set(intent, needs.largest_input, Intent::largest_input),
-            needs.precision,
-            Intent::precision,
-        )
+    fn bounds(intent: Intent<Self>, Arguments { range, needs, .. }: &Arguments) -> Intent<Self> {
+        let intent = set(intent, range.largest_value, Intent::<Self>::largest_value);
+        let intent = set(intent, range.largest_input, Intent::largest_input);
+        set(intent, needs.precision, Intent::precision)
     }
 
-    fn plain(builder: ParamsBuilder<Self>, _: &Given) -> ParamsBuilder<Self> {
-        builder
+    fn given(
+        builder: ParamsBuilder<Self>,
+        Arguments { range, .. }: &Arguments,
+    ) -> ParamsBuilder<Self> {
+        let builder = set(builder, range.largest_value, ParamsBuilder::<Self>::largest_value);
+        set(builder, range.largest_input, ParamsBuilder::largest_input)
     }
 }

@@ -118,7 +118,7 @@ impl Operation {
             Self::MultiplyPlain => Ciphertext(S::multiply_plain_no_rescale(evaluator, x, plain)?),
             Self::Add => Ciphertext(evaluator.add(x, y)?),
             Self::Encrypt => Ciphertext(party.public.encrypt(plain)?),
-            Self::Decrypt => Plaintext(party.owner.decrypt(x)?),
+            Self::Decrypt => Plaintext(S::decrypt_exact(&party.owner, x)?),
         };
         match &output {
             Ciphertext(result) => result.wait()?,

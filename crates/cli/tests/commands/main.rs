@@ -2,12 +2,15 @@
 
 mod bench;
 mod convert;
+mod digits;
 mod eval;
 mod inputs;
 mod inspect;
 mod keygen;
 mod outputs;
 mod params;
+mod range;
+mod replies;
 mod round_trip;
 mod trees;
 
@@ -16,7 +19,7 @@ use std::path::Path;
 use std::process::Command;
 
 use cyclotome::wire::Limits;
-use cyclotome::{Bfv, Context, Device, Params};
+use cyclotome::{Bfv, Context, Device, Params, Scheme};
 use tempfile::TempDir;
 
 /// The options for the files of [`Folder::with_keys`].
@@ -58,11 +61,38 @@ impl Folder {
         folder
     }
 
+    /// With `params` of this scheme and these options; `secret`, `public` and, given two primes,
+    /// the relinearization key in `keys`.
+    fn under(params: &str) -> Self {
+        let folder = Self::empty();
+        let report = folder.succeeds(&format!("params --scheme {params} --output params"));
+        let keys = if row(&report, "primes").contains(',') { "--relin-keys keys" } else { "" };
+        folder.succeeds(&format!("keygen {SECRET} --public-key public {keys}"));
+        folder
+    }
+
+    fn context<S: Scheme>(&self) -> Context<S> {
+        let params = Params::from_bytes_with(&self.read("params"), Limits::new().allow_insecure());
+        Context::new(&params.unwrap(), &Device::cpu()).unwrap()
+    }
+
+    fn encrypt(&self, name: &str, values: &[f64]) {
+        self.write(
+            "in.txt",
+            String::from_iter(values.iter().map(|it| format!("{it}\n"))).as_bytes(),
+        );
+        self.succeeds(&format!("encrypt {SECRET} in.txt --output {name}"));
+    }
+
+    fn eval(&self, calls: &[&str], output: &str) {
+        for call in calls {
+            self.succeeds(&format!("eval {call} {OWN} --relin-keys keys --output {output}"));
+        }
+    }
+
     /// Records x * x + rotate(x, -3) + swap(x) under the BFV `params`, into `program`.
     fn record_program(&self) {
-        let params =
-            Params::<Bfv>::from_bytes_with(&self.read("params"), Limits::new().allow_insecure());
-        let context = Context::new(&params.unwrap(), &Device::cpu()).unwrap();
+        let context = self.context::<Bfv>();
         let program = context.record(1, |evaluator, x| {
             let moved = evaluator
                 .add(&evaluator.rotate_rows(&x[0], -3)?, &evaluator.rotate_columns(&x[0])?)?;
@@ -86,9 +116,14 @@ impl Folder {
 
     /// The standard output of a run that must succeed.
     fn succeeds(&self, line: &str) -> String {
+        self.reports(line).0
+    }
+
+    /// [`succeeds`](Self::succeeds), with the standard error too.
+    fn reports(&self, line: &str) -> (String, String) {
         let output = self.command(line).output().unwrap();
         assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
+        (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
     }
 
     /// The run must fail with status 1.

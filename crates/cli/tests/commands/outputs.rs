@@ -33,6 +33,7 @@ fn no_output_replaces_an_input() {
         format!("encrypt {OWN} --public-key public x.txt --output public"),
         format!("eval negate {OWN} x --output params"),
         format!("eval negate {OWN} --relin-keys keys x --output keys"),
+        format!("eval add_plain {OWN} --public-key public x plain --output public"),
         format!("eval add_plain {OWN} x plain --output plain"),
         format!("decrypt {SECRET} x --output x"),
         format!("convert {OWN} x --output x"),

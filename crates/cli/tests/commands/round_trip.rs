@@ -21,7 +21,7 @@ fn two_parties_compute_in_every_scheme() {
             ["add_plain y plain", "multiply x y", "relinearize y", &format!("{rotate} --arg=-1 y")]
         {
             folder.succeeds(&format!(
-                "eval {call} {OWN} --relin-keys keys --galois-keys keys --output y"
+                "eval {call} {OWN} --public-key public --relin-keys keys --galois-keys keys --output y"
             ));
         }
         assert_eq!(folder.decrypted("y", 5), "0 5 -6 -9 0", "{scheme}");

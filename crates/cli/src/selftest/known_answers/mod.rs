@@ -56,7 +56,7 @@ pub fn ckks(device: &Device) -> Result<usize> {
     let owner = reproduce::<Ckks>(&CKKS, device, &tally)?;
     let decrypted = seal::read_plaintext(owner.context(), DECRYPTED_A.bytes)?;
     tally.check("decryption", || {
-        let found = owner.decrypt(&CKKS.a.ciphertext(owner.context())?)?;
+        let found = owner.decrypt_exact(&CKKS.a.ciphertext(owner.context())?)?;
         expect_equal(&found.to_words()?, &decrypted.to_words()?)
     })?;
     tally.check("decoding", || {

@@ -1,15 +1,18 @@
 //! `cyclotome decrypt`.
 
+mod checked;
+mod digits;
+
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use cyclotome_cli::failure::{About, Result};
 
+use self::checked::{Decrypt, Reading};
 use crate::devices::DeviceOption;
-use crate::output::{Content, Output, say};
+use crate::output::{Content, Output, note, say};
 use crate::scheme::{ParamsOption, in_scheme};
 use crate::stored::Stored;
-use crate::values::{Decrypted, Reading, Values};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -24,10 +27,10 @@ pub struct Arguments {
     /// Print only the first N values [default: every slot of every item]
     #[arg(long, value_name = "N")]
     count: Option<NonZeroUsize>,
-    /// Print integers from 0 to t - 1, and not from -t/2 to t/2
+    /// Refuse a negative integer; without a declared range, print integers from 0 to t - 1
     #[arg(long)]
     unsigned: bool,
-    /// Print the values even if the noise has covered them
+    /// Print the values even if the noise has covered them, or they are past the declared range
     #[arg(long)]
     ignore_noise: bool,
     #[command(flatten)]
@@ -42,7 +45,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     in_scheme!(params.scheme()?, decrypt(arguments, &params))
 }
 
-fn decrypt<S: Values>(arguments: &Arguments, params: &Stored<'_>) -> Result<()> {
+fn decrypt<S: Decrypt>(arguments: &Arguments, params: &Stored<'_>) -> Result<()> {
     let &Arguments { ref input, ref secret_key, unsigned, ignore_noise, .. } = arguments;
     let inputs = [input, secret_key, params.path];
     let output =
@@ -59,14 +62,17 @@ fn decrypt<S: Values>(arguments: &Arguments, params: &Stored<'_>) -> Result<()> 
         );
     }
 
-    let Decrypted { values, decimals } =
-        S::decrypt(&owner, &x, Reading { unsigned, ignore_noise }).about(&input)?;
-    let count = arguments.count.map_or(values.len(), NonZeroUsize::get);
-    let too_few = || format!("{input}: it has {} values, and --count is {count}", values.len());
-    let values = values.get(..count).ok_or_else(too_few)?;
-    let text: String = values.iter().map(|&value| S::print(value, decimals) + "\n").collect();
+    let all = x.batch_len() * S::slots(context.params());
+    let count = arguments.count.map_or(all, NonZeroUsize::get);
+    if count > all {
+        return Err(format!("{input}: it has {all} values, and --count is {count}").into());
+    }
+    let mut reading = Reading { count, unsigned, ignore_noise, notes: Vec::new() };
+    let text = S::lines(&owner, &x, &mut reading).about(&input)?;
     match output {
         Some(output) => output.write(text.as_bytes()),
         None => text.strip_suffix('\n').map_or(Ok(()), say),
-    }
+    }?;
+    reading.notes.iter().for_each(note);
+    Ok(())
 }
