@@ -7,6 +7,9 @@
  *
  * Threads may share every handle. A handle keeps alive what it was made from, so handles may be
  * freed in any order. No call keeps a pointer to the caller's memory.
+ *
+ * Results have SEAL's bits, so a request and its reply give away the plaintexts that went into the
+ * reply. Pass a result through cyclotome_rerandomize or a flood before it leaves the server.
  */
 
 #ifndef CYCLOTOME_H
@@ -48,6 +51,9 @@ typedef struct cyclotome_plaintext cyclotome_plaintext;
 // A plan for the transforms of one length under one prime.
 typedef struct cyclotome_ntt cyclotome_ntt;
 
+// A public key on the device of its context.
+typedef struct cyclotome_public_key cyclotome_public_key;
+
 // The outcome of a call. A later release may add codes, and never renumbers one.
 typedef int32_t cyclotome_status;
 
@@ -77,17 +83,17 @@ typedef struct cyclotome_shape {
 // The call did its work.
 #define CYCLOTOME_OK 0
 
-// A null or misaligned pointer, a wrong length, a freed handle, an unknown name or constant, or a
-// rounding mode other than FE_TONEAREST.
+// A null or misaligned pointer, a wrong length, a freed handle, an unknown name or constant, a
+// number that a flood cannot take, or a rounding mode other than FE_TONEAREST.
 #define CYCLOTOME_INVALID_ARGUMENT 1
 
 // Parameters that are insecure or unsupported, or a length, prime or root without a transform.
 #define CYCLOTOME_INVALID_PARAMETERS 2
 
-// Bytes or words that are damaged, out of range, or of other parameters.
+// Bytes or words that are damaged, out of range or of other parameters, or a degenerate key.
 #define CYCLOTOME_INVALID_DATA 3
 
-// Operands that do not suit the operation or each other, in level, scale, size or scheme.
+// Operands that do not suit the operation or each other, in level, scale, size, noise or scheme.
 #define CYCLOTOME_INVALID_OPERATION 4
 
 // The evaluator lacks a relinearization or Galois key.
@@ -120,6 +126,8 @@ cyclotome_status cyclotome_ciphertext_load(const struct cyclotome_context *conte
 
 // Waits for `x`, and gives bytes for Ciphertext::load, in the version of SEAL that saved the
 // parameters. It refuses a batch, and a transparent ciphertext. On failure `result` is empty.
+//
+// It does not re-randomise: see cyclotome_rerandomize.
 cyclotome_status cyclotome_ciphertext_save(const struct cyclotome_ciphertext *x,
                                            uint32_t compression,
                                            struct cyclotome_bytes *result);
@@ -312,6 +320,45 @@ cyclotome_status cyclotome_set_scale(const struct cyclotome_evaluator *evaluator
                                      double scale,
                                      struct cyclotome_ciphertext **result);
 
+// Loads what PublicKey::save wrote, seeded or not. It refuses a key whose words do not look random,
+// but cannot tell whether a key is that of the ciphertexts' secret.
+cyclotome_status cyclotome_public_key_load(const struct cyclotome_context *context,
+                                           const uint8_t *bytes,
+                                           size_t len,
+                                           struct cyclotome_public_key **result);
+
+// Adds a fresh encryption of zero to each item of `x`, which has two polynomials. Without it,
+// whoever sees a request and its reply can solve for the plaintexts that went into the reply, with
+// no key. The holder of the secret key can still study the noise: flooding covers that too.
+cyclotome_status cyclotome_rerandomize(const struct cyclotome_public_key *key,
+                                       const struct cyclotome_ciphertext *x,
+                                       struct cyclotome_ciphertext **result);
+
+// BFV and BGV: cyclotome_rerandomize, with noise that takes up nearly all the budget. The noise is
+// then within a statistical distance of 2^-`bits` of one that does not depend on the computation;
+// 40 is usual. cyclotome_mod_switch_to_next may follow, and little else.
+//
+// `noise_budget` is your word that Decryptor::invariant_noise_budget would give at least so much
+// for each item of `x`. It must be about `bits` + log2 n + 7 or more. If it is false, the flood may
+// hide nothing.
+cyclotome_status cyclotome_flood(const struct cyclotome_public_key *key,
+                                 const struct cyclotome_ciphertext *x,
+                                 uint32_t noise_budget,
+                                 uint32_t bits,
+                                 struct cyclotome_ciphertext **result);
+
+// CKKS: cyclotome_rerandomize, with Gaussian noise of standard deviation `deviation` in the real and
+// the imaginary part of each slot. It hides the error of the computation only if it is far above
+// that; docs/security.md says how far.
+//
+// `precision` is your word that the error of every slot of `x` is below 2^-`precision`. A deviation
+// that does not even reach that error is refused.
+cyclotome_status cyclotome_flood_ckks(const struct cyclotome_public_key *key,
+                                      const struct cyclotome_ciphertext *x,
+                                      double precision,
+                                      double deviation,
+                                      struct cyclotome_ciphertext **result);
+
 // The cause of this thread's latest failure, in UTF-8, or "" if there was none. It is valid until
 // the thread's next failure, or its end.
 const char *cyclotome_last_error(void);
@@ -329,6 +376,8 @@ cyclotome_status cyclotome_ciphertext_shape(const struct cyclotome_ciphertext *x
 
 // Waits for `x`, and copies its words, of which there must be exactly `len`. Unlike SEAL's
 // Evaluator, it lets a transparent ciphertext pass.
+//
+// It does not re-randomise: see cyclotome_rerandomize.
 cyclotome_status cyclotome_ciphertext_to_words(const struct cyclotome_ciphertext *x,
                                                uint64_t *words,
                                                size_t len);

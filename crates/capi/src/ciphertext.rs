@@ -61,6 +61,8 @@ pub unsafe extern "C" fn cyclotome_ciphertext_load(
 
 /// Waits for `x`, and gives bytes for Ciphertext::load, in the version of SEAL that saved the
 /// parameters. It refuses a batch, and a transparent ciphertext. On failure `result` is empty.
+///
+/// It does not re-randomise: see cyclotome_rerandomize.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cyclotome_ciphertext_save(
     x: *const CiphertextHandle,

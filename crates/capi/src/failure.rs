@@ -48,6 +48,18 @@ impl From<Error> for Failure {
             Error::DeviceMismatch => {
                 return Self::operation("an operand lives on another device; load it on this one");
             }
+            Error::NoRoomToFlood { needed, left } => {
+                return Self::operation(format!(
+                    "flooding needs a noise budget of {needed} bits, and {left} are sure to be \
+                     left; flood before cyclotome_mod_switch_to_next, or use a larger modulus"
+                ));
+            }
+            // Only a flood gives a ciphertext an estimate here.
+            Error::NoiseExhausted { operation } => {
+                return Self::operation(format!(
+                    "{operation} would exhaust the noise budget that flooding has left"
+                ));
+            }
             _ => {}
         }
         let status = match error {
@@ -56,10 +68,11 @@ impl From<Error> for Failure {
             | Error::WrongLength { .. }
             | Error::ItemOutOfRange { .. }
             | Error::TooManyItems { .. }
+            | Error::InvalidDeviation { .. }
             | Error::Ntt(NttError::Length { .. }) => CYCLOTOME_INVALID_ARGUMENT,
-            Error::UnreducedWord { .. } | Error::Ntt(NttError::Unreduced { .. }) => {
-                CYCLOTOME_INVALID_DATA
-            }
+            Error::UnreducedWord { .. }
+            | Error::DegenerateKey
+            | Error::Ntt(NttError::Unreduced { .. }) => CYCLOTOME_INVALID_DATA,
             Error::Params(_) | Error::Ntt(_) => CYCLOTOME_INVALID_PARAMETERS,
             Error::MissingRotationKey { .. } | Error::MissingGaloisKey { .. } => {
                 CYCLOTOME_MISSING_KEY
@@ -70,7 +83,9 @@ impl From<Error> for Failure {
             | Error::DriverTooOld { .. }
             | Error::NoSuchDevice { .. }
             | Error::DeviceTooOld { .. } => CYCLOTOME_NO_DEVICE,
-            Error::DeviceFailure { .. } | Error::NoThread { .. } => CYCLOTOME_DEVICE_FAILURE,
+            Error::DeviceFailure { .. } | Error::NoThread { .. } | Error::Randomness { .. } => {
+                CYCLOTOME_DEVICE_FAILURE
+            }
             Error::DeviceLost { .. } => CYCLOTOME_DEVICE_LOST,
             Error::BackendsDisagree { .. } | Error::InvalidOperation { .. } => {
                 CYCLOTOME_INTERNAL_ERROR

@@ -13,6 +13,7 @@ mod handles;
 mod memory;
 mod ntt;
 mod operations;
+mod replies;
 mod schemes;
 mod status;
 mod words;

@@ -12,14 +12,14 @@ pub type Status = i32;
 
 /// The call did its work.
 pub const CYCLOTOME_OK: Status = 0;
-/// A null or misaligned pointer, a wrong length, a freed handle, an unknown name or constant, or a
-/// rounding mode other than FE_TONEAREST.
+/// A null or misaligned pointer, a wrong length, a freed handle, an unknown name or constant, a
+/// number that a flood cannot take, or a rounding mode other than FE_TONEAREST.
 pub const CYCLOTOME_INVALID_ARGUMENT: Status = 1;
 /// Parameters that are insecure or unsupported, or a length, prime or root without a transform.
 pub const CYCLOTOME_INVALID_PARAMETERS: Status = 2;
-/// Bytes or words that are damaged, out of range, or of other parameters.
+/// Bytes or words that are damaged, out of range or of other parameters, or a degenerate key.
 pub const CYCLOTOME_INVALID_DATA: Status = 3;
-/// Operands that do not suit the operation or each other, in level, scale, size or scheme.
+/// Operands that do not suit the operation or each other, in level, scale, size, noise or scheme.
 pub const CYCLOTOME_INVALID_OPERATION: Status = 4;
 /// The evaluator lacks a relinearization or Galois key.
 pub const CYCLOTOME_MISSING_KEY: Status = 5;

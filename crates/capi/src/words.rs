@@ -109,6 +109,8 @@ pub unsafe extern "C" fn cyclotome_ciphertext_shape(
 
 /// Waits for `x`, and copies its words, of which there must be exactly `len`. Unlike SEAL's
 /// Evaluator, it lets a transparent ciphertext pass.
+///
+/// It does not re-randomise: see cyclotome_rerandomize.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cyclotome_ciphertext_to_words(
     x: *const CiphertextHandle,

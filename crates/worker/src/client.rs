@@ -7,12 +7,13 @@ use std::time::Duration;
 
 use async_nats::jetstream::message::PublishMessage;
 use cyclotome::wire::Limits;
-use cyclotome::{Ciphertext, Context, EvaluationKeys, Program, Scheme};
+use cyclotome::{Ciphertext, Context, EvaluationKeys, Program, PublicKey, Scheme};
 use futures_util::StreamExt;
 
+use crate::concealment::{Concealment, StoredPublicKey};
 use crate::connection::{Connection, failed};
 use crate::error::{Error, Result};
-use crate::messages::{Job, Outcome, from_line, read_ciphertexts, to_line};
+use crate::messages::{Conceal, Job, Outcome, Version, from_line, read_ciphertexts, to_line};
 use crate::names::{Digest, JobId, Name};
 use crate::settings::Settings;
 use crate::store::{Fetched, Store};
@@ -58,15 +59,41 @@ impl Client {
         Ok(StoredKeys(self.store_named(Digest::keys, move || keys.to_bytes()).await?, PhantomData))
     }
 
+    /// Stores a public key, for a [`Concealment`]. Storing it again puts off its expiry.
+    pub async fn store_public_key<S: Scheme>(
+        &self,
+        key: &PublicKey<S>,
+    ) -> Result<StoredPublicKey<S>> {
+        let key = key.clone();
+        let digest = self.store_named(Digest::public_key, move || key.to_bytes()).await?;
+        Ok(StoredPublicKey(digest, PhantomData))
+    }
+
     /// Stores the inputs, and returns once the server has the job. A worker will
     /// [`replay`](cyclotome::Evaluator::replay) the program on them.
+    ///
+    /// Neither the inputs nor the outputs are re-randomised. An output that
+    /// [needs it](Ciphertext::needs_rerandomization) still knows so, and refuses `to_bytes`.
     pub fn submit<'a, 'b, S: Scheme, I: IntoIterator<Item = &'b Ciphertext<S>>>(
         &'a self,
         program: &StoredProgram<S>,
         keys: &StoredKeys<S>,
         inputs: I,
     ) -> impl Future<Output = Result<JobId>> + Send + use<'a, S, I> {
-        let job = Job { scheme: S::NAME.into(), program: program.0.clone(), keys: keys.0.clone() };
+        self.enqueue(job(program, keys, None), inputs.into_iter().cloned().collect())
+    }
+
+    /// [`submit`](Self::submit) for outputs that go on to someone who must not learn the program's
+    /// plaintexts and constants. The worker conceals each one with fresh randomness, so a job that
+    /// is delivered twice may give other bytes to a later [`wait`](Self::wait).
+    pub fn submit_concealed<'a, 'b, S: Scheme, I: IntoIterator<Item = &'b Ciphertext<S>>>(
+        &'a self,
+        program: &StoredProgram<S>,
+        keys: &StoredKeys<S>,
+        concealment: &Concealment<S>,
+        inputs: I,
+    ) -> impl Future<Output = Result<JobId>> + Send + use<'a, S, I> {
+        let job = job(program, keys, Some(concealment.0.clone()));
         self.enqueue(job, inputs.into_iter().cloned().collect())
     }
 
@@ -113,14 +140,16 @@ impl Client {
         let id = JobId::random()?;
         let save = move || {
             let mut bytes = Vec::new();
-            inputs.iter().try_for_each(|x| x.write_to(&mut bytes)).map(|()| bytes)
+            let append = |x: &Ciphertext<S>| x.to_bytes_unblinded().map(|it| bytes.extend(it));
+            inputs.iter().try_for_each(append).map(|()| bytes)
         };
         self.store.put(&id.inputs(), &off_the_executor(save).await?).await?;
 
         let Connection { jetstream, namespace, .. } = &self.connection;
         let subject = namespace.job(&self.tenant, &id);
+        let payload = to_line(Version::Two, &job).into();
         // By the id, the server drops a repeat whose first acknowledgement was lost.
-        let message = PublishMessage::build().message_id(&subject).payload(to_line(&job).into());
+        let message = PublishMessage::build().message_id(&subject).payload(payload);
         let publish = || async {
             let sent = jetstream.send_publish(subject.clone(), message.clone()).await;
             sent.map_err(failed("queue the job"))?.await.map_err(failed("queue the job"))
@@ -129,10 +158,18 @@ impl Client {
     }
 }
 
+fn job<S: Scheme>(
+    program: &StoredProgram<S>,
+    keys: &StoredKeys<S>,
+    conceal: Option<Conceal>,
+) -> Job {
+    Job { scheme: S::NAME.into(), program: program.0.clone(), keys: keys.0.clone(), conceal }
+}
+
 fn read_result<S: Scheme>(context: &Context<S>, result: &[u8]) -> Result<Vec<Ciphertext<S>>> {
     let malformed = |reason| Error::MalformedResult { reason };
     let line = result.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
-    let count = match from_line(line).map_err(malformed)? {
+    let count = match from_line(line).map_err(malformed)?.1 {
         Outcome::Outputs(count) => count,
         Outcome::Error(failure) => return Err(Error::Job(failure)),
     };

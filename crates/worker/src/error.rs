@@ -94,7 +94,8 @@ pub enum FailureKind {
     Malformed,
     /// An object has expired, or was never stored. Store it, and submit again.
     Missing,
-    /// The program, the keys and the inputs do not suit each other, or the noise would run out.
+    /// The program, the keys and the inputs do not suit each other, the noise would run out, or the
+    /// outputs cannot be concealed as asked.
     Refused,
     /// It is beyond the worker's limits, even alone.
     TooLarge,

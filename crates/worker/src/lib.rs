@@ -29,6 +29,7 @@
 mod client;
 #[doc(hidden)]
 pub mod command;
+mod concealment;
 mod connection;
 mod error;
 mod messages;
@@ -40,6 +41,7 @@ mod units;
 mod worker;
 
 pub use client::{Client, StoredKeys, StoredProgram};
+pub use concealment::{Concealment, StoredPublicKey};
 pub use error::{Error, Failure, FailureKind, Result};
 pub use names::JobId;
 pub use settings::Settings;

@@ -1,4 +1,4 @@
-//! What a job and a result hold. Every later release reads version 1 of both.
+//! What a job and a result hold. Every later release reads versions 1 and 2 of both.
 
 use cyclotome::wire::{Header, Limits};
 use cyclotome::{Ciphertext, Context, Scheme};
@@ -8,7 +8,26 @@ use serde::{Deserialize, Serialize};
 use crate::error::Failure;
 use crate::names::Digest;
 
-const VERSION: u32 = 1;
+/// A result has that of its job.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Version {
+    /// Its clients read only version 1 of the format.
+    One = 1,
+    Two = 2,
+}
+
+impl Version {
+    pub fn of(line: &[u8]) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        struct Rest {}
+
+        match parse::<Rest>(line)?.version {
+            1 => Ok(Self::One),
+            2 => Ok(Self::Two),
+            other => Err(format!("it has version {other}, and this release reads 1 and 2")),
+        }
+    }
+}
 
 /// The payload of a message in the queue.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -17,6 +36,25 @@ pub(crate) struct Job {
     pub scheme: String,
     pub program: Digest,
     pub keys: Digest,
+    /// From version 2.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conceal: Option<Conceal>,
+}
+
+/// To ignore a field here would give less protection than was asked for.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Conceal {
+    pub public_key: Digest,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flood: Option<Flood>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Flood {
+    Bits(u32),
+    Deviation(f64),
 }
 
 /// The first line of a result. The outputs follow it.
@@ -34,23 +72,19 @@ struct Versioned<T> {
     content: T,
 }
 
-pub(crate) fn to_line(content: &impl Serialize) -> Vec<u8> {
-    let line = serde_json::to_vec(&Versioned { version: VERSION, content });
-    let mut line = line.expect("these types hold only strings and integers");
+pub(crate) fn to_line(version: Version, content: &impl Serialize) -> Vec<u8> {
+    let line = serde_json::to_vec(&Versioned { version: version as u32, content });
+    let mut line = line.expect("these types hold only strings and numbers");
     line.push(b'\n');
     line
 }
 
-pub(crate) fn from_line<T: DeserializeOwned>(line: &[u8]) -> Result<T, String> {
-    #[derive(Deserialize)]
-    struct Rest {}
+pub(crate) fn from_line<T: DeserializeOwned>(line: &[u8]) -> Result<(Version, T), String> {
+    Ok((Version::of(line)?, parse(line)?.content))
+}
 
-    match serde_json::from_slice::<Versioned<Rest>>(line).map_err(|it| it.to_string())?.version {
-        VERSION => serde_json::from_slice::<Versioned<T>>(line)
-            .map(|it| it.content)
-            .map_err(|it| it.to_string()),
-        other => Err(format!("it has version {other}, and this release reads {VERSION}")),
-    }
+fn parse<T: DeserializeOwned>(line: &[u8]) -> Result<Versioned<T>, String> {
+    serde_json::from_slice(line).map_err(|it| it.to_string())
 }
 
 /// Takes the first stored object from `bytes`, or all that there is of it.
@@ -78,30 +112,46 @@ mod tests {
     use super::*;
     use crate::FailureKind;
 
-    #[test]
-    fn version_1_keeps_its_text() {
-        // BLAKE2b-256 of no bytes.
-        let digest = "0e5751c026e543b2e8ab2eb06099daa1d1e5df47778f7787faab45cdf12fe3a8";
-        let job = Job { scheme: "BFV".into(), program: Digest::of(&[]), keys: Digest::of(&[]) };
-        let text =
-            format!(r#"{{"version":1,"scheme":"BFV","program":"{digest}","keys":"{digest}"}}"#);
-        assert_eq!(to_line(&job).trim_ascii_end(), text.as_bytes());
-        assert_eq!(from_line(text.as_bytes()), Ok(job));
+    /// BLAKE2b-256 of no bytes.
+    const DIGEST: &str = "0e5751c026e543b2e8ab2eb06099daa1d1e5df47778f7787faab45cdf12fe3a8";
 
-        let failure = Outcome::Error(Failure::new(FailureKind::TooLarge, "a\nb"));
-        for (outcome, text) in [
-            (Outcome::Outputs(2), r#"{"version":1,"outputs":2}"#),
-            (failure, r#"{"version":1,"error":{"kind":"too_large","message":"a\nb"}}"#),
+    /// `rest` is the text after the version.
+    fn check<T>(version: Version, content: T, rest: &str)
+    where
+        T: Serialize + DeserializeOwned + PartialEq + std::fmt::Debug,
+    {
+        let text = format!(r#"{{"version":{},{rest}}}"#, version as u32).replace("DIGEST", DIGEST);
+        assert_eq!(to_line(version, &content).trim_ascii_end(), text.as_bytes());
+        assert_eq!(from_line(text.as_bytes()), Ok((version, content)));
+    }
+
+    #[test]
+    fn each_version_keeps_its_text() {
+        let digest = || Digest::of(&[]);
+        let job =
+            |conceal| Job { scheme: "BFV".into(), program: digest(), keys: digest(), conceal };
+        let start = r#""scheme":"BFV","program":"DIGEST","keys":"DIGEST""#;
+        for version in [Version::One, Version::Two] {
+            check(version, job(None), start);
+            check(version, Outcome::Outputs(2), r#""outputs":2"#);
+            let failure = Outcome::Error(Failure::new(FailureKind::TooLarge, "a\nb"));
+            check(version, failure, r#""error":{"kind":"too_large","message":"a\nb"}"#);
+        }
+        for (flood, text) in [
+            (None, ""),
+            (Some(Flood::Bits(40)), r#","flood":{"bits":40}"#),
+            (Some(Flood::Deviation(0.25)), r#","flood":{"deviation":0.25}"#),
         ] {
-            assert_eq!(to_line(&outcome).trim_ascii_end(), text.as_bytes());
-            assert_eq!(from_line(text.as_bytes()), Ok(outcome));
+            let text = format!(r#"{start},"conceal":{{"public_key":"DIGEST"{text}}}"#);
+            check(Version::Two, job(Some(Conceal { public_key: digest(), flood })), &text);
         }
     }
 
     #[test]
-    fn a_later_version_is_named_and_a_later_kind_is_read() {
-        assert!(from_line::<Job>(br#"{"version":2}"#).unwrap_err().contains("version 2"));
-        let later = from_line(br#"{"version":1,"error":{"kind":"new","message":"m"}}"#);
-        assert_eq!(later, Ok(Outcome::Error(Failure::new(FailureKind::Other, "m"))));
+    fn a_later_version_is_named_and_a_later_kind_or_field_is_read() {
+        assert!(from_line::<Job>(br#"{"version":3}"#).unwrap_err().contains("version 3"));
+        let later = from_line(br#"{"version":2,"new":1,"error":{"kind":"new","message":"m"}}"#);
+        let failure = Outcome::Error(Failure::new(FailureKind::Other, "m"));
+        assert_eq!(later, Ok((Version::Two, failure)));
     }
 }

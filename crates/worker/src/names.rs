@@ -80,6 +80,10 @@ impl Digest {
     pub fn keys(&self) -> String {
         format!("keys/{}", self.0)
     }
+
+    pub fn public_key(&self) -> String {
+        format!("public-keys/{}", self.0)
+    }
 }
 
 impl TryFrom<String> for Digest {

@@ -1,6 +1,7 @@
 // misuse DEVICE BFV_FOLDER CKKS_FOLDER: every mistake gets its status and a message, and changes
 // nothing.
 #include <fenv.h>
+#include <math.h>
 
 #include "support.h"
 
@@ -166,6 +167,70 @@ static void operations(void) {
   for (size_t i = 0; i < COUNT(handles); i++) OK(cyclotome_free(handles[i]));
 }
 
+static void public_keys(void) {
+  file stored = read_file(ckks.folder, "public_key.seal", ".none");
+  file secret = read_file(ckks.folder, "secret_key.seal", "");
+  cyclotome_public_key* key;
+#define NO_KEY(context, data, len, status, text) \
+  FAILS(cyclotome_public_key_load(context, data, len, &key), status, text)
+  NO_KEY(bfv.context, stored.data, stored.len, INVALID_DATA, "parameters");
+  NO_KEY(ckks.context, stored.data, stored.len - 1, INVALID_DATA, "truncated");
+  NO_KEY(ckks.context, secret.data, secret.len, INVALID_DATA, "");
+  NO_KEY(ckks.context, NULL, 9, INVALID_ARGUMENT, "`bytes` is null");
+  NO_KEY(NULL, stored.data, stored.len, INVALID_ARGUMENT, "`context` is null");
+  memset(stored.data + stored.len / 2, 0, stored.len - stored.len / 2);
+  NO_KEY(ckks.context, stored.data, stored.len, INVALID_DATA, "look random");
+  CHECK(key == NULL);
+  free(stored.data), free(secret.data);
+}
+
+static void replies(void) {
+  cyclotome_public_key *key = load_public_key(bfv), *real_key = load_public_key(ckks);
+  cyclotome_ciphertext *a = load_ciphertext(bfv, "a.ct"), *real = load_ciphertext(ckks, "a.ct");
+  cyclotome_ciphertext *triple = load_ciphertext(bfv, "multiply.ct"), *y = a, *flooded, *zero;
+  FAILS(cyclotome_rerandomize(NULL, a, &y), INVALID_ARGUMENT, "`key` is null");
+  CHECK(y == NULL);
+  FAILS(cyclotome_rerandomize((void*)bfv.evaluator, a, &y), INVALID_ARGUMENT, "not a public key");
+  FAILS(cyclotome_rerandomize(key, NULL, &y), INVALID_ARGUMENT, "`x` is null");
+  FAILS(cyclotome_rerandomize(key, a, NULL), INVALID_ARGUMENT, "`result` is null");
+  FAILS(cyclotome_rerandomize(key, real, &y), INVALID_OPERATION, "schemes");
+  FAILS(cyclotome_rerandomize(key, triple, &y), INVALID_OPERATION, "polynomials");
+
+  FAILS(cyclotome_flood(real_key, real, 60, 20, &y), INVALID_OPERATION, "BFV");
+  FAILS(cyclotome_flood(key, triple, 100, 40, &y), INVALID_OPERATION, "polynomials");
+  FAILS(cyclotome_flood(key, a, 45, 40, &y), INVALID_OPERATION, "a noise budget of 50 bits");
+  FAILS(cyclotome_flood(key, a, 0, 0, &y), INVALID_OPERATION, "cyclotome_mod_switch_to_next");
+  FAILS(cyclotome_flood(key, a, 100, UINT32_MAX, &y), INVALID_OPERATION, "flooding needs");
+  FAILS(cyclotome_flood(key, a, 200, 40, &y), INVALID_ARGUMENT, "`noise_budget`");
+  FAILS(cyclotome_flood(key, a, UINT32_MAX, 40, &y), INVALID_ARGUMENT, "`noise_budget`");
+  OK(cyclotome_flood(key, a, 52, 40, &flooded));
+  FAILS(cyclotome_square(bfv.evaluator, flooded, &y), INVALID_OPERATION, "flooding has left");
+
+  FAILS(cyclotome_flood_ckks(key, a, 12, 0.1, &y), INVALID_OPERATION, "CKKS");
+  const double precisions[] = {NAN, INFINITY, -INFINITY, -1e9, 29};
+  for (size_t i = 0; i < COUNT(precisions); i++) {
+    FAILS(cyclotome_flood_ckks(real_key, real, precisions[i], 0.1, &y), INVALID_ARGUMENT,
+          "`precision`");
+  }
+  const double deviations[] = {NAN, INFINITY, -1, 0, 1e-9, 1e30};
+  for (size_t i = 0; i < COUNT(deviations); i++) {
+    FAILS(cyclotome_flood_ckks(real_key, real, 12, deviations[i], &y), INVALID_ARGUMENT,
+          "deviation");
+  }
+  // It would do for a precision of 12.
+  FAILS(cyclotome_flood_ckks(real_key, real, 2, 0.1, &y), INVALID_ARGUMENT, "deviation");
+
+  // A transparent ciphertext can be saved once it is re-randomised.
+  cyclotome_bytes saved;
+  OK(cyclotome_sub(bfv.evaluator, a, a, &zero));
+  OK(cyclotome_rerandomize(key, zero, &y));
+  OK(cyclotome_ciphertext_save(y, CYCLOTOME_COMPRESSION_NONE, &saved));
+  cyclotome_bytes_free(&saved);
+
+  const void* handles[] = {key, real_key, a, real, triple, y, flooded, zero};
+  for (size_t i = 0; i < COUNT(handles); i++) OK(cyclotome_free(handles[i]));
+}
+
 // The cap also shows that a freed handle gives its memory back.
 static void memory(void) {
   cyclotome_ciphertext *x = load_ciphertext(ckks, "a.ct"), *results[4096];
@@ -214,6 +279,8 @@ int main(int argc, char** argv) {
   bytes();
   words(bfv), words(ckks);
   operations();
+  public_keys();
+  replies();
   memory();
   rounding_modes();
   close_case(bfv), close_case(ckks);

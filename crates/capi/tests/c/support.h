@@ -94,6 +94,14 @@ static inline cyclotome_plaintext* load_plaintext(seal_case from, const char* na
   return plain;
 }
 
+static inline cyclotome_public_key* load_public_key(seal_case from) {
+  cyclotome_public_key* key;
+  file stored = read_file(from.folder, "public_key.seal", "");
+  OK(cyclotome_public_key_load(from.context, stored.data, stored.len, &key));
+  free(stored.data);
+  return key;
+}
+
 // Whether x saves to the bytes of SEAL's file, and has its words.
 static inline int is_seals(const cyclotome_ciphertext* x, seal_case from, const char* name) {
   file expected = read_file(from.folder, name, ".none");

@@ -3,6 +3,7 @@
 #![cfg(target_os = "linux")]
 
 mod cases;
+mod concealment;
 
 use std::collections::BTreeSet;
 use std::env;
@@ -62,6 +63,8 @@ impl Program {
         if self.1 == Run::UnderValgrind {
             let mut command = Command::new("valgrind");
             command.args(["--quiet", "--error-exitcode=9", "--leak-check=full"]);
+            // A child that ends in `exec` has no exit status from valgrind.
+            command.arg("--exit-on-first-error=yes");
             command.arg(format!("--suppressions={ROOT}/valgrind.supp"));
             return vec![output(command.arg(program).arg("cpu").args(arguments))];
         }
@@ -99,6 +102,14 @@ fn threads(run: Run) {
     Program::new("tests/c/threads.c", run).run(&[Case::named("bgv_n1024").path()]);
 }
 
+fn replies(run: Run) {
+    concealment::check(&Program::new("tests/c/replies.c", run));
+}
+
+fn fork(run: Run) {
+    Program::new("tests/c/fork.c", run).run(&[Case::named("bgv_n1024").path()]);
+}
+
 macro_rules! programs {
     ($($name:ident),*) => {$(
         mod $name {
@@ -116,7 +127,7 @@ macro_rules! programs {
     )*};
 }
 
-programs!(known_answers, transforms, misuse, threads);
+programs!(known_answers, transforms, misuse, threads, replies, fork);
 
 #[test]
 fn known_answers_with_the_static_library() {

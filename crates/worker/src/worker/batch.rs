@@ -1,9 +1,9 @@
 //! Jobs that wait for the same keys, with the same program, are replayed as one batch. No job ever
-//! waits for company, and a batch changes no byte of any result.
+//! waits for company, and a batch changes no byte of any output.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use cyclotome::{Ciphertext, Evaluator, Program, Result, Scheme};
+use cyclotome::{Ciphertext, EvaluationKeys, Evaluator, Fingerprint, Program, Result, Scheme};
 use tokio::sync::oneshot;
 use tracing::info;
 
@@ -14,7 +14,9 @@ type Values<S> = Vec<Ciphertext<S>>;
 
 /// One set of keys, which replays one batch at a time.
 pub(super) struct Lane<S: Scheme> {
-    evaluator: Arc<Evaluator<S>>,
+    pub evaluator: Arc<Evaluator<S>>,
+    /// That of the secret of the keys, if known.
+    pub key: Option<Fingerprint>,
     waiting: Mutex<Vec<Waiting<S>>>,
     turn: tokio::sync::Mutex<()>,
 }
@@ -43,8 +45,9 @@ impl<S: Scheme> Waiting<S> {
 }
 
 impl<S: Scheme> Lane<S> {
-    pub fn new(evaluator: Evaluator<S>) -> Self {
-        Self { evaluator: Arc::new(evaluator), waiting: Mutex::default(), turn: Default::default() }
+    pub fn new(keys: &EvaluationKeys<S>) -> Result<Self> {
+        let (evaluator, key) = (Arc::new(keys.context().evaluator(keys)?), keys.key_fingerprint());
+        Ok(Self { evaluator, key, waiting: Mutex::default(), turn: Default::default() })
     }
 
     /// Whichever job has the turn runs the batch of the job that has waited longest.

@@ -7,12 +7,12 @@ use cyclotome::Device;
 use tokio::sync::OnceCell;
 
 use super::fault::Fault;
-use crate::names::Name;
+use crate::names::{Digest, Name};
 
 /// Each entry also holds tables on the host, which no device counts.
 const MOST_ENTRIES: usize = 256;
 
-type Key = (Name, String, TypeId);
+type Key = (Name, String, Option<Digest>, TypeId);
 type Slot = OnceCell<Arc<dyn Any + Send + Sync>>;
 
 pub(super) struct Cache {
@@ -28,14 +28,16 @@ impl Cache {
         Self { device, high_water, entries: Mutex::default() }
     }
 
-    /// Of the jobs that ask at once, one runs its `fill`.
+    /// Of the jobs that ask at once, one runs its `fill`. `params` is the digest of the stored
+    /// parameters that the object is loaded under, unless it holds its own.
     pub async fn get<T: Any + Send + Sync>(
         &self,
         tenant: &Name,
         name: &str,
+        params: Option<&Digest>,
         fill: impl Future<Output = Result<T, Fault>>,
     ) -> Result<Arc<T>, Fault> {
-        let slot = self.slot((tenant.clone(), name.into(), TypeId::of::<T>()));
+        let slot = self.slot((tenant.clone(), name.into(), params.cloned(), TypeId::of::<T>()));
         let mut is_new = false;
         let fill = || {
             is_new = true;

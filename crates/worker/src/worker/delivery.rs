@@ -12,7 +12,7 @@ use super::evaluation::Evaluation;
 use super::fault::Fault;
 use crate::connection::Connection;
 use crate::error::{Error, Failure, FailureKind};
-use crate::messages::{Outcome, to_line};
+use crate::messages::{Outcome, Version, to_line};
 use crate::names::{JobId, Name, owner_and_job};
 use crate::store::Store;
 
@@ -80,7 +80,7 @@ impl Worker {
     async fn keep_alive<T>(&self, message: &Message) -> T {
         loop {
             tokio::time::sleep(self.ack_wait / 4).await;
-            // If these are lost, another worker repeats the job, with the same result.
+            // If these are lost, another worker repeats the job, and either result will do.
             let _ = message.ack_with(AckKind::Progress).await;
         }
     }
@@ -103,7 +103,9 @@ impl Worker {
         match outcome {
             Ok(result) => store.put(&job.result(), &result).await.map(|()| info!("done"))?,
             Err(Fault::Job(failure) | Fault::NoRoom(failure)) => {
-                fail(&store, &job, failure).await?
+                // Every client reads version 1.
+                let version = Version::of(&message.payload).unwrap_or(Version::One);
+                fail(&store, &job, version, failure).await?
             }
             Err(fault) => return Err(fault),
         }
@@ -130,11 +132,11 @@ impl Worker {
     }
 }
 
-async fn fail(store: &Store, job: &JobId, failure: Failure) -> crate::Result<()> {
+async fn fail(store: &Store, job: &JobId, version: Version, failure: Failure) -> crate::Result<()> {
     warn!(kind = ?failure.kind, reason = failure.message, "failed");
     // Another worker may have finished this job meanwhile.
     match store.has(&job.result()).await? {
         true => Ok(()),
-        false => store.put(&job.result(), &to_line(&Outcome::Error(failure))).await,
+        false => store.put(&job.result(), &to_line(version, &Outcome::Error(failure))).await,
     }
 }

@@ -1,10 +1,11 @@
 //! From a job's payload to the bytes of its result, within the memory cap.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 use cyclotome::wire::Limits;
 use cyclotome::{
-    Bfv, Bgv, Ciphertext, Ckks, Context, Device, EvaluationKeys, Params, Program, Scheme,
+    Bfv, Bgv, Ckks, Context, Device, Error, EvaluationKeys, Params, Program, PublicKey, Scheme,
 };
 use tokio::sync::{RwLock, Semaphore};
 use tracing::info;
@@ -13,8 +14,9 @@ use super::Arguments;
 use super::batch::Lane;
 use super::cache::Cache;
 use super::fault::Fault;
+use super::outputs::{Floods, Form};
 use crate::error::FailureKind::{Malformed, Missing, Refused, TooLarge};
-use crate::messages::{Job, Outcome, from_line, next_object, read_ciphertexts, to_line};
+use crate::messages::{Conceal, Job, Version, from_line, next_object, read_ciphertexts};
 use crate::names::{Digest, JobId, Name};
 use crate::store::{Fetched, Store};
 
@@ -35,8 +37,17 @@ pub(super) struct Evaluation {
 struct Request<'a> {
     tenant: &'a Name,
     store: &'a Store,
+    version: Version,
     job: Job,
     inputs: Arc<Vec<u8>>,
+}
+
+struct Loaded<S: Scheme> {
+    program: Arc<Program<S>>,
+    context: Context<S>,
+    /// Of the stored parameters. Unlike their fingerprint it covers the declared range, which a key
+    /// takes from the context that it is loaded under, and which estimates and `compact` go by.
+    params: Digest,
 }
 
 impl Evaluation {
@@ -57,10 +68,12 @@ impl Evaluation {
         id: &JobId,
         payload: &[u8],
     ) -> Result<Vec<u8>, Fault> {
-        let job =
-            from_line(payload).map_err(|it| Fault::job(Malformed, format!("the job: {it}")))?;
+        let (version, job) = from_line::<Job>(payload).map_err(malformed)?;
+        if version == Version::One && job.conceal.is_some() {
+            return Err(malformed("`conceal` needs version 2"));
+        }
         let inputs = Arc::new(fetch(store, &id.inputs(), self.job_size).await?);
-        let request = Request { tenant, store, job, inputs };
+        let request = Request { tenant, store, version, job, inputs };
         let shared = self.room.read().await;
         match self.in_its_scheme(&request).await {
             Err(Fault::NoRoom(_)) => drop(shared),
@@ -79,35 +92,65 @@ impl Evaluation {
             Bfv::NAME => self.evaluate::<Bfv>(request).await,
             Bgv::NAME => self.evaluate::<Bgv>(request).await,
             Ckks::NAME => self.evaluate::<Ckks>(request).await,
-            other => Err(Fault::job(Malformed, format!("the job: unknown scheme {other:?}"))),
+            other => Err(malformed(format!("unknown scheme {other:?}"))),
         }
     }
 
-    async fn evaluate<S: Scheme>(&self, request: &Request<'_>) -> Result<Vec<u8>, Fault> {
-        let (Job { program, keys, .. }, limits) = (&request.job, self.limits);
+    async fn evaluate<S: Floods>(&self, request: &Request<'_>) -> Result<Vec<u8>, Fault> {
+        let (Job { program, keys, conceal, .. }, limits) = (&request.job, self.limits);
         let device = self.device.clone();
         let load = move |mut bytes: &[u8]| {
-            let params = Params::<S>::from_bytes_with(next_object(&mut bytes)?, limits)?;
-            let context = Context::new(&params, &device)?;
-            Ok((Arc::new(Program::from_bytes_with(&context, bytes, limits)?), context))
+            let params = next_object(&mut bytes)?;
+            let context = Context::new(&Params::<S>::from_bytes_with(params, limits)?, &device)?;
+            let program = Arc::new(Program::from_bytes_with(&context, bytes, limits)?);
+            Ok(Loaded { program, context, params: Digest::of(params) })
         };
-        let loaded = self.cached(request, "the program", program, program.program(), load).await?;
-        let (program, context) = &*loaded;
+        let loaded =
+            self.cached(request, "the program", program, program.program(), None, load).await?;
+        let Loaded { program, context, params } = &*loaded;
 
         let own = context.clone();
-        let load = move |bytes: &[u8]| {
-            own.evaluator(&EvaluationKeys::from_bytes_with(&own, bytes, limits)?).map(Lane::new)
+        let load =
+            move |bytes: &[u8]| Lane::new(&EvaluationKeys::from_bytes_with(&own, bytes, limits)?);
+        let lane = self.cached(request, "the keys", keys, keys.keys(), Some(params), load).await?;
+
+        let form = match (conceal, request.version) {
+            (Some(conceal), _) => self.concealed(request, conceal, &loaded, &lane).await?,
+            (None, Version::One) => Form::Version1,
+            (None, Version::Two) => Form::Unblinded,
         };
-        let lane = self.cached(request, "the keys", keys, keys.keys(), load).await?;
 
         let (context, bytes) = (context.clone(), request.inputs.clone());
         let inputs = self.device.spawn(move || read_ciphertexts(&context, &bytes, limits)).await;
         let inputs = inputs.map_err(Fault::in_step(Malformed, "the inputs"))?;
         let (outputs, most) = (lane.replay(program, inputs).await?, self.job_size);
-        let result = self.device.spawn(move || save(&outputs, most)).await;
+        let evaluator = lane.evaluator.clone();
+        let result = self.device.spawn(move || form.save(&evaluator, &outputs, most)).await;
         result.map_err(Fault::in_step(Refused, "the outputs"))?.ok_or_else(|| {
             Fault::job(TooLarge, format!("the outputs take over {most} bytes, the worker's limit"))
         })
+    }
+
+    async fn concealed<S: Floods>(
+        &self,
+        request: &Request<'_>,
+        Conceal { public_key, flood }: &Conceal,
+        Loaded { context, params, .. }: &Loaded<S>,
+        lane: &Lane<S>,
+    ) -> Result<Form<S>, Fault> {
+        let (what, context, limits) = ("the public key", context.clone(), self.limits);
+        let load = move |bytes: &[u8]| PublicKey::from_bytes_with(&context, bytes, limits);
+        let name = public_key.public_key();
+        let key = self.cached(request, what, public_key, name, Some(params), load).await?;
+        // The outputs would not tell, if the inputs have no fingerprint.
+        if let (Some(expected), Some(given)) = (lane.key, key.key_fingerprint())
+            && expected != given
+        {
+            return Err(Fault::in_step(Refused, what)(Error::KeyMismatch { expected, given }));
+        }
+        let Some(flood) = *flood else { return Ok(Form::Rerandomized(key)) };
+        let misfit = || malformed(format!("its `flood` is not for {}", S::NAME));
+        Ok(Form::Flooded(key, S::flooding(flood).ok_or_else(misfit)?))
     }
 
     async fn cached<T: Send + Sync + 'static>(
@@ -116,6 +159,7 @@ impl Evaluation {
         what: &'static str,
         digest: &Digest,
         name: String,
+        params: Option<&Digest>,
         load: impl FnOnce(&[u8]) -> cyclotome::Result<T> + Send + 'static,
     ) -> Result<Arc<T>, Fault> {
         let fill = async {
@@ -128,7 +172,7 @@ impl Evaluation {
                 object.ok_or_else(|| Fault::job(Malformed, format!("{name} has another digest")));
             object.inspect(|_| info!(name, "loaded"))
         };
-        self.cache.get(request.tenant, &name, fill).await
+        self.cache.get(request.tenant, &name, params, fill).await
     }
 }
 
@@ -145,14 +189,6 @@ async fn fetch(store: &Store, name: &str, most: usize) -> Result<Vec<u8>, Fault>
     }
 }
 
-/// `None` beyond `most` bytes: a program may name one value as any number of outputs.
-fn save<S: Scheme>(outputs: &[Ciphertext<S>], most: usize) -> cyclotome::Result<Option<Vec<u8>>> {
-    let mut result = to_line(&Outcome::Outputs(outputs.len()));
-    for output in outputs {
-        output.write_to(&mut result)?;
-        if result.len() > most {
-            return Ok(None);
-        }
-    }
-    Ok(Some(result))
+fn malformed(reason: impl Display) -> Fault {
+    Fault::job(Malformed, format!("the job: {reason}"))
 }

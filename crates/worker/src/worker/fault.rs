@@ -33,10 +33,12 @@ impl Fault {
                 Error::Format(FormatError::OverLimit { .. }) | Error::ScratchBudget { .. } => {
                     Self::job(FailureKind::TooLarge, message)
                 }
-                Error::Format(FormatError::WrongParams { .. }) => {
+                Error::Format(FormatError::WrongParams { .. }) | Error::DegenerateKey => {
                     Self::job(FailureKind::Refused, message)
                 }
-                Error::DeviceFailure { .. } | Error::NoThread { .. } => Self::Passing(message),
+                Error::DeviceFailure { .. } | Error::NoThread { .. } | Error::Randomness { .. } => {
+                    Self::Passing(message)
+                }
                 Error::DeviceLost { .. } | Error::BackendsDisagree { .. } => Self::Fatal(error),
                 _ => Self::job(kind, message),
             }

@@ -5,6 +5,7 @@ mod cache;
 mod delivery;
 mod evaluation;
 mod fault;
+mod outputs;
 mod signals;
 
 use std::error::Error;

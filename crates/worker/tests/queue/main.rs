@@ -3,8 +3,12 @@
 
 mod access;
 mod batches;
+mod by_hand;
+mod concealment;
 mod faults;
 mod limits;
 mod processes;
+mod ranges;
 mod refusals;
 mod tenant;
+mod versions;

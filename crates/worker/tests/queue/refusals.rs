@@ -5,12 +5,9 @@ use cyclotome_worker::FailureKind::{Malformed, Missing, Refused};
 use cyclotome_worker::JobId;
 use tokio::io::AsyncReadExt;
 
+use crate::by_hand::digest;
 use crate::processes::Server;
 use crate::tenant::Tenant;
-
-fn digest(bytes: &[u8]) -> String {
-    blake2b_simd::Params::new().hash_length(32).hash(bytes).to_hex().to_string()
-}
 
 fn payload(scheme: &str, program: &str, keys: &str) -> String {
     format!(r#"{{"version":1,"scheme":"{scheme}","program":"{program}","keys":"{keys}"}}"#)
@@ -67,7 +64,7 @@ async fn malformed_jobs_get_errors_that_name_the_cause() {
     let cases: [(String, &[u8], _, &str); 15] = [
         (String::new(), &inputs, Malformed, "the job"),
         ("[1, 2".into(), &inputs, Malformed, "the job"),
-        (good.replace(":1,", ":2,"), &inputs, Malformed, "version 2"),
+        (good.replace(":1,", ":3,"), &inputs, Malformed, "version 3"),
         (payload("TFHE", &program, &keys), &inputs, Malformed, "unknown scheme"),
         (payload("CKKS", &program, &keys), &inputs, Malformed, "BFV"),
         (payload("BFV", "../x", &keys), &inputs, Malformed, "hexadecimal"),

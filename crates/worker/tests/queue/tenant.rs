@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use cyclotome::{Bfv, Ciphertext, Context, Device, EvaluationKeys, KeyHolder, Params, Program};
 use cyclotome::{Scheme, SecretKey};
-use cyclotome_worker::{Client, Error, Failure, JobId, Result, StoredKeys, StoredProgram};
+use cyclotome_worker::{Client, Concealment, Error, Failure, JobId, Result};
+use cyclotome_worker::{StoredKeys, StoredProgram, StoredPublicKey};
 
 use crate::processes::DEADLINE;
 
@@ -28,7 +29,7 @@ pub struct Job {
 }
 
 fn stored_forms<S: Scheme>(outputs: Vec<Ciphertext<S>>) -> Vec<Vec<u8>> {
-    outputs.iter().map(|output| output.to_bytes().unwrap()).collect()
+    outputs.iter().map(|output| output.to_bytes_unblinded().unwrap()).collect()
 }
 
 impl<S: Scheme> Tenant<S> {
@@ -64,9 +65,26 @@ impl<S: Scheme> Tenant<S> {
     }
 
     pub async fn submit(&self, task: &Task<S>, inputs: &[Ciphertext<S>]) -> Job {
-        let outputs = self.context.evaluator(&self.keys).unwrap().replay(&task.program, inputs);
+        let evaluator = self.context.evaluator(&self.keys).unwrap();
+        // Storing rounds the estimate of a computed input, and must change no word of an output.
+        let load = |bytes: &Vec<u8>| Ciphertext::from_bytes(&self.context, bytes).unwrap();
+        let loaded: Vec<_> = stored_forms(inputs.to_vec()).iter().map(load).collect();
+        let outputs = evaluator.replay(&task.program, &loaded);
+        if !loaded.iter().zip(inputs).all(|(x, y)| x.is_like(y)) {
+            let words = |all: Vec<Ciphertext<S>>| Vec::from_iter(all.iter().map(|x| x.to_words()));
+            let direct = evaluator.replay(&task.program, inputs);
+            assert!(direct.map(words) == outputs.clone().map(words));
+        }
         let id = self.client.submit(&task.stored, &self.stored_keys, inputs).await.unwrap();
         Job { id, expected: outputs.map(stored_forms) }
+    }
+
+    pub async fn store_public_key(&self) -> StoredPublicKey<S> {
+        self.client.store_public_key(&self.owner.public_key().unwrap()).await.unwrap()
+    }
+
+    pub async fn conceal(&self, task: &Task<S>, how: &Concealment<S>, x: &Ciphertext<S>) -> JobId {
+        self.client.submit_concealed(&task.stored, &self.stored_keys, how, [x]).await.unwrap()
     }
 
     pub async fn wait(&self, job: &JobId) -> Result<Vec<Ciphertext<S>>> {
