@@ -158,15 +158,16 @@ impl Pool {
 }
 
 impl State {
-    /// Prefers a block that needs no wait, this lane's own first, then one that this lane wrote.
-    /// Taking another lane's busy block would tie independent streams together.
+    /// Prefers a block that this lane wrote, one that needs no wait first. If it took others' blocks
+    /// while it had its own, they could drain to it without end. Taking another lane's busy block
+    /// would tie independent streams together.
     fn take_cached(&mut self, lane: &Lane, bytes: usize) -> Option<Cached> {
         let blocks = self.by_size.get_mut(&bytes)?;
         let is_own = |block: &Cached| block.users[0].is_on(lane);
         let is_ready = |block: &Cached| block.users.iter().all(|user| lane.is_after(user));
         let index = (blocks.iter().rposition(|block| is_own(block) && is_ready(block)))
-            .or_else(|| blocks.iter().rposition(is_ready))
-            .or_else(|| blocks.iter().position(is_own))?;
+            .or_else(|| blocks.iter().position(is_own))
+            .or_else(|| blocks.iter().rposition(is_ready))?;
         self.ledger.reuse(bytes);
         Some(blocks.remove(index))
     }
