@@ -29,13 +29,17 @@ pub use cyclotome_core::{
     EvaluationKeys, EvaluationKeysBuilder, Evaluator, Fingerprint, Integer, IntegerScheme, Intent,
     KeyHolder, Matrix, Memory, Needs, NttError, Number, Params, ParamsBuilder, ParamsError,
     Plaintext, Polynomial, Program, PublicKey, Result, Scheme, SecretKey, Security, ValueError,
-    Zeroizing, wire,
+    Zeroizing, on_live_pool, wire,
 };
 pub use open::{cuda_device_count, open};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../CHANGELOG.md")]
+struct Changelog;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/ntt.md")]

@@ -3,7 +3,7 @@
 #[path = "../../crates/core/tests/wire/rig/mod.rs"]
 pub mod rig;
 
-const GOLDEN: &str = "../crates/core/tests/wire/golden/v1";
+const GOLDEN: &str = "../crates/core/tests/wire/golden";
 
 thread_local! {
     pub static TARGETS: [Box<dyn rig::Target>; 4] = rig::targets();

@@ -84,7 +84,7 @@ fn slots_and_noise_budgets_are_seals<S: Tested>(folder: &Folder<S>, record: &Rec
             S::assert_slots(&folder.plaintext(name), &message.slots, name);
         } else {
             let x = folder.ciphertext(name);
-            S::assert_slots(&owner.decrypt(&x).unwrap(), &message.slots, name);
+            S::assert_slots(&S::decrypt(&owner, &x), &message.slots, name);
             assert_eq!(S::noise_budget(&owner, &x), message.noise_budget, "{name}");
         }
     }

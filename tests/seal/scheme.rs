@@ -24,6 +24,9 @@ pub trait Tested: SealScheme {
     fn run_own(on: &Evaluator<Self>, x: &Ciphertext<Self>, step: &Step)
     -> Result<Ciphertext<Self>>;
 
+    /// SEAL's `decrypt`.
+    fn decrypt(owner: &KeyHolder<Self>, x: &Ciphertext<Self>) -> Plaintext<Self>;
+
     fn assert_slots(plain: &Plaintext<Self>, slots: &Slots, name: &str);
 
     fn noise_budget(owner: &KeyHolder<Self>, x: &Ciphertext<Self>) -> Option<u32>;
@@ -44,6 +47,15 @@ macro_rules! integer_scheme {
                     ("rotate_rows", Some(step)) => on.rotate_rows(x, step),
                     unknown => panic!("unknown step {unknown:?}"),
                 }
+            }
+
+            fn decrypt(owner: &KeyHolder<Self>, x: &Ciphertext<Self>) -> Plaintext<Self> {
+                // Some cases are made-up words, which only SEAL's way decrypts.
+                match owner.noise_budget(x).unwrap() {
+                    0 => owner.decrypt(x).err().map(|_| owner.decrypt_unchecked(x)).unwrap(),
+                    _ => owner.decrypt(x),
+                }
+                .unwrap()
             }
 
             fn assert_slots(plain: &Plaintext<Self>, slots: &Slots, name: &str) {
@@ -77,6 +89,10 @@ impl Tested for Ckks {
             ("rotate_vector", Some(step)) => on.rotate(x, step),
             unknown => panic!("unknown step {unknown:?}"),
         }
+    }
+
+    fn decrypt(owner: &KeyHolder<Self>, x: &Ciphertext<Self>) -> Plaintext<Self> {
+        owner.decrypt_exact(x).unwrap()
     }
 
     fn assert_slots(plain: &Plaintext<Self>, slots: &Slots, name: &str) {

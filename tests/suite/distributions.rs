@@ -247,7 +247,10 @@ fn public_key_encryption_draws_a_ternary_and_two_errors_for_each_item<S: Slots>(
         let (context, row) =
             (Context::new(&params, &target.device).unwrap(), Row::new(params.primes()[0]));
         let unit = error_unit::<S>() as u64;
-        let key = PublicKey::from_words(&context, &[[unit << 10; N], [unit << 20; N]].concat());
+        let key = PublicKey::from_degenerate_words(
+            &context,
+            &[[unit << 10; N], [unit << 20; N]].concat(),
+        );
         let (key, zeros) = (key.unwrap(), zeros(&context, 4));
         let (mut seen, mut all) = (Seen::default(), [vec![], vec![], vec![]]);
         let ciphertexts = [(); 2].map(|()| key.encrypt(&zeros).unwrap());
@@ -277,7 +280,8 @@ fn public_key_encryption_adds_its_errors_before_it_divides() {
     on_every_device(|target| {
         let params = toy_params::<Bfv>(N, &[50, 40]);
         let context = Context::new(&params, &target.device).unwrap();
-        let key = PublicKey::from_words(&context, &vec![params.primes()[1] / 2; 4 * N]).unwrap();
+        let key = PublicKey::from_degenerate_words(&context, &vec![params.primes()[1] / 2; 4 * N])
+            .unwrap();
         let x = key.encrypt(&context.encode(&[0]).unwrap()).unwrap().to_words().unwrap();
         // An error is 0 with a chance of C(42, 21) / 2^42.
         let positive = (1.0 - 0.122_386) / 2.0;

@@ -19,12 +19,14 @@ pub fn check(params: &Params<Ckks>) -> Result<()> {
     // Coefficients, and the noise that floods them, take more than a word under this scale.
     let scale = 2f64.powi(80);
     for x in keys.encrypt(&context.encode_at(&complex, params.top_level(), scale)?)? {
-        for plain in [owner.decrypt(&x)?, owner.decrypt_with_noise(&x, 1e-4)?] {
+        for plain in
+            [owner.decrypt(&x)?, owner.decrypt_exact(&x)?, owner.decrypt_with_noise(&x, 1e-4)?]
+        {
             let slots = reveal(&plain.decode_complex()?);
             assert!(slots.iter().zip(&expected).all(|(x, y)| (x - y).norm() < 1e-2));
         }
     }
-    let [x, _] = keys.encrypt(&context.encode(&complex)?)?;
+    let [x, _] = keys.encrypt(&context.encode(&real)?)?;
     let square = context.evaluator_without_keys()?.square_no_relin(&x)?;
     assert_secret(&owner.decrypt(&square)?.decode()?);
     Ok(())

@@ -19,7 +19,9 @@ pub fn check<S: IntegerScheme>(params: &Params<S>) -> Result<()> {
     for x in keys.encrypt(&context.encode_coefficients(&signed)?)? {
         let lower = evaluator.mod_switch_to(&x, x.level().min(2))?;
         let flooded = keys.public.rerandomize_with_flooding(&x, 0)?;
-        for x in [&x, &keys.public.rerandomize(&lower)?, &flooded] {
+        // Its decryption measures the noise.
+        let stated = x.assume_noise_budget(1);
+        for x in [&x, &stated, &keys.public.rerandomize(&lower)?, &flooded] {
             assert_eq!(reveal(&owner.decrypt(x)?.coefficients_signed()?), expected);
             assert!(reveal(&[owner.noise_budget(x)?])[0] > 0);
         }

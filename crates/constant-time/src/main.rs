@@ -43,6 +43,9 @@ fn check_all() -> Result<()> {
         integers::check(&builder::<Bgv>(set).plain_bits(17).build()?)?;
         ckks::check(&builder::<Ckks>(set).build()?)?;
     }
+    // A declared range, which encoding and decoding check.
+    integers::check(&builder::<Bfv>(SETS[3]).plain_bits(17).largest_value(20_000).build()?)?;
+    ckks::check(&builder::<Ckks>(SETS[3]).largest_value(2.0).build()?)?;
     // Plain moduli above the primes, and without slots.
     let set: Set = (256, &[45; 6], 1);
     integers::check(&builder::<Bfv>(set).plain_bits(60).build()?)?;

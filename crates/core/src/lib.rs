@@ -47,7 +47,7 @@ pub mod wire;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 #[doc(inline)]
-pub use backend::Memory;
+pub use backend::{Memory, on_live_pool};
 pub use blocks::{EncodedMatrix, Matrix, Needs, Polynomial};
 pub use ckks::{Complex, Number};
 pub use device::Device;

@@ -2,8 +2,7 @@
 
 use std::io::Read;
 
-use cyclotome_core::backend::on_live_pool;
-use cyclotome_core::{Bfv, Ciphertext, Context};
+use cyclotome_core::{Bfv, Ciphertext, Context, on_live_pool};
 use rayon::prelude::*;
 
 use crate::circuit::Gates;

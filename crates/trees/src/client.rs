@@ -3,8 +3,7 @@
 use std::fmt;
 use std::io::{Read, Write};
 
-use cyclotome_core::backend::on_live_pool;
-use cyclotome_core::{Bfv, Context, Device, KeyHolder, SecretKey, Zeroizing};
+use cyclotome_core::{Bfv, Context, Device, KeyHolder, SecretKey, Zeroizing, on_live_pool};
 use rayon::prelude::*;
 
 use crate::envelope::Envelope;

@@ -4,8 +4,7 @@ use std::fmt;
 use std::io::{Read, Write};
 use std::sync::{Mutex, PoisonError};
 
-use cyclotome_core::backend::on_live_pool;
-use cyclotome_core::{Bfv, Ciphertext, Context, Device, Plaintext};
+use cyclotome_core::{Bfv, Ciphertext, Context, Device, Plaintext, on_live_pool};
 use rayon::prelude::*;
 
 use crate::block::Block;

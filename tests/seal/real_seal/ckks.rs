@@ -104,7 +104,7 @@ fn run(exchange: &Exchange<Ckks>) {
     for (name, theirs) in decoded {
         let plain = match name.ends_with(".pt") {
             true => folder.plaintext(&name),
-            false => owner.decrypt(&folder.ciphertext(&name)).unwrap(),
+            false => owner.decrypt_exact(&folder.ciphertext(&name)).unwrap(),
         };
         let ours = plain.decode_complex().unwrap();
         assert_close(&ours, &from_pairs(theirs), DECODING_TOLERANCE, &name);

@@ -83,7 +83,8 @@ fn our_outputs(context: &Context<Ckks>, [x, y, p]: &Inputs) -> Result<Outputs> {
         ("symmetric", owner.encrypt(&x)?, owner.encrypt(&y)?),
     ] {
         for (stage, result) in [("circuit", circuit(&evaluator, &x, &y, &p)?), ("fresh", x)] {
-            outputs.insert(format!("{kind} {stage}"), owner.decrypt(&result)?.decode_complex()?);
+            outputs
+                .insert(format!("{kind} {stage}"), owner.decrypt_exact(&result)?.decode_complex()?);
         }
     }
     Ok(outputs)

@@ -35,7 +35,7 @@ fn multiply_goes_deeper_than_multiply_no_rescale() {
                 Some((client.product(a, a), multiply(&client.reckless(), x, x).unwrap()))
             };
             let squares = std::iter::successors(Some(client.fresh(1, 1)), square).skip(1);
-            let decrypt = |x| client.owner.decrypt(&x).unwrap().decode().unwrap();
+            let decrypt = |x| client.owner.decrypt_unchecked(&x).unwrap().decode().unwrap();
             squares.take_while(|(a, x)| decrypt(x.clone()) == *a).count()
         };
         // Without switches the 25 bits of noise double each time, and outgrow 360 in four.

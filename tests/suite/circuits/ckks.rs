@@ -104,7 +104,9 @@ impl Circuit for Ckks {
         if (size(&slots) + noise) * x.scale() >= client.modulus(x.level()) / 2.0 {
             return None;
         }
-        assert_near(&client.decrypt(&x), &slots, noise);
+        // It may be too near that for decoding to tell.
+        let found = client.owner.decrypt(&x).unwrap().decode_unchecked().unwrap();
+        assert_near(&found, &slots, noise);
         (noise < LOOSEST * size(&slots)).then_some(Wire { x, slots, noise })
     }
 
@@ -133,9 +135,6 @@ fn is_due(
         Error::ScaleTooLarge { .. } if multiplies => overflows(scale * scale, level),
         Error::ScaleTooLarge { .. } => overflows(scale, level - usize::from(gate == SwitchDown)),
         Error::ScaleMismatch { .. } => gate.is_sum() && (level == 0 || overflows(scale, level - 1)),
-        Error::ValueTooLarge { .. } => {
-            gate == MultiplyByInteger && overflows(INTEGER.abs() * scale, level)
-        }
         _ => false,
     }
 }

@@ -51,11 +51,11 @@ fn values_too_large_for_the_scale_or_too_many() {
             assert_too_large(context.encode_at(&[f64::MAX], level, scale), (0, 0), limit);
             assert_too_large(evaluator.add_constant(&x, over), (0, 0), limit);
             assert_too_large(evaluator.sub_constant(&x, over), (0, 0), limit);
-            assert_too_large(evaluator.multiply_constant(&x, over.ceil()), (0, 0), limit);
+            // Whether a product fits depends on x, so it is decoding that refuses.
+            let product = evaluator.multiply_constant(&x, (10.0 * over).ceil()).unwrap();
+            let refusal = client.owner.decrypt(&product).unwrap().decode();
+            assert!(matches!(refusal, Err(Value(cyclotome::ValueError::Overflow { .. }))));
         }
-        // A fraction takes a level, and has to fit the one below.
-        let (x, limit) = (evaluator.mod_switch_to(x, 1).unwrap(), client.modulus(0) / 2.0 / scale);
-        assert_too_large(evaluator.multiply_constant(&x, limit.ceil() + 10.5), (0, 0), limit);
         assert_fails(context.encode(&[0.0; 17]), TooManyValues { given: 17, slots: 16 });
     });
 }
@@ -116,8 +116,9 @@ fn rescaling_too_often() {
         assert_fails(evaluator.rescale(&square), ScaleTooSmall { scale });
         let coarse = x.with_scale(1e6).unwrap();
         let too_small = ScaleTooSmall { scale: 1e12 / primes[2] as f64 };
-        assert_fails(evaluator.square(&coarse), too_small.clone());
-        assert_fails(evaluator.multiply_constant(&coarse, 0.5), too_small);
+        assert_fails(evaluator.square(&coarse), too_small);
+        let half = evaluator.multiply_constant(&coarse, 0.5).unwrap();
+        assert!((0.7e6..1.5e6).contains(&half.scale()));
     });
 }
 

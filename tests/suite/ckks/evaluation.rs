@@ -50,7 +50,8 @@ fn a_constant_acts_as_its_plaintext_and_a_whole_one_costs_no_level() {
             let product = strict.multiply_constant(&x, constant).unwrap();
             assert_eq!((product.level(), product.scale()), (x.level(), x.scale()));
             let expected: Vec<_> = a.iter().map(|a| a * constant).collect();
-            assert_near(&client.decrypt(&product), &expected, 1e-12 * constant.abs());
+            let found = client.owner.decrypt_exact(&product).unwrap().decode_complex().unwrap();
+            assert_near(&found, &expected, 1e-12 * constant.abs());
         }
     });
 }

@@ -213,7 +213,8 @@ fn alike_inputs_replay_in_a_stack_as_they_do_alone<S: Slots>() {
         let replay = |x: &Ciphertext<S>| evaluator.replay(&program, [x]).unwrap().remove(0);
         let joined = replay(&Ciphertext::stack([&x, &y]).unwrap());
         for (items, alone) in [(0..1, &x), (1..3, &y)] {
-            assert!(joined.items(items).unwrap().to_bytes() == replay(alone).to_bytes());
+            let part = joined.items(items).unwrap().to_bytes_unblinded().unwrap();
+            assert!(part == replay(alone).to_bytes_unblinded().unwrap());
         }
     });
 }

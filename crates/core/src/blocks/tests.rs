@@ -43,7 +43,7 @@ fn depth<S: Scheme>(program: &Program<S>) -> u32 {
     let circuit = program.circuit();
     let mut depths = vec![0; circuit.inputs.len()];
     for step in &circuit.steps {
-        let is_fraction = matches!(step.call, Call::MultiplyConstant(by) if by.fract() != 0.0);
+        let is_fraction = matches!(step.call, Call::MultiplyCoefficient(by) if by.fract() != 0.0);
         let own = is_product(&step.call) || is_plain_product(&step.call) || is_fraction;
         let before = step.values.iter().map(|&value| depths[value]).max().unwrap();
         depths.extend(std::iter::repeat_n(before + u32::from(own), step.call.results()));

@@ -1,6 +1,7 @@
 //! Plain numbers of any scheme, for code that is written once for all three.
 
 use super::kind;
+use crate::backend::Secrecy;
 use crate::program::cast;
 use crate::rns::Kind;
 use crate::{Bfv, Bgv, Ckks, Complex, Context, Integer, Plaintext, Result, Scheme};
@@ -53,20 +54,23 @@ impl Values {
         width: usize,
         (level, scale): (usize, f64),
     ) -> Result<Plaintext<S>> {
+        let secrecy = Secrecy::Public;
         match self {
             Self::Integers(values) => {
                 let items: Vec<_> = values.chunks(width).collect();
                 match kind::<S>() {
                     Kind::Bfv => {
-                        cast(&cast::<Context<Bfv>>(context)?.encode_slots(&items, None)?).cloned()
+                        cast(&cast::<Context<Bfv>>(context)?.encode_slots(&items, None, secrecy)?)
+                            .cloned()
                     }
-                    _ => cast(&cast::<Context<Bgv>>(context)?.encode_slots(&items, None)?).cloned(),
+                    _ => cast(&cast::<Context<Bgv>>(context)?.encode_slots(&items, None, secrecy)?)
+                        .cloned(),
                 }
             }
             Self::Numbers(values) => {
                 let items: Vec<_> = values.chunks(width).collect();
                 let context = cast::<Context<Ckks>>(context)?;
-                let mut plain = context.encode_any(&items, level, scale)?;
+                let mut plain = context.encode_any(&items, level, scale, secrecy)?;
                 let is_real = values.iter().all(|value| value.im == 0.0);
                 plain.0.noise = context.params().noise().vector(scale, is_real);
                 cast(&plain).cloned()

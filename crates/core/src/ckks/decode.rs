@@ -8,6 +8,7 @@ use super::encode::{first_beyond, square_over};
 use super::residues::compose;
 use crate::arith::{Wiped, declassify, first_invalid};
 use crate::backend::Op;
+use crate::noise::Estimate;
 use crate::params::REAL_GUARD_BITS;
 use crate::rlwe::{Decryption, Origin};
 use crate::scheme::ckks::scale::capacity;
@@ -38,12 +39,7 @@ impl Plaintext<Ckks> {
         let error_for = |largest| Some(model.bounds(noise, largest)?.1.exp2() / self.scale());
         let (input, precise_input) = range.map_or((1.0, 1.0), |it| (it.input, it.precise_input));
 
-        // A coefficient that has wrapped is uniform, and the mean square of the slots is the sum of
-        // the coefficients' squares. So guard bits show a wrap that the estimate does not rule out.
-        let may_wrap = model.fits(noise, self.level(), input) == Some(false);
-        let guard = if may_wrap { f64::from(1 << REAL_GUARD_BITS) } else { 1.0 };
-        let room =
-            square_over(capacity(params.ring(), self.level()) / self.scale() / guard + flood);
+        let room = square_over((self.room(noise, input) + flood).max(1e-200));
         for (item, slots) in values.chunks_exact(params.slots()).enumerate() {
             if declassify(slots.iter().map(|&z| room(z)).sum::<f64>() > slots.len() as f64) {
                 return Err(ValueError::Overflow { item }.into());
@@ -80,6 +76,21 @@ impl Plaintext<Ckks> {
             values.0.extend_from_slice(&slots);
         }
         Ok(std::mem::take(&mut values.0))
+    }
+
+    /// The largest root mean square of an item's slots that is taken for no overflow.
+    ///
+    /// That is also the length of its vector of coefficients, and one that has wrapped is uniform.
+    /// So guard bits show a wrap that the estimate, for inputs up to `input`, does not rule out.
+    fn room(&self, noise: Estimate, input: f64) -> f64 {
+        let (params, guard) = (self.context().params(), f64::from(1 << REAL_GUARD_BITS));
+        let capacity = capacity(params.ring(), self.level()) / self.scale();
+        match params.noise().fits(noise, self.level(), input) {
+            Some(true) | None => capacity,
+            // A result within the guard bits could land anywhere.
+            _ if params.largest_value().is_some_and(|it| guard * it > capacity) => 0.0,
+            _ => capacity / guard,
+        }
     }
 
     fn errors(&self) -> Decryption {

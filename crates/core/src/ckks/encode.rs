@@ -97,7 +97,7 @@ impl Context<Ckks> {
                 return Err(ValueError::InputPastRange { item, slot, largest, setting }.into());
             }
         }
-        let mut plain = self.encode_any(items, level, scale)?;
+        let mut plain = self.encode_any(items, level, scale, Secrecy::Secret)?;
         plain.0.noise = self.params().noise().vector(scale, V::IS_REAL);
         Ok(plain)
     }
@@ -114,6 +114,7 @@ impl Context<Ckks> {
         items: &[impl AsRef<[V]>],
         level: usize,
         scale: f64,
+        secrecy: Secrecy,
     ) -> Result<Plaintext<Ckks>> {
         let (params, ring) = (self.params(), self.ring());
         params.check_level(level, params.top_level())?;
@@ -131,8 +132,8 @@ impl Context<Ckks> {
             let coefficients = params.embedding().coefficients(values.map(|value| value * scale));
             add_rounded(path, ring.moduli(), &coefficients, largest, rows);
         }
-        let coefficients = self.engine().upload("a plaintext", &words, shape, Secrecy::Secret)?;
-        let polys = self.engine().run_secret(Op::Forward(coefficients))?;
+        let coefficients = self.engine().upload("a plaintext", &words, shape, secrecy)?;
+        let polys = self.engine().run_as(Op::Forward(coefficients), secrecy)?;
         Ok(Plaintext::new(self, Operand::new(polys, scale)))
     }
 

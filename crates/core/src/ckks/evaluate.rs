@@ -31,7 +31,7 @@ impl Evaluator<Ckks> {
 
     /// The smallest form of x, to send or to store: relinearized, rescaled if it is a product that
     /// loses nothing by it, and at the lowest level that holds values up to `largest_value` in size.
-    /// Under a declared range that level holds their guard bits too.
+    /// Under a declared range, that level also holds the range with its guard bits.
     pub fn compact(&self, x: &Ciphertext<Ckks>, largest_value: f64) -> Result<Ciphertext<Ckks>> {
         let (context, steps, largest) = (self.context(), self.steps(), largest_value.abs());
         let mut small = self.relinearized_if_possible(self.operand(x)?)?;
@@ -42,7 +42,9 @@ impl Evaluator<Ckks> {
             small = rescale(&steps, small)?;
         }
         let holds = |&level: &usize| match context.params().range() {
-            Some(_) => holds_guarded(context.ring(), level, small.factor, largest),
+            Some(range) => {
+                holds_guarded(context.ring(), level, small.factor, largest.max(range.largest()))
+            }
             // Noise comes on top of the values.
             None => capacity(context.ring(), level) > 2.0 * largest.max(1.0) * small.factor,
         };

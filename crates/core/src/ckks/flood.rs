@@ -64,7 +64,7 @@ impl PublicKey<Ckks> {
     ) -> Result<Ciphertext<Ckks>> {
         let (engine, params) = (self.context().engine(), self.context().params());
         let mut reply = self.rerandomized(x, |zeros| {
-            let bounds = params.noise().bounds(x.0.noise, params.precise_input().unwrap_or(1.0));
+            let bounds = params.noise().declared_bounds(x.0.noise);
             let (_, error) = bounds.ok_or(Error::UnknownNoise { statement: "assume_precision" })?;
             engine
                 .run_secret(Op::Add(zeros, flood(engine, x, deviation, error.exp2() / x.scale())?))

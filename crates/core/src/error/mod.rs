@@ -129,7 +129,11 @@ pub enum Error {
     #[error("the ciphertext is at the lowest level, with no prime left to drop; use more primes")]
     LowestLevel,
     /// Mostly after products that were not relinearized: relinearize earlier.
-    #[error("{operation} is limited to ciphertexts of 2 to {max} polynomials, and this has {size}")]
+    #[error(
+        "{operation} takes ciphertexts of {} polynomials, and this has {size}{}",
+        if *max == 2 { "2".into() } else { format!("2 to {max}") },
+        if size > max { "; relinearize first" } else { "" }
+    )]
     CiphertextSize {
         /// The call or step that refused it.
         operation: &'static str,

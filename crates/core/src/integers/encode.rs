@@ -47,7 +47,7 @@ impl<S: IntegerScheme> Context<S> {
 
     /// [`encode`](Self::encode) for each of `items`, as one batch.
     pub fn encode_batch<V: Integer>(&self, items: &[impl AsRef<[V]>]) -> Result<Plaintext<S>> {
-        self.encode_slots(items, self.params().largest_value())
+        self.encode_slots(items, self.params().largest_value(), Secrecy::Secret)
     }
 
     /// Takes up to n values as a polynomial, constant term first. Arithmetic is then that of
@@ -61,36 +61,41 @@ impl<S: IntegerScheme> Context<S> {
         &self,
         items: &[impl AsRef<[V]>],
     ) -> Result<Plaintext<S>> {
-        self.encode_polynomials(items, self.params().largest_value())
+        self.encode_polynomials(items, self.params().largest_value(), Secrecy::Secret)
     }
 
     /// [`encode_coefficients`](Self::encode_coefficients) of residues mod t, whatever range is
     /// declared. It imports what [`Plaintext::coefficients_unchecked`] exports.
     pub fn encode_coefficients_unchecked<V: Integer>(&self, values: &[V]) -> Result<Plaintext<S>> {
-        self.encode_polynomials(&[values], None)
+        self.encode_polynomials(&[values], None, Secrecy::Secret)
     }
 
-    /// Of sizes up to `largest`, or else below t.
+    /// Of sizes up to `largest`, or else below t. An evaluator's own plaintexts are public, since the
+    /// upload of a secret waits.
     pub(crate) fn encode_slots<V: Integer>(
         &self,
         items: &[impl AsRef<[V]>],
         largest: Option<u64>,
+        secrecy: Secrecy,
     ) -> Result<Plaintext<S>> {
         let positions = slot_positions(self)?;
         let slots = self.residues(items, largest, |slot| positions[slot] as usize)?;
-        let polys = self.engine().run_secret(Op::Inverse(self.upload_plain(&slots)?))?;
+        let polys =
+            self.engine().run_as(Op::Inverse(self.upload_plain(&slots, secrecy)?), secrecy)?;
         let noise = self.params().noise().slots();
         Ok(Plaintext(Batch { noise, ..Batch::new(self, polys) }, Origin::Other))
     }
 
-    fn encode_polynomials<V: Integer>(
+    pub(super) fn encode_polynomials<V: Integer>(
         &self,
         items: &[impl AsRef<[V]>],
         largest: Option<u64>,
+        secrecy: Secrecy,
     ) -> Result<Plaintext<S>> {
         let (params, words) = (self.params(), self.residues(items, largest, |index| index)?);
         let norm = Norm::of(&words, params.degree(), params.plain_modulus());
-        Ok(Plaintext(Batch::new(self, self.upload_plain(&words)?), Origin::Coefficients(norm)))
+        let polys = self.upload_plain(&words, secrecy)?;
+        Ok(Plaintext(Batch::new(self, polys), Origin::Coefficients(norm)))
     }
 
     /// A row for each item, with each value mod t at its position.
@@ -128,10 +133,10 @@ impl<S: IntegerScheme> Context<S> {
         Ok(words)
     }
 
-    fn upload_plain(&self, words: &[u64]) -> Result<Polys> {
+    fn upload_plain(&self, words: &[u64], secrecy: Secrecy) -> Result<Polys> {
         let (batch, basis) = (words.len() / self.params().degree(), self.ring().plain_basis());
         let shape = Shape { batch, polys: 1, basis };
-        self.engine().upload("a plaintext", words, shape, Secrecy::Secret)
+        self.engine().upload("a plaintext", words, shape, secrecy)
     }
 }
 

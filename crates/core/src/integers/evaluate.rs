@@ -1,7 +1,7 @@
 //! The evaluator's operations that BFV and BGV have in a form of their own.
 
 use super::Integer;
-use crate::backend::Op;
+use crate::backend::{Op, Secrecy};
 use crate::program::Call;
 use crate::scheme::rules::{Rules, RulesOf};
 use crate::{Ciphertext, Error, Evaluator, IntegerScheme, Result};
@@ -10,7 +10,7 @@ impl<S: IntegerScheme> Evaluator<S> {
     /// x + constant, in every slot. The constant lies strictly between -t and t.
     pub fn add_constant(&self, x: &Ciphertext<S>, constant: impl Integer) -> Result<Ciphertext<S>> {
         let (context, constant) = (self.context(), self.checked_constant(constant)?);
-        let mut plain = context.encode_coefficients_unchecked(&[constant])?;
+        let mut plain = context.encode_polynomials(&[[constant]], None, Secrecy::Public)?;
         plain.0.noise = context.params().noise().slots();
         let sum = self.sum(Op::Add, self.plain_summands(x, &plain)?)?;
         self.noted(Call::AddInteger(constant), &[x], sum)

@@ -189,6 +189,11 @@ impl Model {
         Some(precision.bounds(largest.log2()))
     }
 
+    /// [`bounds`](Self::bounds) for the inputs that estimates are made for.
+    pub fn declared_bounds(&self, x: Estimate) -> Option<(f64, f64)> {
+        self.bounds(x, self.input_bits.exp2())
+    }
+
     /// Whether CKKS values are sure to fit `level`, for inputs up to `largest`.
     pub fn fits(&self, x: Estimate, level: usize, largest: f64) -> Option<bool> {
         let (size, error) = self.bounds(x, largest)?;

@@ -29,7 +29,13 @@ impl<S: Scheme> PublicKey<S> {
     /// Imports the words of [`to_words`](Self::to_words). Every word is checked against its prime,
     /// and together they must look random.
     pub fn from_words(context: &Context<S>, words: &[u64]) -> Result<Self> {
-        Self::checked(Batch::upload(context, "a public key", words, context.key_shape(1, 2))?)
+        Self::checked(Self::from_degenerate_words(context, words)?.0)
+    }
+
+    /// For tests, which look into an encryption under a key that hides nothing.
+    #[doc(hidden)]
+    pub fn from_degenerate_words(context: &Context<S>, words: &[u64]) -> Result<Self> {
+        Batch::upload(context, "a public key", words, context.key_shape(1, 2)).map(Self)
     }
 
     pub(crate) fn checked(key: Batch<S>) -> Result<Self> {

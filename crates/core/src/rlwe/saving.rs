@@ -78,6 +78,7 @@ fn lowered<S: Scheme>(x: &Ciphertext<S>, level: usize) -> Result<Option<Cipherte
     }
     let has_room = match RulesOf::<S>::KIND {
         Kind::Ckks => holds_range(params.ring(), level, x.0.scale(), params.range()),
+        _ if x.0.noise.is_known() => level >= params.lowest_level(),
         _ => level >= params.noise().compact_level(2),
     };
     if !has_room {

@@ -110,7 +110,10 @@ impl<S: Plain> Chain<S> {
 
 fn a_chain_runs_under_its_chosen_parameters<S: Plain>() {
     let chain = Chain::<S>::new();
-    assert_eq!((chain.needs().depth(), chain.needs().slots()), (4 - u32::from(S::IS_EXACT), 6));
+    assert_eq!(
+        (chain.needs().depth(), chain.needs().slots()),
+        (if S::IS_EXACT { 3 } else { 5 }, 6)
+    );
     check(&chain.needs(), |it, x| chain.apply(it, x), |a, _| chain.expected(a));
 }
 

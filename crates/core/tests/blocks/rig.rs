@@ -47,7 +47,7 @@ macro_rules! exact {
             }
 
             fn intent() -> Intent<Self> {
-                Params::<Self>::intent().largest_value(T as u64 / 2)
+                Params::<Self>::intent().largest_value(T as u64 / 2).guard_bits(0)
             }
 
             fn encode(context: &Context<Self>, items: &[Vec<f64>]) -> Plaintext<Self> {
@@ -138,8 +138,10 @@ pub struct Rig<S: Plain> {
 }
 
 impl<S: Plain> Rig<S> {
+    /// Integers range over all of T, so that the noise is the worst.
     pub fn new(params: &Params<S>) -> Self {
-        let context = Context::new(params, &Device::cpu_with_threads(1).unwrap()).unwrap();
+        let params = if S::IS_EXACT { params.without_range() } else { params.clone() };
+        let context = Context::new(&params, &Device::cpu_with_threads(1).unwrap()).unwrap();
         let owner = context.key_holder(&context.generate_secret_key().unwrap()).unwrap();
         let slots = params.degree() >> u32::from(!S::IS_EXACT);
         Self { context, owner, slots, seed: Cell::new(1) }

@@ -13,7 +13,7 @@ in_every_scheme!(
 );
 
 fn a_sum_of_any_length_is_alone_in_its_result<S: Plain>() {
-    let rig = Rig::<S>::with_levels(1);
+    let rig = Rig::<S>::with_levels(Needs::<S>::sum_slots(1).depth() as usize);
     let (a, x) = rig.fresh(3);
     for len in 1..=rig.slots {
         let sums = times::<S>(&[vec![1.0; len]], &a);
@@ -33,7 +33,7 @@ fn without_the_mask_a_sum_takes_no_level<S: Plain>() {
 }
 
 fn dot_products_of_any_length_pair_their_items<S: Plain>() {
-    let rig = Rig::<S>::with_levels(2);
+    let rig = Rig::<S>::with_levels(Needs::<S>::dot(1).depth() as usize);
     let ((a, x), (b, y)) = (rig.fresh(1), rig.fresh(2));
     let plain = S::encode(&rig.context, &b);
     for len in 1..=rig.slots {
@@ -85,14 +85,14 @@ fn operands_of_three_polynomials_are_relinearized<S: Plain>() {
 }
 
 fn an_empty_batch_gives_an_empty_batch<S: Plain>() {
-    let rig = Rig::<S>::with_levels(2);
+    let rig = Rig::<S>::with_levels(Needs::<S>::dot(1).depth() as usize);
     rig.check(&Needs::dot(7), &[&rig.fresh(0).1], |it, x| it.dot(&x[0], &x[0], 7), &[]);
 }
 
 #[test]
 fn a_ckks_sum_keeps_the_scale_that_products_would() {
-    let rig = Rig::<Ckks>::with_levels(2);
+    let rig = Rig::<Ckks>::with_levels(3);
     let (evaluator, (_, x)) = (rig.evaluator(&Needs::dot(3)), rig.fresh(1));
-    let (dot, power) = (evaluator.dot(&x, &x, 3).unwrap(), evaluator.power(&x, 4).unwrap());
+    let (dot, power) = (evaluator.dot(&x, &x, 3).unwrap(), evaluator.power(&x, 8).unwrap());
     assert_eq!((dot.level(), dot.scale()), (0, power.scale()));
 }

@@ -87,9 +87,9 @@ fn advice<S: Scheme>(intent: &Intent<S>) -> (Demand, u64) {
 fn an_impossible_intent_names_the_demand_and_how_far_to_relax_it() {
     let exact = Params::<Bfv>::intent().largest_value(1000);
     assert_eq!(advice(&exact.clone().slots(usize::MAX)), (Demand::Slots, 131072));
-    assert_eq!(advice(&exact.clone().largest_value(u64::MAX)), (Demand::LargestValue, 1 << 58));
+    assert_eq!(advice(&exact.clone().largest_value(u64::MAX)), (Demand::LargestValue, 1 << 54));
     assert_eq!(
-        advice(&exact.clone().depth(25).security(Security::Bits256)),
+        advice(&exact.clone().depth(60).security(Security::Bits256)),
         (Demand::Security, 128)
     );
     assert_eq!(advice(&exact.clone().headroom(u32::MAX)).0, Demand::Headroom);
@@ -144,7 +144,7 @@ fn follows_a_program<S: IntegerScheme>() {
     };
     let draft = record(&Params::builder().degree(4096).plain_bits(30).build().unwrap(), circuit);
     assert_eq!((draft.rotations(), draft.galois_elements().len()), (vec![-1500, 3], 3));
-    let params = Params::intent().program(&draft).largest_value(1000).choose().unwrap();
+    let params = Params::intent().program(&draft).largest_value(1100).choose().unwrap();
     assert!(params.degree() <= 8192, "{}", describe(&params));
     let party = Party::new(&params);
     assert_eq!(party.first(&run(&party, circuit, &party.encrypt(&[5, 6, 7, 8]))), [50, 137]);

@@ -1,5 +1,5 @@
 use cyclotome_core::{
-    Ciphertext, Context, Device, EvaluationKeys, Evaluator, IntegerScheme, KeyHolder, Params,
+    Ciphertext, Ckks, Context, Device, EvaluationKeys, Evaluator, IntegerScheme, KeyHolder, Params,
     Plaintext, PublicKey, Scheme, SecretKey,
 };
 
@@ -45,7 +45,52 @@ impl<S: IntegerScheme> Party<S> {
     }
 }
 
+impl Party<Ckks> {
+    pub fn with_primes(degree: usize, bits: &[u32]) -> Self {
+        let builder = Params::builder().degree(degree).prime_bits(bits.iter().copied());
+        Self::new(&builder.allow_insecure().build().unwrap())
+    }
+
+    pub fn encrypt_reals(&self, values: &[f64]) -> Ciphertext<Ckks> {
+        self.public.encrypt(&self.context.encode(values).unwrap()).unwrap()
+    }
+
+    pub fn reals(&self, x: &Ciphertext<Ckks>) -> cyclotome_core::Result<Vec<f64>> {
+        self.owner.decrypt(x)?.decode()
+    }
+
+    /// The first slots of x must be right to so many bits after the point.
+    #[track_caller]
+    pub fn assert_precise(&self, x: &Ciphertext<Ckks>, expected: &[f64], bits: i32) {
+        let found = self.reals(x).unwrap();
+        let error = found.iter().zip(expected).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
+        assert!(error < 2f64.powi(-bits), "{} of {bits} bits: {}", -error.log2(), found[0]);
+    }
+}
+
+/// x as SEAL would hand it over: with no fingerprint and no estimate.
+pub fn imported<S: Scheme>(x: &Ciphertext<S>) -> Ciphertext<S> {
+    let words = x.to_words().unwrap();
+    Ciphertext::from_words(x.context(), x.level(), x.size(), x.factor(), &words).unwrap()
+}
+
+pub fn reloaded<S: Scheme>(x: &Ciphertext<S>) -> cyclotome_core::Result<Ciphertext<S>> {
+    Ciphertext::from_bytes(x.context(), &x.to_bytes()?)
+}
+
+/// Fails unless `result` is this [`ValueError`](cyclotome_core::ValueError).
+macro_rules! assert_refused {
+    ($result:expr, $($refusal:tt)+) => {
+        match $result.map(drop) {
+            Err(cyclotome_core::Error::Value(cyclotome_core::ValueError::$($refusal)+)) => {}
+            other => panic!("{other:?}"),
+        }
+    };
+}
+pub(crate) use assert_refused;
+
 /// A linear congruential generator, of which only the high bits are used.
+#[derive(Clone)]
 pub struct Dice(pub u64);
 
 impl Dice {

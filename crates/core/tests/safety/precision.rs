@@ -62,7 +62,7 @@ fn random_gate(
 }
 
 fn measured(party: &Party<Ckks>, (x, expected): &Value) -> f64 {
-    let found = party.owner.decrypt(x).unwrap().decode_complex().unwrap();
+    let found = party.owner.decrypt(x).unwrap().decode_unchecked().unwrap();
     -found.iter().zip(expected).map(|(a, b)| (a - b).norm()).fold(0.0, f64::max).log2()
 }
 

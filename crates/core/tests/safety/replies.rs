@@ -80,7 +80,7 @@ fn a_flood_has_no_gaps_at_any_scale() {
     let doublings = std::iter::successors(Some(flooded), |x| reckless.add(x, x).ok());
     // After k doublings, the message is bit k of the noise from the top.
     for (bit, x) in doublings.enumerate().take(230).skip(8) {
-        let bits = party.owner.decrypt(&x).unwrap().coefficients().unwrap();
+        let bits = party.owner.decrypt_unchecked(&x).unwrap().coefficients().unwrap();
         assert!((4..=60).contains(&bits.iter().sum::<u64>()), "bit {bit}");
     }
 }

@@ -1,10 +1,10 @@
 //! Files that every release must open. They are never changed: a new version adds a folder.
 
-use cyclotome_core::wire::{Header, ObjectKind, SchemeKind};
-use cyclotome_core::{Bfv, Bgv, Ciphertext, Ckks, Context, Device, Result, SecretKey};
+use cyclotome_core::wire::{Header, Limits, ObjectKind, SchemeKind};
+use cyclotome_core::{Bfv, Bgv, Ciphertext, Ckks, Context, Device, Params, Program, Result};
 
 use crate::rig::sample::{Sample, every_call};
-use crate::rig::{FILES, Rig, golden_folder, targets};
+use crate::rig::{FILES, Rig, VERSION_2_FILES, golden_folder, targets};
 
 pub const VALUES: [[i32; 3]; 2] = [[1, -2, 3], [4, 5, -6]];
 const SQUARES: [[i32; 3]; 2] = [[1, 4, 9], [16, 25, 36]];
@@ -81,42 +81,62 @@ fn a_header_describes_its_object_without_a_context() -> Result<()> {
 }
 
 #[test]
-#[ignore = "writes to the source tree"]
-fn write_the_sets_that_are_missing() -> Result<()> {
-    write::<Bfv>("bfv", &[50], 1)?;
-    write::<Bgv>("bgv", &[50], 1)?;
-    write::<Ckks>("ckks", &[50], 1)?;
-    write::<Bgv>("bgv_hybrid", &[45, 46], 2)
+fn golden_files_of_version_2_keep_their_range_and_their_notes() -> Result<()> {
+    check_version_2::<Bfv>("bfv")?;
+    check_version_2::<Bgv>("bgv")?;
+    check_version_2::<Ckks>("ckks")?;
+    check_version_2::<Bgv>("bgv_hybrid")
 }
 
-fn write<S: Sample>(set: &str, special_bits: &[u32], digit_size: usize) -> Result<()> {
-    let folder = golden_folder(set);
+fn check_version_2<S: Sample>(set: &'static str) -> Result<()> {
+    let rig = Rig::<S>::open(set);
+    let [params, result, program] = VERSION_2_FILES.map(|name| rig.version_2_file(name));
+    assert_eq!([Header::verify(&params)?.version(), Header::verify(&result)?.version()], [2, 2]);
+    let params = Params::<S>::from_bytes_with(&params, Limits::new().allow_insecure())?;
+    let context = Context::new(&params, rig.context.device())?;
+    assert!(S::encode(&context, &[[50; 3]]).is_ok() && S::encode(&context, &[[51; 3]]).is_err());
+
+    let result = Ciphertext::from_bytes(&context, &result)?;
+    assert!(result.needs_rerandomization());
+    assert_eq!(S::decode(&rig.owner.decrypt(&result)?)?, [[2, 2, 12], [20, 30, 30]]);
+    let replayed =
+        rig.evaluator.replay(&Program::from_bytes(&context, &program)?, [&rig.fresh; 2])?;
+    let direct = S::own_calls(&rig.evaluator, &rig.fresh, &rig.plaintext);
+    assert_eq!(replayed.len(), direct.len());
+    for (replayed, direct) in replayed.iter().zip(direct) {
+        assert_eq!(replayed.to_words(), direct?.to_words());
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "writes to the source tree"]
+fn write_the_sets_that_are_missing() -> Result<()> {
+    write::<Bfv>("bfv")?;
+    write::<Bgv>("bgv")?;
+    write::<Ckks>("ckks")?;
+    write::<Bgv>("bgv_hybrid")
+}
+
+fn write<S: Sample>(set: &'static str) -> Result<()> {
+    let (folder, rig) = (golden_folder(2, set), Rig::<S>::open(set));
     if folder.exists() {
         return Ok(());
     }
-    let builder = S::builder(193).degree(32).prime_bits([&[49, 31, 31, 31], special_bits].concat());
-    let params = builder.hybrid_layout(special_bits.len(), digit_size).allow_insecure().build()?;
-    let (context, secret) = (Context::new(&params, &Device::cpu())?, SecretKey::generate(&params)?);
-    let owner = context.key_holder(&secret)?;
-    let keys = owner.evaluation_keys().relinearization().rotations([1, -1]).generate()?;
-    let (evaluator, plaintext) = (context.evaluator(&keys)?, S::encode(&context, &VALUES)?);
-    let fresh = owner.encrypt(&plaintext)?;
-    let product = evaluator.square_no_relin(&evaluator.mod_switch_to_next(&fresh)?)?;
-    let program = evaluator.record([&fresh, &fresh], |evaluator, inputs| {
-        every_call(evaluator, [&inputs[0], &inputs[1]], &plaintext).into_iter().collect()
+    let old = rig.context.params();
+    let builder = S::builder(193).degree(32).primes(old.primes().iter().copied());
+    let builder = builder.hybrid_layout(old.special_primes(), old.digit_size()).allow_insecure();
+    let params = S::declare(builder, 50).build()?;
+    let context = Context::new(&params, &Device::cpu())?;
+    let (evaluator, plain) = (context.evaluator(&rig.keys)?, S::encode(&context, &VALUES)?);
+    let x = context.key_holder(&rig.secret)?.encrypt(&plain)?;
+    let result = evaluator.add_plain(&evaluator.square_no_rescale(&x)?, &plain)?;
+    let program = evaluator.record([&x, &x], |evaluator, inputs| {
+        S::own_calls(evaluator, &inputs[0], &plain).into_iter().collect()
     })?;
-    let files = [
-        params.to_bytes()?,
-        plaintext.to_bytes()?,
-        fresh.to_bytes()?,
-        product.to_bytes()?,
-        secret.to_bytes()?.to_vec(),
-        owner.public_key()?.to_bytes()?,
-        keys.to_bytes()?,
-        program.to_bytes()?,
-    ];
+    let files = [params.to_bytes()?, result.to_bytes_unblinded()?, program.to_bytes()?];
     std::fs::create_dir_all(&folder).unwrap();
-    for (name, file) in FILES.into_iter().zip(files) {
+    for (name, file) in VERSION_2_FILES.into_iter().zip(files) {
         std::fs::write(folder.join(name).with_extension("bin"), file).unwrap();
     }
     Ok(())

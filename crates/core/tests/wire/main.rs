@@ -13,7 +13,7 @@ mod streams;
 use cyclotome_core::wire::FormatError;
 use cyclotome_core::{Error, Result};
 
-const GOLDEN: &str = "tests/wire/golden/v1";
+const GOLDEN: &str = "tests/wire/golden";
 
 #[track_caller]
 fn refusal<T>(result: Result<T>) -> FormatError {

@@ -82,7 +82,7 @@ fn damage_under_true_checksums_is_refused_or_harmless() {
     for target in targets() {
         for file in target.files() {
             let (mut refused, mut used) = (0, 0);
-            for _ in 0..400 {
+            for _ in 0..600 {
                 let mutant = repaired(mutator.mutant(&file));
                 match in_proportion(&mutant, |it| target.load(it)) {
                     Ok(object) => {

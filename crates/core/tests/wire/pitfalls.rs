@@ -34,7 +34,7 @@ fn equal_parameters_loaded_twice_then_add() -> Result<()> {
 #[test]
 fn saving_a_readable_ciphertext_is_refused_naming_rerandomize() -> Result<()> {
     let Rig { context, evaluator, fresh, plaintext, public, .. } = Rig::<Bfv>::open("bfv");
-    let x = fresh.item(0)?;
+    let (evaluator, x) = (evaluator.public_plaintexts(), fresh.item(0)?);
     let difference = evaluator.sub(&x, &x)?;
     for readable in [
         evaluator.add_plain(&difference, &plaintext.item(0)?)?,
@@ -184,8 +184,11 @@ fn another_kind_scheme_version_or_set_of_parameters_is_named() {
     let error = refusal(Plaintext::from_bytes(&rig.context, &hybrid.file("plaintext")));
     assert_eq!(error, FormatError::WrongParams { expected, found });
 
-    let newer = repaired(patched(rig.file("fresh"), 8, &[2]));
-    assert_eq!(refusal(Header::from_bytes(&newer)), FormatError::UnsupportedVersion { version: 2 });
+    let newer = repaired(patched(rig.file("fresh"), 8, &[3]));
+    assert_eq!(refusal(Header::from_bytes(&newer)), FormatError::UnsupportedVersion { version: 3 });
+    let needless = repaired(patched(rig.file("fresh"), 8, &[2]));
+    let error = refusal(Ciphertext::from_bytes(&rig.context, &needless));
+    assert!(matches!(error, FormatError::Malformed { .. }));
     let seals = seal::write_params(rig.context.params(), SEAL).unwrap();
     assert_eq!(refusal(Params::<Bgv>::from_bytes(&seals)), FormatError::NotCyclotome);
 }

@@ -54,7 +54,7 @@ fn a_call_belongs_to_the_scheme() {
     for code in [0, 20, 67, 128] {
         assert_eq!(cause(one_step(&bfv, step(code, &[], &[0]))), "code of a call");
     }
-    for code in [66, 134] {
+    for code in [66, 135] {
         assert_eq!(cause(one_step(&ckks, step(code, &[], &[0]))), "code of a call");
     }
 }
@@ -69,7 +69,7 @@ fn arguments_are_in_range() {
     assert_eq!(cause(load(64, &(-193i64).to_le_bytes())), "constant of a call");
 
     let load = |code, argument: f64| one_step(&ckks, step(code, &argument.to_le_bytes(), &[0]));
-    for code in 130..=133 {
+    for code in 130..=134 {
         assert_eq!(cause(load(code, f64::NAN)), "constant of a call");
         assert_eq!(cause(load(code, f64::INFINITY)), "constant of a call");
     }

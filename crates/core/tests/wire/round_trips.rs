@@ -49,7 +49,8 @@ fn exchange<S: Sample>(builder: ParamsBuilder<S>) -> Result<(usize, usize)> {
     assert!(restored.expose_words() == secret.expose_words());
     let y = Ciphertext::from_bytes(&client, &reply.to_bytes()?)?;
     assert_eq!(S::decode(&client.key_holder(&restored)?.decrypt(&y)?)?, [[2, 2, 12], [20, 30, 30]]);
-    assert_eq!((y.factor(), S::estimate(&y)), (reply.factor(), S::estimate(&reply)));
+    let hidden = their_public.rerandomize(&reply)?;
+    assert_eq!((y.factor(), S::estimate(&y)), (reply.factor(), S::estimate(&hidden)));
     assert!(S::estimate(&y).is_some());
     let fresh = owner.encrypt(&plain.item(0)?)?;
     Ok((fresh.to_bytes()?.len(), reply.item(0)?.to_bytes()?.len()))
@@ -71,7 +72,7 @@ fn in_bgv_a_request_is_at_most_200_kb_and_a_reply_92() -> Result<()> {
 
 #[test]
 fn in_ckks_a_reply_takes_two_rows_of_the_first_prime() -> Result<()> {
-    assert_eq!(exchange(Params::<Ckks>::builder())?, (140 * 1024 + 148, 2 * 60 * 1024 + 116));
+    assert_eq!(exchange(Params::<Ckks>::builder())?, (140 * 1024 + 159, 2 * 60 * 1024 + 127));
     let (request, reply) = exchange(Params::<Ckks>::builder().prime_bits([44, 34, 34, 44]))?;
     assert!(request <= 200_000 && reply <= 92_000, "{request}, {reply}");
     Ok(())

@@ -40,7 +40,7 @@ fn two_replies_to_one_query_share_no_words() {
 }
 
 #[test]
-fn a_reply_of_a_quieter_model_has_the_same_level_estimate_and_noise() {
+fn a_flood_gives_a_quieter_model_the_same_level_estimate_and_noise() {
     let mut parties = Parties::new(Shape { trees: 8, ..SMALL }.grow(3));
     let query = parties.query(&rows(5));
     let traits = |parties: &Parties| {
@@ -57,6 +57,12 @@ fn a_reply_of_a_quieter_model_has_the_same_level_estimate_and_noise() {
     let quiet = traits(&parties);
     assert_eq!((loud.0, loud.1), (quiet.0, quiet.1));
     assert!(loud.2.abs_diff(quiet.2) <= 1, "{loud:?}, {quiet:?}");
+
+    // Dropping primes alone leaves alike noise too, but less of it.
+    let owner = &parties.client.owner;
+    let fresh = owner.encrypt(&owner.context().encode(&[0]).unwrap()).unwrap();
+    let unflooded = owner.noise_budget(&parties.keys.evaluator().compact(&fresh).unwrap()).unwrap();
+    assert!(loud.2.max(quiet.2) < unflooded.min(7), "{loud:?}, {quiet:?}, {unflooded}");
 }
 
 #[test]

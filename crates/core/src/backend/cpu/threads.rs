@@ -68,7 +68,7 @@ impl OwnPool {
 }
 
 /// Runs `work` so that its parallel loops use the caller's rayon pool, or another if that has no
-/// threads in this process.
+/// threads in this process, as in a child of `fork`. The library's own loops run this way.
 pub fn on_live_pool<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
     let process = process_id();
     let global_pool_lives = || GLOBAL_POOL_LIVES_IN.load(Relaxed) == process;

@@ -87,7 +87,11 @@ impl<S: Scheme> Intent<S> {
             return (budget.unwrap_or(0.0) - 1.0, 0.0);
         };
         let declared = params.range().map(|range| range.result).filter(|it| it.is_finite());
-        let promised = largest.or(declared).map(|largest| (largest.max(1.0) * scale).log2());
+        let promised = largest
+            .into_iter()
+            .chain(declared)
+            .reduce(f64::max)
+            .map(|largest| (largest.max(1.0) * scale).log2());
         // The error is at most 1, and comes on top of the values.
         let guarded = promised.unwrap_or(size) + 1.0 + f64::from(self.guard_bits);
         (scale.log2() - error, guarded - model.room(level))

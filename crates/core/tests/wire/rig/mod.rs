@@ -18,6 +18,8 @@ pub use self::target::{SEAL_READERS, Target};
 
 pub const FILES: [&str; 8] =
     ["params", "plaintext", "fresh", "product", "secret", "public", "keys", "program"];
+/// Under the keys of version 1.
+pub const VERSION_2_FILES: [&str; 3] = ["params", "result", "program"];
 
 pub struct Rig<S: Sample> {
     pub set: &'static str,
@@ -35,7 +37,7 @@ pub struct Rig<S: Sample> {
 impl<S: Sample> Rig<S> {
     /// It computes on the calling thread, where allocations are counted.
     pub fn open(set: &'static str) -> Self {
-        let file = |name| golden_file(set, name);
+        let file = |name| golden_file(1, set, name);
         let params = Params::from_bytes_with(&file("params"), Limits::new().allow_insecure());
         let context =
             Context::new(&params.unwrap(), &Device::cpu_with_threads(1).unwrap()).unwrap();
@@ -56,7 +58,11 @@ impl<S: Sample> Rig<S> {
     }
 
     pub fn file(&self, name: &str) -> Vec<u8> {
-        golden_file(self.set, name)
+        golden_file(1, self.set, name)
+    }
+
+    pub fn version_2_file(&self, name: &str) -> Vec<u8> {
+        golden_file(2, self.set, name)
     }
 }
 
@@ -85,10 +91,10 @@ pub fn in_proportion<T>(bytes: &[u8], load: impl FnOnce(&[u8]) -> T) -> T {
     loaded
 }
 
-pub fn golden_folder(set: &str) -> PathBuf {
-    [env!("CARGO_MANIFEST_DIR"), crate::GOLDEN, set].iter().collect()
+pub fn golden_folder(version: u16, set: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), crate::GOLDEN, &format!("v{version}"), set].iter().collect()
 }
 
-fn golden_file(set: &str, name: &str) -> Vec<u8> {
-    std::fs::read(golden_folder(set).join(name).with_extension("bin")).unwrap()
+fn golden_file(version: u16, set: &str, name: &str) -> Vec<u8> {
+    std::fs::read(golden_folder(version, set).join(name).with_extension("bin")).unwrap()
 }

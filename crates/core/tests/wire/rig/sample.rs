@@ -13,6 +13,8 @@ pub trait Sample: SealScheme {
     /// With this plain modulus, where the scheme has one.
     fn builder(plain_modulus: u64) -> ParamsBuilder<Self>;
 
+    fn declare(builder: ParamsBuilder<Self>, largest_value: u8) -> ParamsBuilder<Self>;
+
     fn encode(context: &Context<Self>, items: &[[i32; 3]]) -> Result<Plaintext<Self>>;
 
     /// The first slots of each item, rounded.
@@ -35,6 +37,10 @@ macro_rules! integer_samples {
         impl Sample for $scheme {
             fn builder(plain_modulus: u64) -> ParamsBuilder<Self> {
                 Params::builder().plain_modulus(plain_modulus)
+            }
+
+            fn declare(builder: ParamsBuilder<Self>, largest_value: u8) -> ParamsBuilder<Self> {
+                builder.largest_value(largest_value.into())
             }
 
             fn encode(context: &Context<Self>, items: &[[i32; 3]]) -> Result<Plaintext<Self>> {
@@ -76,6 +82,10 @@ integer_samples!(Bfv, Bgv);
 impl Sample for Ckks {
     fn builder(_: u64) -> ParamsBuilder<Self> {
         Params::builder()
+    }
+
+    fn declare(builder: ParamsBuilder<Self>, largest_value: u8) -> ParamsBuilder<Self> {
+        builder.largest_value(largest_value.into())
     }
 
     fn encode(context: &Context<Self>, items: &[[i32; 3]]) -> Result<Plaintext<Self>> {

@@ -9,7 +9,7 @@ use cyclotome_seal::{self as seal, Compression, Format};
 
 use super::edit::seal_seeded;
 use super::sample::{Sample, each, every_call};
-use super::{FILES, Rig};
+use super::{FILES, Rig, VERSION_2_FILES};
 
 pub const SEAL_READERS: usize = 7;
 const LIMITS: Limits = Limits::new().max_memory(1 << 20).max_calls(1000).allow_insecure();
@@ -45,7 +45,8 @@ enum Object<S: Sample> {
 
 impl<S: Sample> Target for Rig<S> {
     fn files(&self) -> Vec<Vec<u8>> {
-        FILES.map(|name| self.file(name)).into()
+        let later = VERSION_2_FILES.map(|name| self.version_2_file(name));
+        FILES.map(|name| self.file(name)).into_iter().chain(later).collect()
     }
 
     fn load(&self, bytes: &[u8]) -> Result<Box<dyn Loaded + '_>> {
@@ -160,14 +161,18 @@ impl<S: Sample> Loaded for (&Rig<S>, Object<S>) {
             }
         }
         let last = results.into_iter().reduce(|last, next| next.or(last));
-        last.map_or(Ok(()), |y| S::decode(&rig.owner.decrypt(&y?)?).map(drop))
+        match last.map_or(Ok(()), |y| S::decode(&rig.owner.decrypt(&y?)?).map(drop)) {
+            // Damaged words, or a mask from a made-up seed, are of use until they are measured.
+            Err(Error::Value(_)) => Ok(()),
+            outcome => outcome,
+        }
     }
 
     fn assert_saves_as(&self, bytes: &[u8]) {
         let saved = match &self.1 {
             Object::Params(params) => params.to_bytes(),
             Object::Plaintext(plain) => plain.to_bytes(),
-            Object::Ciphertext(x) => x.to_bytes(),
+            Object::Ciphertext(x) => x.to_bytes_unblinded(),
             Object::Secret(secret) => secret.to_bytes().map(|bytes| bytes.to_vec()),
             Object::Public(key) => key.to_bytes(),
             Object::Keys(keys) => keys.to_bytes(),
