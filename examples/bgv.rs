@@ -3,8 +3,9 @@
 use cyclotome::{Bgv, Context, Params, Result, SecretKey};
 
 fn main() -> Result<()> {
-    // Results are right mod a 20-bit prime, so sizes up to about 2^19 come out exact.
-    let params = Params::<Bgv>::builder().degree(8192).plain_bits(20).build()?;
+    // Arithmetic is mod a 20-bit prime. A result past the declared size is an error.
+    let params =
+        Params::<Bgv>::builder().degree(8192).plain_bits(20).largest_value(30_000).build()?;
     let context = Context::new(&params, &cyclotome::open("auto")?)?;
     let owner = context.key_holder(&SecretKey::generate(&params)?)?;
     let keys = owner.evaluation_keys().relinearization().rotations([1, 2]).generate()?;

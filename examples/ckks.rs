@@ -4,7 +4,9 @@ use cyclotome::{Ckks, Context, Params, Result, SecretKey};
 
 fn main() -> Result<()> {
     // One product drops the middle prime, whose size sets the precision. The last is for the keys.
-    let params = Params::<Ckks>::builder().degree(8192).prime_bits([60, 50, 60]).build()?;
+    let builder = Params::<Ckks>::builder().degree(8192).prime_bits([60, 50, 60]);
+    // An input past the range is refused, and so is a result that may have overflowed.
+    let params = builder.largest_input(4.0).build()?;
     let context = Context::new(&params, &cyclotome::open("auto")?)?;
     let owner = context.key_holder(&SecretKey::generate(&params)?)?;
     let keys = owner.evaluation_keys().relinearization().generate()?;
@@ -16,7 +18,7 @@ fn main() -> Result<()> {
     let evaluator = context.evaluator(&keys)?;
     let y = evaluator.add(&evaluator.square(&x)?, &x)?;
 
-    // Keep this to yourself: its error, together with y, reveals the secret key.
+    // Keep this to yourself: the errors of many such results, with their ciphertexts, reveal the key.
     let private = owner.decrypt(&y)?.decode()?;
     // For a result that others will see, bury that error, near 1e-12 here, under far more noise.
     // docs/security.md says how much it takes.

@@ -1,7 +1,8 @@
 //! A server finds how far a client's point is from each of its own, without seeing the point.
 //!
 //! The client keeps the secret key on the CPU. The server gets only the bytes of public keys and of
-//! a ciphertext, and computes on a GPU if there is one.
+//! a ciphertext, and computes on a GPU if there is one. Its reply shows the distances and nothing
+//! else, though a client that asks often enough can find the points from those.
 
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
@@ -15,10 +16,13 @@ const DIMENSIONS: usize = 16;
 const POINTS: usize = 512;
 /// Adding rotations by these steps sums each run of 16 slots into its first.
 const STEPS: [i64; 4] = [1, 2, 4, 8];
+/// The statistical security with which a reply's noise is hidden.
+const FLOOD_BITS: u32 = 40;
 
 fn main() -> Result<()> {
-    // Coordinates are below 128, so a squared distance is below 2^18. Its sum takes 4 bits of budget.
-    let intent = Params::<Bfv>::intent().depth(1).with_rotations().headroom(4);
+    // A square and a mask are two products. Flooding takes log2 n + 5 bits beside its security.
+    let intent = Params::<Bfv>::intent().depth(2).with_rotations().headroom(FLOOD_BITS + 20);
+    // Coordinates are below 128, so a squared distance is below 2^18.
     let params = intent.largest_value(1 << 18).slots(DIMENSIONS * POINTS).choose()?;
     let points: Vec<i64> = (0..DIMENSIONS * POINTS).map(|i| (i * i % 8191 % 128) as i64).collect();
     let query = [12, 99, 45, 3, 127, 64, 18, 77, 50, 31, 8, 110, 92, 26, 71, 40];
@@ -61,7 +65,8 @@ fn client(
 
     let reply = Ciphertext::from_bytes(&context, &replies.recv()?)?;
     let slots = owner.decrypt(&reply)?.decode_signed()?;
-    let distances: Vec<i64> = slots.into_iter().step_by(DIMENSIONS).collect();
+    let distances: Vec<i64> = slots.iter().copied().step_by(DIMENSIONS).collect();
+    assert_eq!(slots.iter().sum::<i64>(), distances.iter().sum(), "the other slots are zero");
     let nearest = (0..POINTS).min_by_key(|&index| distances[index]).expect("there are points");
     println!("client: point {nearest} is nearest, at squared distance {}", distances[nearest]);
     Ok(distances)
@@ -89,8 +94,11 @@ fn server(
         for step in STEPS {
             sums = evaluator.add(&sums, &evaluator.rotate_rows(&sums, step)?)?;
         }
-        // The other slots hold partial sums: this hides the query, not the server's points.
-        let reply = public_key.rerandomize(&evaluator.compact(&sums)?)?.to_bytes()?;
+        // The other slots hold partial sums, and the noise tells of the points too.
+        let distances =
+            evaluator.keep_slots(&sums, (0..DIMENSIONS * POINTS).step_by(DIMENSIONS))?;
+        let flooded = public_key.rerandomize_with_flooding(&distances, FLOOD_BITS)?;
+        let reply = evaluator.compact(&flooded)?.to_bytes()?;
         println!("server: replying with {} kB", reply.len() / 1000);
         replies.send(reply)?;
     }
