@@ -30,7 +30,8 @@ unsafe impl GlobalAlloc for Watcher {
             // SAFETY: the word lies in the block, which is not yet freed.
             let word = unsafe { block.cast::<u64>().add(at).read_unaligned() };
             let is_near = |x: f64, wanted: u64| (x / wanted as f64 - 1.0).abs() < 1e-9;
-            let is_one = |wanted| is_near(word as f64, wanted) || is_near(f64::from_bits(word), wanted);
+            let is_one =
+                |wanted| is_near(word as f64, wanted) || is_near(f64::from_bits(word), wanted);
             FOUND.fetch_add(usize::from(is_one(VALUE) || is_one(SCALED.load(Relaxed))), Relaxed);
         }
         // SAFETY: the caller vouches for the block.

@@ -185,6 +185,9 @@ impl Context<Ckks> {
 impl<S: Scheme> Evaluator<S> {
     /// The matrix times the vector in the first slots of x, whatever the others hold. The result
     /// has a slot for each row, and zeros in the rest. It needs [`Matrix::needs`].
+    ///
+    /// In CKKS those zeros have noise like any slot, which depends on x. To hide it from whoever
+    /// decrypts, flood the result.
     pub fn multiply_matrix(
         &self,
         matrix: &EncodedMatrix<S>,

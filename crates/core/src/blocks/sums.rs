@@ -79,7 +79,9 @@ impl<S: Scheme> Evaluator<S> {
             // Adding a zero brings x to that level and scale, and y follows it. To match the scales
             // of the products instead could take a level.
             if kind::<S>() == Kind::Ckks && x.level().min(y.level()) > lowest.level() {
+                let exposure = x.0.history.exposure;
                 x = self.add_plain(&x, &self.mask(&[0], lowest)?)?;
+                x.0.history.exposure = exposure;
             }
             self.multiply_no_relin(&x, &y)
         });

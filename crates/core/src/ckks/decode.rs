@@ -10,13 +10,25 @@ use crate::arith::{Wiped, declassify, first_invalid};
 use crate::backend::Op;
 use crate::noise::Estimate;
 use crate::params::REAL_GUARD_BITS;
+use crate::program::cast;
 use crate::rlwe::{Decryption, Origin};
 use crate::scheme::ckks::scale::capacity;
 use crate::simd::Path;
-use crate::{Ckks, Error, Plaintext, Result, ValueError};
+use crate::{Ckks, Error, Plaintext, Result, Scheme, ValueError};
 
 /// Noise that the estimate does not vouch for must be this far below the values, or below 1.
 const MEASURED_SHARE: f64 = 1.0 / 256.0;
+
+impl<S: Scheme> Plaintext<S> {
+    /// Makes the checks of decoding on a CKKS decryption that is about to be saved, encrypted or
+    /// computed with, after which nothing would be known of its error.
+    pub(crate) fn check_if_decrypted(&self) -> Result<()> {
+        if let Origin::Decrypted(_) = self.1 {
+            drop(Wiped(cast::<Plaintext<Ckks>>(self)?.decode_complex()?));
+        }
+        Ok(())
+    }
+}
 
 impl Plaintext<Ckks> {
     /// Waits, and returns the real parts of the slots: n/2 for each item, one item after another.
@@ -29,6 +41,7 @@ impl Plaintext<Ckks> {
     ///
     /// - [`ValueError::Overflow`]: an item that is too large for its level, as one under another key
     ///   is;
+    /// - [`ValueError::NoGuardBits`]: a level so small that an overflow might not show;
     /// - [`ValueError::Imprecise`]: a decryption whose error may be as large as its values;
     /// - [`ValueError::ResultPastRange`]: a value that is past the
     ///   [declared range](crate::Params::largest_value) by more than its error.
@@ -38,14 +51,16 @@ impl Plaintext<Ckks> {
         let (model, range) = (params.noise(), params.range());
         let error_for = |largest| Some(model.bounds(noise, largest)?.1.exp2() / self.scale());
         let (input, precise_input) = range.map_or((1.0, 1.0), |it| (it.input, it.precise_input));
+        // Only the noise of real values shows whether the inputs were larger than expected.
+        let likely_input = if noise.is_real() { precise_input } else { input };
 
-        let room = square_over((self.room(noise, input) + flood).max(1e-200));
+        let room = square_over((self.room(noise, input)? + flood).max(1e-200));
         for (item, slots) in values.chunks_exact(params.slots()).enumerate() {
             if declassify(slots.iter().map(|&z| room(z)).sum::<f64>() > slots.len() as f64) {
                 return Err(ValueError::Overflow { item }.into());
             }
-            if let (Origin::Decrypted(_), Some(error)) = (self.1, error_for(precise_input))
-                && !is_precise(slots, error, flood, noise.is_real())
+            if let (Origin::Decrypted(_), Some(error)) = (self.1, error_for(likely_input))
+                && !is_precise(slots, noise, error, flood)
             {
                 return Err(ValueError::Imprecise { item }.into());
             }
@@ -82,14 +97,23 @@ impl Plaintext<Ckks> {
     ///
     /// That is also the length of its vector of coefficients, and one that has wrapped is uniform.
     /// So guard bits show a wrap that the estimate, for inputs up to `input`, does not rule out.
-    fn room(&self, noise: Estimate, input: f64) -> f64 {
-        let (params, guard) = (self.context().params(), f64::from(1 << REAL_GUARD_BITS));
-        let capacity = capacity(params.ring(), self.level()) / self.scale();
-        match params.noise().fits(noise, self.level(), input) {
-            Some(true) | None => capacity,
-            // A result within the guard bits could land anywhere.
-            _ if params.largest_value().is_some_and(|it| guard * it > capacity) => 0.0,
-            _ => capacity / guard,
+    fn room(&self, noise: Estimate, input: f64) -> Result<f64> {
+        let (params, level) = (self.context().params(), self.level());
+        let (model, guard) = (params.noise(), f64::from(1 << REAL_GUARD_BITS));
+        let capacity = capacity(params.ring(), level) / self.scale();
+        let is_sure = model.fits(noise, level, input);
+        if params.range().is_none() {
+            return Ok(if is_sure == Some(false) { capacity / guard } else { capacity });
+        }
+        match (model.bounds(noise, input), params.largest_value()) {
+            // An input that did not come from `encode` may have been past the range.
+            (Some((size, error)), _) if is_sure == Some(true) => {
+                Ok((capacity / guard).max((size.exp2() + error.exp2()) / self.scale()))
+            }
+            (_, Some(largest)) if guard * largest > capacity => {
+                Err(ValueError::NoGuardBits { level, holds: capacity / guard, largest }.into())
+            }
+            _ => Ok(capacity / guard),
         }
     }
 
@@ -106,14 +130,17 @@ impl Plaintext<Ckks> {
 /// The estimate takes every value on the way to be as large as it could be, so it may vouch for
 /// nothing although the result is right. And it takes the inputs to be within a size that may not
 /// have been declared. But noise has no preferred direction, so if the values are real, their
-/// imaginary parts measure it.
-fn is_precise(slots: &[Complex], error: f64, flood: f64, is_real: bool) -> bool {
+/// imaginary parts measure it. They do not show how constants were rounded.
+fn is_precise(slots: &[Complex], noise: Estimate, error: f64, flood: f64) -> bool {
+    if error >= 1.0 && noise.drift() > MEASURED_SHARE {
+        return false;
+    }
     let is_any_above = |part: fn(&Complex) -> f64, bound: f64| {
         slots.iter().fold(false, |any, z| any | (part(z) > bound))
     };
     let size = |z: &Complex| z.re.abs() + z.im.abs();
     let is_vouched_for = (error < 1.0) | is_any_above(size, 2.0 * error);
-    if !is_real {
+    if !noise.is_real() {
         return declassify(is_vouched_for);
     }
     let largest = slots.iter().map(size).fold(1.0, f64::max);

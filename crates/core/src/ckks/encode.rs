@@ -1,9 +1,11 @@
 //! Real and complex numbers to plaintexts.
 
 use super::Complex;
+use super::constants::loses_digits;
 use super::residues::add_rounded;
 use crate::arith::{Wiped, first_invalid};
 use crate::backend::{Op, Secrecy, Shape};
+use crate::rlwe::Origin;
 use crate::scheme::Operand;
 use crate::scheme::ckks::scale::{capacity, check_scale};
 use crate::simd::Path;
@@ -149,6 +151,7 @@ impl Context<Ckks> {
         let mut plain = self.encode_at(&values, level, scale)?;
         if V::IS_REAL {
             plain.0.noise = self.params().noise().scalar(scale);
+            plain.1 = Origin::Scalar { loses_digits: loses_digits(value.widen().re * scale) };
         }
         Ok(plain)
     }

@@ -25,6 +25,7 @@ impl Evaluator<Ckks> {
     ) -> Result<Ciphertext<Ckks>> {
         let steps = self.steps();
         let (left, right) = Ckks::multiplicands(&steps, self.operand(x)?, self.plain(plain)?)?;
+        self.check_keeps_digits(x, plain)?;
         let product = Ckks::multiply(&steps, left, Some(right), Finish::Tensor)?;
         self.noted_with_plain(Call::MultiplyPlainNoRescale, x, plain, product)
     }

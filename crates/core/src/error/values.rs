@@ -61,6 +61,22 @@ pub enum ValueError {
         /// The first such item, from 0.
         item: usize,
     },
+    /// From decoding in CKKS, if the estimate cannot rule out an overflow. `decode_unchecked` goes
+    /// ahead.
+    #[error(
+        "level {level} shows an overflow only for a range up to {holds:.0}, and {largest} is \
+         declared; keep more primes for the result, use a larger first prime or a smaller scale, \
+         or declare `largest_input`"
+    )]
+    #[non_exhaustive]
+    NoGuardBits {
+        /// That of the result.
+        level: usize,
+        /// The largest range that it holds with its guard bits.
+        holds: f64,
+        /// The declared range.
+        largest: f64,
+    },
     /// From decoding in CKKS. `decode_unchecked` goes ahead.
     #[error(
         "the error in item {item} may cover its values; choose parameters for this circuit and its \
@@ -71,7 +87,8 @@ pub enum ValueError {
         /// The first such item, from 0.
         item: usize,
     },
-    /// From `multiply_constant` in CKKS, or from the leading coefficient of a polynomial.
+    /// From a CKKS product with a constant or a scalar plaintext, or from the leading coefficient of
+    /// a polynomial.
     #[error(
         "a constant below {least:.1e} in size would lose its digits at this scale; use one more \
          level or a larger scale, or leave the term out"

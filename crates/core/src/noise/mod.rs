@@ -46,6 +46,22 @@ impl Estimate {
         self.inputs().1
     }
 
+    /// The same bounds, for CKKS values whose imaginary parts may no longer show their noise.
+    pub fn into_complex(self) -> Self {
+        match self.0 {
+            State::Approximate(x) => Self(State::Approximate(Precision { is_real: false, ..x })),
+            _ => self,
+        }
+    }
+
+    /// The error that rounded factors cause in CKKS, as a share of the bound on the values.
+    pub fn drift(&self) -> f64 {
+        match self.0 {
+            State::Approximate(x) => x.drift,
+            _ => 0.0,
+        }
+    }
+
     /// Rounded up, since its exact digits would give away the circuit's constants.
     pub fn rounded(self) -> Self {
         // The margin lets a rounded number stay as it is.

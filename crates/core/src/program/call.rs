@@ -46,8 +46,12 @@ pub(crate) enum Call {
     /// A term of a polynomial, which takes one level at most.
     MultiplyCoefficient(f64),
     Compact(f64),
-    /// [`Ciphertext::with_scale`].
-    WithScale(f64),
+    /// [`Ciphertext::with_scale`]. If a replay meets another scale than `from`, it keeps the ratio.
+    /// Version 1 of the format has no `from`.
+    WithScale {
+        from: Option<f64>,
+        to: f64,
+    },
 }
 
 const MISFIT: Error =
@@ -81,7 +85,7 @@ impl Call {
             Self::CompactIntegers | Self::Compact(_) => "compact",
             Self::Rescale => "rescale",
             Self::MultiplyPlainNoRescale => "multiply_plain_no_rescale",
-            Self::WithScale(_) => "with_scale",
+            Self::WithScale { .. } => "with_scale",
         }
     }
 
@@ -196,7 +200,9 @@ impl Call {
             (&Self::MultiplyConstant(constant), None) => evaluator.multiply_constant(x, constant),
             (&Self::MultiplyCoefficient(it), None) => evaluator.multiply_coefficient(x, it),
             (&Self::Compact(largest), None) => evaluator.compact(x, largest),
-            (&Self::WithScale(scale), None) => x.with_scale(scale),
+            (&Self::WithScale { from, to }, None) => {
+                x.with_scale(to * from.map_or(1.0, |from| x.scale() / from))
+            }
             _ => Err(MISFIT),
         }
     }

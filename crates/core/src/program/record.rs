@@ -7,6 +7,7 @@ use super::{Call, Circuit, Input, Mode, Program, Step};
 use crate::backend::{Polys, Scope, Shape};
 use crate::rlwe::Origin;
 use crate::scheme::Operand;
+use crate::scheme::rules::{Rules, RulesOf};
 use crate::{Ciphertext, Context, Error, Evaluator, Plaintext, Result, Scheme, bounded, lock};
 
 impl<S: Scheme> Context<S> {
@@ -160,7 +161,8 @@ impl<S: Scheme> Recorder<S> {
         if factor == draft.factors[value] {
             return Ok(value);
         }
-        let call = Call::WithScale(x.0.scale());
+        let from = Some(RulesOf::<S>::scale(draft.factors[value]));
+        let call = Call::WithScale { from, to: x.0.scale() };
         draft.circuit.steps.push(Step { call, values: vec![value], plaintext: None });
         draft.factors.push(factor);
         Ok(draft.factors.len() - 1)

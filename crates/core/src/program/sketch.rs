@@ -107,7 +107,7 @@ impl<S: Scheme> Program<S> {
             "an input is not a fresh ciphertext at the default scale"
         } else if has_call(|call| matches!(call, Call::ModSwitchTo(_))) {
             "it names a level in `mod_switch_to`"
-        } else if has_call(|call| matches!(call, Call::WithScale(_))) {
+        } else if has_call(|call| matches!(call, Call::WithScale { .. })) {
             "it names a scale in `with_scale`"
         } else {
             return Ok(());

@@ -9,7 +9,19 @@ use crate::backend::{Op, Polys, Seed};
 use crate::rns::{Kind, product_of};
 use crate::scheme::Operand;
 use crate::scheme::rules::{Rules, RulesOf};
-use crate::{Result, Scheme, ValueError};
+use crate::{Params, Result, Scheme, ValueError};
+
+/// Garbage passes for a ciphertext with a chance of at most 2^-this.
+const CONFIDENCE_BITS: f64 = 30.0;
+
+/// The least budget that garbage does not have. Budgets compare bit lengths, so under a modulus of
+/// m 2^k, with m from 1 to 2, uniform coefficients leave one bit with a chance of m^-n.
+fn least_budget<S: Scheme>(params: &Params<S>, level: usize) -> u32 {
+    let primes = &params.primes()[..=level];
+    let bits: f64 = primes.iter().map(|&q| (q as f64).log2()).sum();
+    let excess = bits - (product_of(primes).bits() - 1) as f64;
+    if params.degree() as f64 * excess >= CONFIDENCE_BITS { 1 } else { 2 }
+}
 
 impl<S: Scheme> KeyHolder<S> {
     /// Decrypts each item.
@@ -30,7 +42,8 @@ impl<S: Scheme> KeyHolder<S> {
         }
         if !(x.0.noise.is_known() && x.0.is_verified()) {
             let budgets = Zeroizing::new(self.measured_budgets(x)?);
-            if let Some(item) = first_invalid(budgets.iter(), |&bits| bits > 0) {
+            let least = least_budget(self.context().params(), x.level());
+            if let Some(item) = first_invalid(budgets.iter(), |&bits| bits >= least) {
                 return Err(ValueError::Undecryptable { item }.into());
             }
         }

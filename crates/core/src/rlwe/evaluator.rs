@@ -223,7 +223,7 @@ impl<S: Scheme> Evaluator<S> {
             _ => plain.0.plain_operand(&self.context)?,
         };
         Ok(match plain.1 {
-            Origin::Decrypted(_) => operand,
+            Origin::Decrypted(_) => plain.check_if_decrypted().map(|()| operand)?,
             _ => Operand { polys: operand.polys.declassified(), ..operand },
         })
     }

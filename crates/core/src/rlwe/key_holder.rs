@@ -63,6 +63,7 @@ impl<S: Scheme> KeyHolder<S> {
     /// at that of the plaintext.
     pub fn encrypt(&self, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
         let Operand { polys, factor, noise, .. } = plain.0.plain_operand(&self.context)?;
+        plain.check_if_decrypted()?;
         let message = RulesOf::<S>::message(&self.engine, polys)?;
         let pairs = match self.context.ring().keeps_values() {
             true => self.encrypt_values(message.shape(), Some(message))?,

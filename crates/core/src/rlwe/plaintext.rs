@@ -33,6 +33,10 @@ pub(crate) enum Origin {
     Other,
     /// BFV or BGV coefficients that the host has seen.
     Coefficients(Norm),
+    /// One real CKKS number. Whether rounding changed it by much is secret.
+    Scalar {
+        loses_digits: bool,
+    },
     /// CKKS values, which reveal the key.
     Decrypted(Decryption),
 }
@@ -87,6 +91,9 @@ impl<S: Scheme> Plaintext<S> {
                 flood: x.flood.max(y.flood),
             }),
             (it @ Origin::Decrypted(_), _) | (_, it @ Origin::Decrypted(_)) => it,
+            (Origin::Scalar { loses_digits: x }, Origin::Scalar { loses_digits: y }) => {
+                Origin::Scalar { loses_digits: x | y }
+            }
             _ => Origin::Other,
         });
         Ok(Self(batch, origin.unwrap_or(Origin::Other)))

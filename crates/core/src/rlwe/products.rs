@@ -61,11 +61,14 @@ impl<S: Scheme> Evaluator<S> {
     /// rounded up. The estimate of the result shows that much of it, unless the result is flooded.
     pub fn multiply_plain(&self, x: &Ciphertext<S>, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
         let (steps, mut operand, mut factor) = (self.steps(), self.operand(x)?, self.plain(plain)?);
+        self.check_keeps_digits(x, plain)?;
         if let Origin::Coefficients(norm) = plain.1 {
             let mut bits = norm.centred_bits();
             if steps.ring().spares_monomials_under(operand.primes()) {
                 // SEAL takes -X^k for (t - 1) X^k. A ciphertext that may be SEAL's keeps its bits.
-                if norm.is_negative_monomial() && !self.strict && operand.noise.is_known() {
+                // So does one whose noise may be unknown in one replay and known in the next.
+                let is_own = operand.noise.is_known() && !self.ignores_noise;
+                if norm.is_negative_monomial() && !self.strict && is_own {
                     (operand, factor) = (self.negated(operand)?, self.negated(factor)?);
                 } else {
                     bits = norm.seal_bits();

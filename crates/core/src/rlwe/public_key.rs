@@ -67,6 +67,7 @@ impl<S: Scheme> PublicKey<S> {
     pub fn encrypt(&self, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
         let (context, engine) = (self.context(), self.context().engine());
         let Operand { polys, factor, noise, .. } = plain.0.plain_operand(context)?;
+        plain.check_if_decrypted()?;
         let message = RulesOf::<S>::message(engine, polys)?;
         let polys = engine.run(Op::Add(self.encrypt_zeros(message.shape())?, message))?;
         let noise = context.params().noise().encrypted_publicly(noise);

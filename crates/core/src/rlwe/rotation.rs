@@ -15,11 +15,17 @@ const HOISTED_SHARE: usize = 6;
 /// The Galois elements whose keys to apply, in turn.
 type Route = Vec<u32>;
 
+/// The sum of a CKKS value and its conjugate has lost the imaginary part of its noise. The elements
+/// that only rotate are the powers of 3, which are 1 or 3 mod 8.
+fn noting_conjugation<F>(image: Operand<F>, element: u32) -> Operand<F> {
+    if element % 8 < 4 { image } else { Operand { noise: image.noise.into_complex(), ..image } }
+}
+
 impl<S: Scheme> Evaluator<S> {
     /// Maps the plaintext m(X) to m(X^element), for an odd element below 2n.
     pub fn apply_galois(&self, x: &Ciphertext<S>, element: u32) -> Result<Ciphertext<S>> {
         let image = self.follow(self.operand(x)?, &self.route_to(element)?)?;
-        self.noted(Call::ApplyGalois(element), &[x], image)
+        self.noted(Call::ApplyGalois(element), &[x], noting_conjugation(image, element))
     }
 
     /// [`apply_galois`](Self::apply_galois) for each of `elements`, from one decomposition of x.
@@ -33,6 +39,8 @@ impl<S: Scheme> Evaluator<S> {
     ) -> Result<Vec<Ciphertext<S>>> {
         let elements = bounded::collect("Galois elements", elements)?;
         let images = self.follow_hoisted(x, elements.iter().map(|&it| self.route_to(it)))?;
+        let images = images.into_iter().zip(&elements).map(|(x, &it)| noting_conjugation(x, it));
+        let images = images.collect();
         self.noted_each(Call::ApplyGaloisHoisted(elements), x, images)
     }
 

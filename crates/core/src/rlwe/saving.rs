@@ -12,7 +12,7 @@ use super::{Ciphertext, EvaluationKeys, Exposure, History, PublicKey};
 use crate::backend::Shape;
 use crate::rns::Kind;
 use crate::scheme::Steps;
-use crate::scheme::ckks::scale::holds_range;
+use crate::scheme::ckks::scale::holds_guarded;
 use crate::scheme::rules::{Rules, RulesOf};
 use crate::wire::FormatError;
 use crate::{Error, Fingerprint, Result, Scheme};
@@ -77,7 +77,10 @@ fn lowered<S: Scheme>(x: &Ciphertext<S>, level: usize) -> Result<Option<Cipherte
         return Ok(Some(x.clone()));
     }
     let has_room = match RulesOf::<S>::KIND {
-        Kind::Ckks => holds_range(params.ring(), level, x.0.scale(), params.range()),
+        Kind::Ckks => params.range().is_some_and(|range| match range.result.is_finite() {
+            true => holds_guarded(params.ring(), level, x.0.scale(), range.result),
+            false => params.noise().fits(x.0.noise, level, range.input) == Some(true),
+        }),
         _ if x.0.noise.is_known() => level >= params.lowest_level(),
         _ => level >= params.noise().compact_level(2),
     };

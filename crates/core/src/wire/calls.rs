@@ -41,8 +41,9 @@ fn code(call: &Call) -> u8 {
         Call::AddConstant(_) => 130,
         Call::MultiplyCoefficient(_) => 131,
         Call::Compact(_) => 132,
-        Call::WithScale(_) => 133,
+        Call::WithScale { from: None, .. } => 133,
         Call::MultiplyConstant(_) => 134,
+        Call::WithScale { .. } => 135,
     }
 }
 
@@ -65,8 +66,10 @@ pub(super) fn write_call(out: &mut Writer, call: &Call) -> Result<()> {
         Call::AddConstant(x)
         | Call::MultiplyConstant(x)
         | Call::MultiplyCoefficient(x)
-        | Call::Compact(x)
-        | Call::WithScale(x) => signed(out, &(x.to_bits() as i64)),
+        | Call::Compact(x) => signed(out, &(x.to_bits() as i64)),
+        Call::WithScale { from, to } => {
+            from.iter().chain([to]).try_for_each(|x| signed(out, &(x.to_bits() as i64)))
+        }
         _ => Ok(()),
     }
 }
@@ -109,8 +112,9 @@ pub(super) fn read_call<S: Scheme>(body: &mut Reader<'_>, params: &Params<S>) ->
         130 => Call::AddConstant(real(body)?),
         131 => Call::MultiplyCoefficient(real(body)?),
         132 => Call::Compact(real(body)?),
-        133 => Call::WithScale(scale(body)?),
+        133 => Call::WithScale { from: None, to: scale(body)? },
         134 => Call::MultiplyConstant(real(body)?),
+        135 => Call::WithScale { from: Some(scale(body)?), to: scale(body)? },
         _ => return Err(unknown()),
     })
 }

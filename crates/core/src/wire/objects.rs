@@ -20,6 +20,10 @@ const RELINEARIZATION: u32 = 0;
 impl<S: Scheme> Stored<S> for Plaintext<S> {
     const KIND: ObjectKind = ObjectKind::Plaintext;
 
+    fn to_save(&self) -> Result<Cow<'_, Self>> {
+        self.check_if_decrypted().map(|()| Cow::Borrowed(self))
+    }
+
     fn header(&self) -> Header {
         Header { key: None, ..header_of(Self::KIND, &self.0, Role::Plaintext) }
     }
@@ -72,7 +76,7 @@ impl<S: Scheme> Ciphertext<S> {
 
     /// [`to_bytes_unblinded`](Self::to_bytes_unblinded) in version 1 of the format, for a reader that
     /// knows no other. That version cannot record what a ciphertext exposes.
-    pub fn to_bytes_version_1(&self) -> Result<Vec<u8>> {
+    pub fn to_bytes_unblinded_version_1(&self) -> Result<Vec<u8>> {
         save_as_is(&self.without_history())
     }
 }

@@ -91,6 +91,63 @@ fn a_tiny_constant_keeps_its_digits_or_is_refused() {
     assert_refused!(evaluator.multiply_constant(&square, 1e-9), ConstantTooSmall { .. });
 }
 
+fn with_range(levels: usize, input: f64, largest: f64) -> Party<Ckks> {
+    let bits = [&[60][..], &vec![40; levels], &[60]].concat();
+    let builder = Params::<Ckks>::builder().degree(4096).prime_bits(bits).allow_insecure();
+    Party::new(&builder.largest_input(input).largest_value(largest).build().unwrap())
+}
+
+#[test]
+fn a_scalar_plaintext_that_was_rounded_away_is_no_factor() {
+    for party in [by_hand(3), with_range(3, 1e7, 1e7)] {
+        let Party { context, evaluator, .. } = &party;
+        let square = evaluator.square(&party.encrypt_scalar(1e7)).unwrap();
+        for tiny in [1e-13, -1.3e-12].map(|it| context.encode_scalar(it).unwrap()) {
+            assert_refused!(evaluator.multiply_plain(&square, &tiny), ConstantTooSmall { .. });
+            let product = evaluator.multiply_plain_no_rescale(&square, &tiny);
+            assert_refused!(product, ConstantTooSmall { .. });
+        }
+        let finer = context.encode_scalar_at(1e-13, square.level(), 2f64.powi(70)).unwrap();
+        party.assert_precise(&evaluator.multiply_plain(&square, &finer).unwrap(), &[10.0], 16);
+        let zero = context.encode_scalar(0.0).unwrap();
+        assert!(evaluator.multiply_plain(&square, &zero).is_ok());
+    }
+}
+
+#[test]
+fn a_rounded_coefficient_is_not_taken_for_right_because_the_noise_is_small() {
+    let party = with_range(6, 12.0, 1e6);
+    for leading in [1e-13, 1.3e-12] {
+        let mut coefficients = [0.0; 17];
+        (coefficients[5], coefficients[16]) = (1.0, leading);
+        let polynomial = Polynomial::<Ckks>::new(&coefficients).unwrap();
+        let y = party.evaluator.evaluate_polynomial(&polynomial, &party.encrypt_scalar(12.0));
+        assert_refused!(party.reals(&y.unwrap()), Imprecise { .. });
+    }
+}
+
+#[test]
+fn a_conjugate_does_not_hide_noise() {
+    let party = with_range(2, 1e4, 1e4);
+    let evaluator = &party.evaluator;
+    let y = evaluator.multiply_constant(&party.encrypt_scalar(1e-11), 1e11).unwrap();
+    let element = party.context.params().column_element();
+    let hoisted = evaluator.apply_galois_hoisted(&y, [element]).unwrap().remove(0);
+    for conjugate in [evaluator.conjugate(&y).unwrap(), hoisted] {
+        assert_refused!(party.reals(&evaluator.add(&y, &conjugate).unwrap()), Imprecise { .. });
+    }
+}
+
+#[test]
+fn complex_values_are_judged_for_the_largest_inputs() {
+    let party = Party::new(&Params::<Ckks>::intent().depth(2).largest_value(1e4).choose().unwrap());
+    let [x, zero] = [1e4, 0.0].map(|it| party.context.encode(&[Complex::from(it)]).unwrap());
+    let [x, zero] = [x, zero].map(|it| party.owner.encrypt(&it).unwrap());
+    let [square, zero] = [&x, &zero].map(|it| party.evaluator.multiply(&x, it).unwrap());
+    let product = party.evaluator.multiply(&square, &zero).unwrap();
+    assert_refused!(party.reals(&product), Imprecise { .. });
+}
+
 /// ((c x) x^2) x^4 x^8, whose first factor drowns in noise.
 fn drowned(party: &Party<Ckks>, x: &Ciphertext<Ckks>) -> Result<Ciphertext<Ckks>, Error> {
     let evaluator = &party.evaluator;

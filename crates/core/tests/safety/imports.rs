@@ -29,6 +29,24 @@ fn another_key_and_spent_noise_are_measured() {
     measures::<Bgv>();
 }
 
+fn sees_garbage_that_has_one_bit_of_budget<S: IntegerScheme>() {
+    // These primes are just above 2^35.
+    let primes = [34359754753, 34359771137, 34359795713];
+    let params = Params::<S>::builder().degree(4096).primes(primes).plain_bits(17).build().unwrap();
+    let [own, other] = [0, 1].map(|_| Party::new(&params));
+    let fresh = || imported(&own.encrypt(&[3]));
+    let mut all = std::iter::repeat_with(fresh).take(40);
+    let x = all.find(|x| other.owner.noise_budget(x).unwrap() == 1).unwrap();
+    assert_refused!(other.owner.decrypt(&x), Undecryptable { .. });
+    assert_eq!(own.first(&x), [3]);
+}
+
+#[test]
+fn another_key_is_seen_under_a_modulus_just_above_a_power_of_two() {
+    sees_garbage_that_has_one_bit_of_budget::<Bfv>();
+    sees_garbage_that_has_one_bit_of_budget::<Bgv>();
+}
+
 #[test]
 fn a_fingerprint_does_not_vouch_for_what_an_imported_key_did() {
     let [own, other] = [0, 1].map(|_| Party::<Bfv>::standard(4096, 17));

@@ -55,6 +55,10 @@ impl Party<Ckks> {
         self.public.encrypt(&self.context.encode(values).unwrap()).unwrap()
     }
 
+    pub fn encrypt_scalar(&self, value: f64) -> Ciphertext<Ckks> {
+        self.owner.encrypt(&self.context.encode_scalar(value).unwrap()).unwrap()
+    }
+
     pub fn reals(&self, x: &Ciphertext<Ckks>) -> cyclotome_core::Result<Vec<f64>> {
         self.owner.decrypt(x)?.decode()
     }

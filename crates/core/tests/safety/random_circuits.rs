@@ -4,8 +4,8 @@
 //! missed, and the share of right results within the range that were refused.
 
 use cyclotome_core::{
-    Bfv, Bgv, Ciphertext, Ckks, Complex, Error, Evaluator, IntegerScheme, Params, Result, Scheme,
-    ValueError,
+    Bfv, Bgv, Ciphertext, Ckks, Complex, Error, Evaluator, IntegerScheme, Params, Polynomial,
+    Result, Scheme, ValueError,
 };
 
 use crate::party::{Dice, Party, imported, reloaded};
@@ -223,7 +223,7 @@ fn real_gate(
 ) -> Result<Value<Ckks, Complex>> {
     let (encoded, by) =
         (encode(party, plain, dice)?, dice.pick(&[-3.0, 1e-9, 1e-3, 0.5, 2.75, 100.0]));
-    Ok(match dice.below(18) {
+    Ok(match dice.below(20) {
         0 | 1 => (evaluator.add(x, y)?, zip(a, b, |a, b| a + b)),
         2 => (evaluator.sub(x, y)?, zip(a, b, |a, b| a - b)),
         3..=5 => (evaluator.multiply(x, y)?, zip(a, b, |a, b| a * b)),
@@ -236,6 +236,12 @@ fn real_gate(
         14 => (evaluator.mod_switch_to_next(x)?, a.clone()),
         15 => (evaluator.compact(x, by)?, a.clone()),
         16 => (x.with_scale(x.scale() * 1.5)?, zip(a, a, |a, _| a / 1.5)),
+        17 => (evaluator.add(x, &evaluator.conjugate(x)?)?, zip(a, a, |a, _| a + a.conj())),
+        18 => {
+            let polynomial = Polynomial::<Ckks>::new(&[0.5, -1.25, 0.0, by])?;
+            let expected = zip(a, a, |a, _| 0.5 - 1.25 * a + by * a * a * a);
+            (evaluator.evaluate_polynomial(&polynomial, x)?, expected)
+        }
         _ => (reloaded(x)?, a.clone()),
     })
 }
@@ -278,9 +284,10 @@ fn ckks_is_right_to_its_stated_precision_or_refuses() {
             };
             let decrypted = party.owner.decrypt(&x).unwrap();
             let found = decrypted.decode_complex().ok().filter(|_| is_computed);
-            let is_wrong = found.as_ref().is_some_and(|found| {
-                error(found) > (-x.estimated_precision(input).unwrap()).exp2()
-            });
+            let stated = (-x.estimated_precision(input).unwrap_or(f64::NEG_INFINITY)).exp2();
+            // Without its estimate, as after flooding, it must not be taken for right either.
+            let bare = party.owner.decrypt(&imported(&x)).unwrap().decode_complex().ok();
+            let is_wrong = found.iter().chain(&bare).any(|found| error(found) > stated);
             if size <= 256.0 * largest {
                 assert!(!is_wrong, "seed {seed}, gate {gate}: {params:?}");
                 tally.in_guard_bits += u32::from(size > largest);

@@ -148,7 +148,37 @@ fn a_level_without_guard_bits_gives_no_result_that_might_have_wrapped() {
     let x = party.encrypt_reals(&[capacity.sqrt(); 4096]);
     let square = party.evaluator.square(&x).unwrap();
     assert!(party.owner.decrypt(&square).unwrap().decode_unchecked().unwrap()[0].norm() < 1.0);
-    assert_refused!(party.reals(&square), Overflow { item: 0, .. });
+    for square in [imported(&square), square] {
+        assert_refused!(party.reals(&square), NoGuardBits { level: 0, largest: 100.0, .. });
+    }
+}
+
+#[test]
+fn an_overflow_shows_without_an_estimate_or_under_a_false_one() {
+    let party = Party::new(&Params::<Ckks>::intent().depth(2).precision(30).choose().unwrap());
+    let Party { context, evaluator, owner, public, .. } = &party;
+    let seven = evaluator.multiply_constant(&party.encrypt_scalar(1.0), 7.0).unwrap();
+    let fourth = evaluator.power(&seven, 4).unwrap();
+    let bare = Context::new(&context.params().without_range(), context.device()).unwrap();
+    let unchecked = [owner.decrypt(&seven).unwrap(), bare.encode_scalar(7.0).unwrap()];
+    let results = unchecked.map(|it| evaluator.power(&owner.encrypt(&it).unwrap(), 4).unwrap());
+    let flooded = public.rerandomize_with_flooding(&fourth, 1e-3).unwrap();
+    for y in results.into_iter().chain([flooded, imported(&fourth)]) {
+        assert_refused!(party.reals(&y), Overflow { .. });
+    }
+
+    // Nor does a decryption lose its checks by going elsewhere first.
+    let garbage = owner.decrypt(&fourth).unwrap();
+    assert_refused!(garbage.to_bytes(), Overflow { .. });
+    assert_refused!(owner.encrypt(&garbage), Overflow { .. });
+    assert_refused!(public.encrypt(&garbage), Overflow { .. });
+    assert_refused!(evaluator.add_plain(&seven, &garbage), Overflow { .. });
+}
+
+#[test]
+fn a_range_below_1_is_not_widened() {
+    let params = Params::<Ckks>::intent().depth(3).largest_value(0.01).choose().unwrap();
+    assert_eq!([params.largest_input(), params.largest_value()], [Some(0.01); 2]);
 }
 
 #[test]

@@ -164,9 +164,11 @@ fn no_stored_estimate_gives_a_constant_exactly() -> Result<()> {
     let x = exact.encrypt(&[1]);
     let [y, z] = [31337, 31339].map(|by| exact.evaluator.multiply_constant(&x, by).unwrap());
     assert!(!y.is_like(&z));
-    for save in
-        [Ciphertext::to_bytes, Ciphertext::to_bytes_unblinded, Ciphertext::to_bytes_version_1]
-    {
+    for save in [
+        Ciphertext::to_bytes,
+        Ciphertext::to_bytes_unblinded,
+        Ciphertext::to_bytes_unblinded_version_1,
+    ] {
         assert_eq!(stored_estimate(save(&y)), stored_estimate(save(&z)));
     }
 
@@ -184,4 +186,22 @@ fn no_stored_estimate_gives_a_constant_exactly() -> Result<()> {
         }
     }
     Ok(())
+}
+
+#[test]
+fn a_bound_on_the_inputs_alone_drops_no_level_that_the_result_needs() {
+    let builder = Params::<Ckks>::builder().degree(8192).prime_bits([60, 40, 60]);
+    let party = Party::new(&builder.largest_input(100.0).build().unwrap());
+    let times = |by| party.evaluator.multiply_constant(&party.encrypt_scalar(100.0), by).unwrap();
+    party.assert_precise(&reloaded(&times(1000.0)).unwrap(), &[1e5], 10);
+    assert!(times(10486.0).to_bytes().is_err());
+}
+
+#[test]
+fn a_sum_of_products_at_several_levels_holds_no_plaintext() {
+    let party = Party::with_primes(4096, &[50, 40, 40, 50]);
+    let x = party.encrypt_scalar(0.5);
+    let square = party.evaluator.square(&x).unwrap();
+    let sum = party.evaluator.sum_of_products([(&x, &x), (&square, &x)]).unwrap();
+    assert!(!sum.needs_rerandomization());
 }

@@ -105,3 +105,20 @@ fn a_fresh_ciphertext_that_noise_covers_is_refused() {
     assert_refused!(party.reals(&party.public.encrypt(&complex).unwrap()), Imprecise { .. });
     party.assert_precise(&party.encrypt_reals(&[1000.0; 512]), &[1000.0; 512], -4);
 }
+
+#[test]
+fn a_recorded_change_of_scale_keeps_its_ratio() {
+    let party = Party::with_primes(4096, &[60, 40, 40, 40, 60]);
+    let evaluator = &party.evaluator;
+    let product = evaluator.square_no_rescale(&party.encrypt_scalar(3.0)).unwrap();
+    let halve = evaluator.record([&product], |evaluator, x| {
+        let small = evaluator.compact(&x[0], 100.0)?;
+        Ok(vec![small.with_scale(2.0 * small.scale())?])
+    });
+    let halve = halve.unwrap().to_bytes().unwrap();
+    let halve = cyclotome_core::Program::from_bytes(&party.context, &halve).unwrap();
+    // An import is not known to be a product, so `compact` leaves its scale.
+    for x in [crate::party::imported(&product), product] {
+        party.assert_precise(&evaluator.replay(&halve, [&x]).unwrap()[0], &[4.5], 20);
+    }
+}

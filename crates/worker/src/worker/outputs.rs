@@ -61,7 +61,7 @@ impl<S: Scheme> Form<S> {
         let mut result = to_line(version, &Outcome::Outputs(outputs.len()));
         for x in outputs {
             result.extend(match self {
-                Self::Version1 => x.to_bytes_version_1()?,
+                Self::Version1 => x.to_bytes_unblinded_version_1()?,
                 Self::Unblinded => x.to_bytes_unblinded()?,
                 // `to_bytes` refuses what only flooding hides.
                 Self::Rerandomized(key) => key.rerandomize(x)?.to_bytes()?,

@@ -111,7 +111,7 @@ impl<S: Scheme> Intent<S> {
     }
 
     fn input_bound(&self) -> f64 {
-        let root = |largest: f64| largest.powf((-f64::from(self.depth)).exp2());
+        let root = |largest: f64| largest.powf((-f64::from(self.depth)).exp2()).min(largest);
         let input = self.largest_input.or(self.largest_value.map(root)).unwrap_or(1.0);
         input.max(self.blocks.as_ref().map_or(0.0, |blocks| blocks.largest_entry))
     }

@@ -1,6 +1,6 @@
 //! Which scales a level can hold.
 
-use crate::params::{REAL_GUARD_BITS, Range};
+use crate::params::REAL_GUARD_BITS;
 use crate::rns::Ring;
 use crate::{Error, Result};
 
@@ -15,11 +15,6 @@ pub(crate) fn capacity(ring: &Ring, level: usize) -> f64 {
 /// Whether `level` holds sizes up to `largest` with their guard bits, and noise on top.
 pub(crate) fn holds_guarded(ring: &Ring, level: usize, scale: f64, largest: f64) -> bool {
     capacity(ring, level) > f64::from(2 << REAL_GUARD_BITS) * largest.max(1.0) * scale
-}
-
-/// Whether decoding at `level` would see an overflow of what was declared.
-pub(crate) fn holds_range(ring: &Ring, level: usize, scale: f64, range: Option<Range>) -> bool {
-    range.is_some_and(|range| holds_guarded(ring, level, scale, range.largest()))
 }
 
 /// Accepts a positive scale under which the value 1 fits `level`.

@@ -16,7 +16,9 @@ pub fn repaired(object: Vec<u8>) -> Vec<u8> {
     }
     let mut object = patched(object, 16, &(len as u64).to_le_bytes());
     if object[10] == 1 && len >= BODY + 11 + 4 {
-        let fingerprint = params_fingerprint(&object[..len - 4]);
+        // The range of version 2 comes last, and is no part of it.
+        let range = if object[8] == 2 && len >= BODY + 11 + 24 + 4 { 24 } else { 0 };
+        let fingerprint = params_fingerprint(&object[..len - 4 - range]);
         object = patched(object, 24, fingerprint.as_bytes());
     }
     let checksum = crc32fast::hash(&object[BODY..len - 4]);
