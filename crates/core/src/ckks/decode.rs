@@ -143,7 +143,8 @@ fn is_precise(slots: &[Complex], noise: Estimate, error: f64, flood: f64) -> boo
     if !noise.is_real() {
         return declassify(is_vouched_for);
     }
-    let largest = slots.iter().map(size).fold(1.0, f64::max);
+    // `f64::max` branches.
+    let largest = slots.iter().map(size).fold(1.0, |a: f64, b| (a + b + (a - b).abs()) / 2.0);
     let is_within = |bound| !is_any_above(|z| z.im.abs(), bound + flood);
     declassify(is_vouched_for & is_within(error) | is_within(MEASURED_SHARE * largest))
 }

@@ -107,8 +107,8 @@ fn a_scalar_plaintext_that_was_rounded_away_is_no_factor() {
             let product = evaluator.multiply_plain_no_rescale(&square, &tiny);
             assert_refused!(product, ConstantTooSmall { .. });
         }
-        let finer = context.encode_scalar_at(1e-13, square.level(), 2f64.powi(70)).unwrap();
-        party.assert_precise(&evaluator.multiply_plain(&square, &finer).unwrap(), &[10.0], 16);
+        let finer = context.encode_scalar_at(1e-13, square.level(), 2f64.powi(62)).unwrap();
+        party.assert_precise(&evaluator.multiply_plain(&square, &finer).unwrap(), &[10.0], 14);
         let zero = context.encode_scalar(0.0).unwrap();
         assert!(evaluator.multiply_plain(&square, &zero).is_ok());
     }

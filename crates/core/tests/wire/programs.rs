@@ -54,7 +54,7 @@ fn a_call_belongs_to_the_scheme() {
     for code in [0, 20, 67, 128] {
         assert_eq!(cause(one_step(&bfv, step(code, &[], &[0]))), "code of a call");
     }
-    for code in [66, 135] {
+    for code in [66, 136] {
         assert_eq!(cause(one_step(&ckks, step(code, &[], &[0]))), "code of a call");
     }
 }
@@ -74,6 +74,10 @@ fn arguments_are_in_range() {
         assert_eq!(cause(load(code, f64::INFINITY)), "constant of a call");
     }
     assert!(matches!(load(133, 0.0), Err(Error::InvalidScale { .. })));
+    for scales in [[0.0, 1.0], [1.0, -1.0]].map(|it| it.map(f64::to_le_bytes)) {
+        let loaded = one_step(&ckks, step(135, scales.as_flattened(), &[0]));
+        assert!(matches!(loaded, Err(Error::InvalidScale { .. })));
+    }
 }
 
 #[test]

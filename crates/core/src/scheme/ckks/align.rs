@@ -85,9 +85,11 @@ fn lower_to_match(steps: &Steps, high: &Operand, low: &Operand) -> Result<Option
     let prime = steps.last_prime(level) as f64;
     let ratio = low.factor / high.factor * prime;
     // Between two products the ratio is near the prime, which may be a little below their precision.
-    let base = base_scale(high);
-    let precision = if high.slack > 0 { prime.clamp(base / NEARBY, base) } else { base };
-    if !is_whole(ratio, low.factor.min(precision)) {
+    let precision = |x: &Operand| match base_scale(x) {
+        base if x.slack > 0 => prime.clamp(base / NEARBY, base),
+        base => base,
+    };
+    if !is_whole(ratio, precision(low).min(precision(high))) {
         return Ok(None);
     }
     let polys = high.polys.restrict(steps.ring().data_basis(level + 1));
