@@ -65,7 +65,7 @@ fn client(
 
     let reply = Ciphertext::from_bytes(&context, &replies.recv()?)?;
     let slots = owner.decrypt(&reply)?.decode_signed()?;
-    let distances: Vec<i64> = slots.iter().copied().step_by(DIMENSIONS).collect();
+    let distances: Vec<i64> = slots.iter().copied().step_by(DIMENSIONS).take(POINTS).collect();
     assert_eq!(slots.iter().sum::<i64>(), distances.iter().sum(), "the other slots are zero");
     let nearest = (0..POINTS).min_by_key(|&index| distances[index]).expect("there are points");
     println!("client: point {nearest} is nearest, at squared distance {}", distances[nearest]);
