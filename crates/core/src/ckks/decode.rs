@@ -52,24 +52,26 @@ impl Plaintext<Ckks> {
         let error_for = |largest| Some(model.bounds(noise, largest)?.1.exp2() / self.scale());
         let (input, precise_input) = range.map_or((1.0, 1.0), |it| (it.input, it.precise_input));
         // Only the noise of real values shows whether the inputs were larger than expected.
-        let likely_input = if noise.is_real() { precise_input } else { input };
+        let likely_error = error_for(if noise.is_real() { precise_input } else { input });
+        let declared = params.largest_value().map(|largest| {
+            let error = error_for(input).unwrap_or(f64::INFINITY).min(largest.max(1.0));
+            (largest, self.context().input_limit().max(largest) + error + flood)
+        });
 
         let room = square_over((self.room(noise, input)? + flood).max(1e-200));
         for (item, slots) in values.chunks_exact(params.slots()).enumerate() {
             if declassify(slots.iter().map(|&z| room(z)).sum::<f64>() > slots.len() as f64) {
                 return Err(ValueError::Overflow { item }.into());
             }
-            if let (Origin::Decrypted(_), Some(error)) = (self.1, error_for(likely_input))
+            if let (Origin::Decrypted(_), Some(error)) = (self.1, likely_error)
                 && !is_precise(slots, noise, error, flood)
             {
                 return Err(ValueError::Imprecise { item }.into());
             }
-            if let Some(largest) = params.largest_value() {
-                let error = error_for(input).unwrap_or(f64::INFINITY).min(largest.max(1.0));
-                let limit = self.context().input_limit().max(largest) + error + flood;
-                if let Some(slot) = first_beyond(item, slots.iter().copied(), limit)? {
-                    return Err(ValueError::ResultPastRange { item, slot, largest }.into());
-                }
+            if let Some((largest, limit)) = declared
+                && let Some(slot) = first_beyond(item, slots.iter().copied(), limit)?
+            {
+                return Err(ValueError::ResultPastRange { item, slot, largest }.into());
             }
         }
         Ok(std::mem::take(&mut values.0))

@@ -20,9 +20,14 @@ pub(crate) struct Range {
 }
 
 impl Range {
+    /// `None` if only the inputs were bounded.
+    pub fn largest_result(self) -> Option<f64> {
+        self.result.is_finite().then_some(self.result)
+    }
+
     /// The largest size that was declared.
     pub fn largest(&self) -> f64 {
-        if self.result.is_finite() { self.result } else { self.input }
+        self.largest_result().unwrap_or(self.input)
     }
 }
 
@@ -89,7 +94,7 @@ impl<S: IntegerScheme> Params<S> {
 impl Params<Ckks> {
     /// The declared size of results, past which decoding refuses.
     pub fn largest_value(&self) -> Option<f64> {
-        self.range().map(|range| range.result).filter(|largest| largest.is_finite())
+        self.range().and_then(Range::largest_result)
     }
 
     /// The declared size of inputs and plaintexts, past which encoding refuses.

@@ -2,6 +2,7 @@
 
 use zeroize::Zeroizing;
 
+use super::batch::Batch;
 use super::key_holder::sample_error;
 use super::{Ciphertext, Decryption, KeyHolder, Origin, Plaintext};
 use crate::arith::first_invalid;
@@ -66,7 +67,7 @@ impl<S: Scheme> KeyHolder<S> {
         phase: Polys,
         flood: f64,
     ) -> Plaintext<S> {
-        let Plaintext(batch, _) = Plaintext::new(self.context(), Operand::new(phase, x.factor()));
+        let batch = Batch::of(self.context(), Operand::new(phase, x.factor()));
         let noise = self.context().params().noise().decrypted(x.0.noise);
         Plaintext(batch, Origin::Decrypted(Decryption { noise, flood }))
     }

@@ -77,9 +77,9 @@ fn lowered<S: Scheme>(x: &Ciphertext<S>, level: usize) -> Result<Option<Cipherte
         return Ok(Some(x.clone()));
     }
     let has_room = match RulesOf::<S>::KIND {
-        Kind::Ckks => params.range().is_some_and(|range| match range.result.is_finite() {
-            true => holds_guarded(params.ring(), level, x.0.scale(), range.result),
-            false => params.noise().fits(x.0.noise, level, range.input) == Some(true),
+        Kind::Ckks => params.range().is_some_and(|range| match range.largest_result() {
+            Some(largest) => holds_guarded(params.ring(), level, x.0.scale(), largest),
+            None => params.noise().fits(x.0.noise, level, range.input) == Some(true),
         }),
         _ if x.0.noise.is_known() => level >= params.lowest_level(),
         _ => level >= params.noise().compact_level(2),

@@ -1,7 +1,7 @@
 //! How a computation fares under one candidate set, found without computing anything.
 
 use super::Intent;
-use crate::params::Bounds;
+use crate::params::{Bounds, Range};
 use crate::program::{Call, Sketched};
 use crate::rns::Kind;
 use crate::scheme::rules::{Rules, RulesOf};
@@ -86,7 +86,7 @@ impl<S: Scheme> Intent<S> {
             let budget = model.budget(noise, level).filter(|_| can_reply);
             return (budget.unwrap_or(0.0) - 1.0, 0.0);
         };
-        let declared = params.range().map(|range| range.result).filter(|it| it.is_finite());
+        let declared = params.range().and_then(Range::largest_result);
         let promised = largest
             .into_iter()
             .chain(declared)
