@@ -113,6 +113,14 @@ impl<S: Scheme> EvaluationKeys<S> {
         self.all().try_for_each(|key| key.operand(context).map(drop))
     }
 
+    /// The key of a Galois element, or without one the relinearization key.
+    pub(crate) fn insert(&mut self, element: Option<u32>, key: Batch<S>) {
+        match element {
+            None => self.relinearization = Some(key),
+            Some(element) => drop(self.galois.insert(element, key)),
+        }
+    }
+
     pub(super) fn all(&self) -> impl Iterator<Item = &Batch<S>> {
         self.relinearization.iter().chain(self.galois.values())
     }
@@ -194,10 +202,19 @@ impl<'a, S: Scheme> EvaluationKeysBuilder<'a, S> {
     }
 
     /// Generates the keys on the holder's device.
-    pub fn generate(mut self) -> Result<EvaluationKeys<S>> {
+    pub fn generate(self) -> Result<EvaluationKeys<S>> {
+        let (holder, purposes) = self.into_purposes()?;
+        let key = Some(holder.key_fingerprint());
+        let mut keys = EvaluationKeys { key, ..EvaluationKeys::empty(holder.context()) };
+        for purpose in purposes {
+            keys.insert(purpose, holder.evaluation_key(purpose)?);
+        }
+        Ok(keys)
+    }
+
+    /// In ascending order: `None` for relinearization, and then the Galois elements.
+    pub(crate) fn into_purposes(mut self) -> Result<(&'a KeyHolder<S>, Vec<Option<u32>>)> {
         self.checked?;
-        let key = Some(self.holder.key_fingerprint());
-        let mut keys = EvaluationKeys { key, ..EvaluationKeys::empty(self.holder.context()) };
         let params = self.holder.context().params();
         for &step in &self.steps {
             self.elements.insert(params.rotation_element(step)?);
@@ -206,12 +223,10 @@ impl<'a, S: Scheme> EvaluationKeysBuilder<'a, S> {
         if self.relinearization || !self.elements.is_empty() {
             params.check_key_switching()?;
         }
-        if self.relinearization {
-            keys.relinearization = Some(self.holder.relinearization_key()?);
-        }
-        for element in self.elements {
-            keys.galois.insert(element, self.holder.galois_key(element)?);
-        }
-        Ok(keys)
+        let relinearization = self.relinearization.then_some(None);
+        Ok((
+            self.holder,
+            relinearization.into_iter().chain(self.elements.into_iter().map(Some)).collect(),
+        ))
     }
 }

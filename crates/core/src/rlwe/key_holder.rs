@@ -77,16 +77,14 @@ impl<S: Scheme> KeyHolder<S> {
         &self.engine
     }
 
-    pub(super) fn relinearization_key(&self) -> Result<Batch<S>> {
-        self.switching_key(self.powers.items(1..2))
-    }
-
-    pub(super) fn galois_key(&self, element: u32) -> Result<Batch<S>> {
-        let input = self.powers.items(0..1);
-        self.switching_key(self.engine.run_secret(Op::Permute { input, element })?)
-    }
-
-    fn switching_key(&self, from: Polys) -> Result<Batch<S>> {
+    /// The key of a Galois element, or without one the relinearization key.
+    pub(crate) fn evaluation_key(&self, element: Option<u32>) -> Result<Batch<S>> {
+        let from = match element {
+            None => self.powers.items(1..2),
+            Some(element) => {
+                self.engine.run_secret(Op::Permute { input: self.powers.items(0..1), element })?
+            }
+        };
         let message = self.engine.run_secret(Op::Gadget(from))?;
         self.encrypt_values(message.shape(), Some(message))
     }

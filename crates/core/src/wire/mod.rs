@@ -37,6 +37,7 @@ mod batch;
 mod bits;
 mod calls;
 mod error;
+mod evaluation_keys;
 mod frame;
 mod header;
 mod kinds;

@@ -3,19 +3,14 @@
 use std::borrow::Cow;
 
 use super::batch::{Role, read_batch, read_plaintext, write_batch};
-use super::error::invalid;
 use super::methods::{Stored, save_as_is};
 use super::reader::Reader;
 use super::writer::Writer;
 use super::{Header, ObjectKind};
 use crate::rlwe::batch::Batch;
-use crate::{
-    Ciphertext, Context, EvaluationKeys, Fingerprint, Plaintext, PublicKey, Result, Scheme,
-};
+use crate::{Ciphertext, Context, Fingerprint, Plaintext, PublicKey, Result, Scheme};
 
 const PUBLIC_KEY: Role = Role::Key { digits: 1 };
-/// Stands where a Galois key has its element, which is odd.
-const RELINEARIZATION: u32 = 0;
 
 impl<S: Scheme> Stored<S> for Plaintext<S> {
     const KIND: ObjectKind = ObjectKind::Plaintext;
@@ -101,52 +96,6 @@ impl<S: Scheme> Stored<S> for PublicKey<S> {
     }
 }
 
-impl<S: Scheme> Stored<S> for EvaluationKeys<S> {
-    const KIND: ObjectKind = ObjectKind::EvaluationKeys;
-
-    fn header(&self) -> Header {
-        let keys = by_purpose(self);
-        Header {
-            items: keys.len(),
-            key: self.key,
-            is_seeded: !keys.is_empty() && keys.iter().all(|(_, key)| key.mask_seed.is_some()),
-            has_relinearization: self.has_relinearization(),
-            ..Header::new(Self::KIND, self.context().params())
-        }
-    }
-
-    fn write_body(&self, out: &mut Writer) -> Result<()> {
-        out.list(&by_purpose(self), |out, (purpose, key)| {
-            out.bytes(&purpose.to_le_bytes());
-            write_batch(out, key, switching_key(self.context()))
-        })
-    }
-
-    fn read_body(
-        body: &mut Reader<'_>,
-        context: &Context<S>,
-        key: Option<Fingerprint>,
-    ) -> Result<Self> {
-        let (mut keys, mut last) = (Self::empty(context), None);
-        keys.key = key;
-        for _ in 0..body.count()? {
-            context.params().check_key_switching()?;
-            let purpose = u32::from_le_bytes(body.array()?);
-            if last.replace(purpose) >= Some(purpose) {
-                return Err(invalid("Galois element", purpose, "above the one before it"));
-            } else if purpose != RELINEARIZATION {
-                context.params().check_element(purpose)?;
-            }
-            let batch = Batch { key, ..read_batch(body, context, switching_key(context))? };
-            match purpose {
-                RELINEARIZATION => keys.relinearization = Some(batch),
-                element => drop(keys.galois.insert(element, batch)),
-            }
-        }
-        Ok(keys)
-    }
-}
-
 fn header_of<S: Scheme>(kind: ObjectKind, batch: &Batch<S>, role: Role) -> Header {
     Header {
         items: batch.shape().batch,
@@ -155,14 +104,4 @@ fn header_of<S: Scheme>(kind: ObjectKind, batch: &Batch<S>, role: Role) -> Heade
         is_seeded: batch.mask_seed.is_some(),
         ..Header::new(kind, batch.context.params())
     }
-}
-
-/// In ascending order.
-fn by_purpose<S: Scheme>(keys: &EvaluationKeys<S>) -> Vec<(u32, &Batch<S>)> {
-    let relinearization = keys.relinearization.iter().map(|key| (RELINEARIZATION, key));
-    relinearization.chain(keys.galois.iter().map(|(&element, key)| (element, key))).collect()
-}
-
-fn switching_key<S: Scheme>(context: &Context<S>) -> Role {
-    Role::Key { digits: context.switching_key_shape().batch }
 }

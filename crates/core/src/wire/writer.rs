@@ -53,8 +53,12 @@ impl Writer {
         Ok(&mut self.bytes[start..])
     }
 
+    pub(super) fn body(&self) -> &[u8] {
+        &self.bytes[Header::LEN..]
+    }
+
     pub(super) fn finish(mut self, header: Header) -> Vec<u8> {
-        self.bytes(&checksum(header.kind, &self.bytes[Header::LEN..]));
+        self.bytes(&checksum(header.kind, self.body()));
         let header =
             Header { stored_len: self.bytes.len() as u64, version: self.version, ..header };
         self.bytes[..Header::LEN].copy_from_slice(&header.to_bytes());

@@ -27,6 +27,15 @@ fn exchange<S: Sample>(builder: ParamsBuilder<S>) -> Result<(usize, usize)> {
 
     let server = Context::new(&Params::from_bytes(&params.to_bytes()?)?, &Device::cpu())?;
     let their_keys = EvaluationKeys::from_bytes(&server, &keys.to_bytes()?)?;
+    for (has_relinearization, steps) in [(true, &[1, -1][..]), (false, &[2]), (false, &[])] {
+        let (mut bytes, set) = (Vec::new(), || {
+            let set = owner.evaluation_keys().rotations(steps.iter().copied());
+            if has_relinearization { set.relinearization() } else { set }
+        });
+        set().write_to(&mut bytes)?;
+        assert_eq!(Header::verify(&bytes)?, Header::verify(&set().generate()?.to_bytes()?)?);
+        assert!(EvaluationKeys::from_bytes(&server, &bytes)?.to_bytes()? == bytes);
+    }
     let their_public = PublicKey::from_bytes(&server, &public.to_bytes()?)?;
     let their_plain = Plaintext::from_bytes(&server, &plain.to_bytes()?)?;
     let their_x = Ciphertext::from_bytes(&server, &x.to_bytes()?)?;

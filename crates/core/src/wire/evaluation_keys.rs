@@ -1,0 +1,114 @@
+//! A set of evaluation keys: a list of batches, each behind its purpose.
+
+use std::io::Write;
+
+use super::batch::{Role, read_batch, write_batch};
+use super::error::{invalid, io_failure};
+use super::frame::{CHECKSUM_LEN, send};
+use super::methods::Stored;
+use super::reader::Reader;
+use super::writer::Writer;
+use super::{Header, ObjectKind};
+use crate::rlwe::batch::Batch;
+use crate::{Context, EvaluationKeys, EvaluationKeysBuilder, Fingerprint, Result, Scheme};
+
+/// Stands where a Galois key has its element, which is odd.
+const RELINEARIZATION: u32 = 0;
+
+impl<S: Scheme> Stored<S> for EvaluationKeys<S> {
+    const KIND: ObjectKind = ObjectKind::EvaluationKeys;
+
+    fn header(&self) -> Header {
+        let keys = by_purpose(self);
+        Header {
+            items: keys.len(),
+            key: self.key,
+            is_seeded: !keys.is_empty() && keys.iter().all(|(_, key)| key.mask_seed.is_some()),
+            has_relinearization: self.has_relinearization(),
+            ..Header::new(Self::KIND, self.context().params())
+        }
+    }
+
+    fn write_body(&self, out: &mut Writer) -> Result<()> {
+        out.list(&by_purpose(self), |out, &(purpose, key)| write_key(out, purpose, key))
+    }
+
+    fn read_body(
+        body: &mut Reader<'_>,
+        context: &Context<S>,
+        key: Option<Fingerprint>,
+    ) -> Result<Self> {
+        let (mut keys, mut last) = (Self::empty(context), None);
+        keys.key = key;
+        for _ in 0..body.count()? {
+            context.params().check_key_switching()?;
+            let purpose = u32::from_le_bytes(body.array()?);
+            if last.replace(purpose) >= Some(purpose) {
+                return Err(invalid("Galois element", purpose, "above the one before it"));
+            } else if purpose != RELINEARIZATION {
+                context.params().check_element(purpose)?;
+            }
+            let batch = Batch { key, ..read_batch(body, context, switching_key(context))? };
+            keys.insert((purpose != RELINEARIZATION).then_some(purpose), batch);
+        }
+        Ok(keys)
+    }
+}
+
+impl<S: Scheme> EvaluationKeysBuilder<'_, S> {
+    /// Writes what [`generate`](Self::generate) and [`EvaluationKeys::write_to`] would, and flushes.
+    /// It makes one key at a time, so the set may be larger than the memory. If it fails, discard
+    /// what it wrote.
+    pub fn write_to(self, mut writer: impl Write) -> Result<()> {
+        let (holder, purposes) = self.into_purposes()?;
+        let record = |purpose: Option<u32>| {
+            let mut out = Writer::new();
+            write_key(
+                &mut out,
+                purpose.unwrap_or(RELINEARIZATION),
+                &holder.evaluation_key(purpose)?,
+            )
+            .map(|()| out)
+        };
+        let mut records = purposes.iter().copied().map(record).peekable();
+        // Fresh keys have records of one length, in version 1.
+        let record_len = records
+            .peek()
+            .and_then(|first| first.as_ref().ok())
+            .map_or(0, |first| first.body().len());
+        let count = (purposes.len() as u32).to_le_bytes();
+        let header = Header {
+            items: purposes.len(),
+            stored_len: (Header::LEN + count.len() + CHECKSUM_LEN) as u64
+                + purposes.len() as u64 * record_len as u64,
+            key: Some(holder.key_fingerprint()),
+            is_seeded: !purposes.is_empty(),
+            has_relinearization: purposes.first() == Some(&None),
+            ..Header::new(ObjectKind::EvaluationKeys, holder.context().params())
+        };
+        writer.write_all(&[&header.to_bytes()[..], &count].concat()).map_err(io_failure)?;
+        let mut checksum = crc32fast::Hasher::new();
+        checksum.update(&count);
+        for record in records {
+            let record = record?;
+            checksum.update(record.body());
+            writer.write_all(record.body()).map_err(io_failure)?;
+        }
+        send(writer, &checksum.finalize().to_le_bytes())
+    }
+}
+
+fn write_key<S: Scheme>(out: &mut Writer, purpose: u32, key: &Batch<S>) -> Result<()> {
+    out.bytes(&purpose.to_le_bytes());
+    write_batch(out, key, switching_key(&key.context))
+}
+
+/// In ascending order.
+fn by_purpose<S: Scheme>(keys: &EvaluationKeys<S>) -> Vec<(u32, &Batch<S>)> {
+    let relinearization = keys.relinearization.iter().map(|key| (RELINEARIZATION, key));
+    relinearization.chain(keys.galois.iter().map(|(&element, key)| (element, key))).collect()
+}
+
+fn switching_key<S: Scheme>(context: &Context<S>) -> Role {
+    Role::Key { digits: context.switching_key_shape().batch }
+}
