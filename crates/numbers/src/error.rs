@@ -32,7 +32,7 @@ pub enum Error {
     #[error("there are no numbers")]
     NoNumbers,
     /// The file passes [`MAX_NUMBERS`].
-    #[error("there are more than {MAX_NUMBERS} numbers or lines; split the file")]
+    #[error("there are more than {MAX_NUMBERS} numbers; split the file")]
     TooLong,
     /// A quote runs to the end of the file, or over a line end and into a later cell.
     #[error("line {line}: a quote is not closed")]
@@ -70,8 +70,16 @@ pub enum Error {
         /// The features that it lacks.
         features: Vec<String>,
     },
+    /// A list has labels or ids, and more than one column that may be meant.
+    #[error("line {line}: the table has labels or ids; choose what to read of {}", listed(columns))]
+    SeveralColumns {
+        /// The header.
+        line: usize,
+        /// The names of the columns of numbers.
+        columns: Vec<String>,
+    },
     /// Two features have one name, so no header can tell them apart.
-    #[error("two features are named {}", quoted(name))]
+    #[error("the name {} is given twice", quoted(name))]
     DuplicateFeature {
         /// That name.
         name: String,
@@ -119,7 +127,7 @@ pub enum Error {
     /// A row has only empty cells, and the caller did not name the [`EmptyRows`](crate::EmptyRows).
     #[error(
         "line {line}: every cell is empty, so this may be a blank row or a row of missing values; \
-         remove it, or write NA in it"
+         remove it, or fill it in"
     )]
     MaybeBlank {
         /// The first such row.
@@ -151,8 +159,8 @@ pub enum Cause {
     /// As in `1,,3`, or in a short row of a table: skipping it would shift later numbers.
     #[error("is empty; fill it in, or remove it")]
     Empty,
-    /// Such as `NaN`.
-    #[error("stands for a missing or infinite value; put a number there")]
+    /// Such as `NaN`, in a list.
+    #[error("stands for a missing value; put a number there")]
     Missing,
     /// Such as a word or a date below the headings.
     #[error("is not a number")]
@@ -166,7 +174,7 @@ pub enum Cause {
     /// It is outside the range of `i64`, of a finite `f64`, or in a table of a finite `f32`.
     #[error("is too large")]
     TooLarge,
-    /// Such as `1,234.5` or `1'234`.
+    /// Such as `1,234` in a file whose decimal mark is the point.
     #[error("has a thousands separator; remove it")]
     Grouped,
     /// Such as `1,234`, if no other cell shows the [`DecimalMark`](crate::DecimalMark).
@@ -183,39 +191,55 @@ pub enum Cause {
     /// Such as `1,5` after `2.5`, or against the mark that the caller named.
     #[error("has another decimal mark than the rest of the file")]
     OtherMark,
-    /// A row with commas is wider than its header, as when `1,5` is meant as one number.
-    #[error("is past the last column of the header; look for a comma inside a number")]
+    /// A row is wider than its header or the rows above, as when `1,5` is meant as one number.
+    #[error("is past the last column; look for a comma inside a number")]
     PastHeader,
-    /// In a table, such as `inf`, `#DIV/0!`, or a dash, which accountants write for zero.
-    #[error("is not a finite number; put one there, or NA for a missing value")]
+    /// Such as `inf`, `#DIV/0!`, or a dash, which accountants write for zero.
+    #[error("is not a finite number; put one there")]
     NotFinite,
     /// Two columns of a table match one feature.
     #[error("is the second column of that name; remove or rename one")]
     DuplicateColumn,
-    /// A table starts with `0,1,2`, as pandas names the columns of an array.
-    #[error("may start a header of column numbers, or data; give the table the header f0, f1, ...")]
+    /// A file starts with `0,1,2`, as pandas names the columns of an array.
+    #[error("may be a header of column numbers, as pandas writes for an array, or the first data")]
     MaybeHeader,
+    /// The first column of a list has no name, and counts the rows.
+    #[error("may start an index that counts the rows, or data; choose the columns to read")]
+    MaybeIndex,
     /// The last row of a table has a label such as `Total`, or only a label that may be a remark.
     #[error("may start a footer, or a row of data; remove the row, or change its label")]
     MaybeFooter,
-    /// The features have no names, and a header such as `x2,x1,x3` has its numbers out of order.
+    /// The features have no names, and the header has some other than `x1,x2,x3`.
     #[error(
-        "is out of order, and the model has no names to match; name the columns f0, f1, ... as the \
-         model numbers them"
+        "names a column, but the model has no names to match, so the columns may not be in the \
+         order of training"
     )]
     MaybeReordered,
+    /// Such as `"1"2`.
+    #[error("goes on after its closing quote")]
+    StrayQuote,
+    /// The name is none of those given to [`with_categories`](crate::Features::with_categories).
+    #[error("is not one of the model's categories")]
+    UnknownCategory,
+    /// Two categories differ only in the spaces around them, or one has an empty name.
+    #[error("may be either of two categories, or a missing value; rename that category")]
+    MaybeOtherCategory,
 }
 
 impl Error {
+    /// What is wrong, if one cell is at fault.
+    pub fn cell_cause(&self) -> Option<Cause> {
+        let (Self::Cell { cause, .. } | Self::Value { cause, .. }) = self else { return None };
+        Some(*cause)
+    }
+
     /// Whether the file would have one reading if the caller gave its
     /// [`DecimalMark`](crate::DecimalMark).
     pub fn needs_decimal_mark(&self) -> bool {
-        let (Self::Cell { cause, .. } | Self::Value { cause, .. }) = self else { return false };
-        matches!(cause, Cause::MaybeGrouped | Cause::MaybeDecimal)
+        matches!(self.cell_cause(), Some(Cause::MaybeGrouped | Cause::MaybeDecimal))
     }
 
-    /// Whether the table would have one reading if the caller named its
-    /// [`EmptyRows`](crate::EmptyRows).
+    /// Whether it would if the caller named its [`EmptyRows`](crate::EmptyRows).
     pub fn needs_empty_rows(&self) -> bool {
         matches!(self, Self::MaybeBlank { .. })
     }

@@ -15,21 +15,27 @@
 //! ```
 #![forbid(unsafe_code)]
 
-mod cells;
+mod columns;
 mod error;
-mod heading;
+mod features;
+mod head;
 mod list;
 mod mark;
+mod names;
+mod note;
 mod number;
-mod separator;
+mod record;
+mod rows;
 mod table;
-mod text;
 
 pub use error::{Cause, Error, Position, Result};
-pub use list::List;
+pub use features::Features;
+pub use list::{FirstRow, List, ListOptions};
 pub use mark::DecimalMark;
+pub use note::Note;
 pub use number::Number;
-pub use table::{EmptyRows, Features, Note, Table};
+pub use rows::EmptyRows;
+pub use table::Table;
 
-/// The most lines, and the most numbers, in a [`List`]. It bounds the memory that one can take.
+/// The most numbers in a [`List`]. It bounds the memory that one can take.
 pub const MAX_NUMBERS: usize = 1 << 22;

@@ -1,9 +1,15 @@
-//! A whole file as one list.
+//! The numbers of a file as one list.
 
-use crate::cells::{Cell, Line, lines};
-use crate::separator::{Separator, comma_columns};
-use crate::text::decode;
-use crate::{Cause, DecimalMark, Error, MAX_NUMBERS, Number, Position, Result, heading};
+use std::io::Cursor;
+
+use crate::head::{Head, Sought};
+use crate::mark::{Marks, check_groups, check_inner_commas, check_whole_rows};
+use crate::names::Names;
+use crate::record::{Record, SPACE};
+use crate::rows::{Layout, Role, Rows};
+use crate::{
+    Cause, DecimalMark, EmptyRows, Error, Features, MAX_NUMBERS, Note, Number, Position, Result,
+};
 
 /// The numbers of a file, row after row.
 #[derive(Debug, Clone, PartialEq)]
@@ -11,24 +17,106 @@ pub struct List<T> {
     values: Vec<T>,
     positions: Vec<Position>,
     headings: Vec<usize>,
+    notes: Vec<Note>,
+}
+
+/// What a caller knows of a [`List`]. The file must show whatever is left out.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct ListOptions {
+    /// The columns to read from each row, in this order: names from the header, or places from 1.
+    /// With none, it reads all but an index, or the one column of numbers beside labels.
+    pub columns: Vec<String>,
+    /// The decimal mark.
+    pub mark: Option<DecimalMark>,
+    /// What a row such as `,,,` is. A list has no place for missing values.
+    pub empty_rows: Option<EmptyRows>,
+    /// What the first row with numbers is, if no header of words is above it.
+    pub first_row: Option<FirstRow>,
+}
+
+/// What a first row such as `0,1,2` is. pandas writes it above the columns of an array.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FirstRow {
+    /// It names the columns.
+    Header,
+    /// It holds the first numbers.
+    Data,
 }
 
 impl<T: Number> List<T> {
-    /// Reads every cell below the titles and headers. Without a `mark`, the file must show its own.
+    /// [`read_with`](Self::read_with), knowing at most the decimal mark.
     pub fn read(bytes: &[u8], mark: Option<DecimalMark>) -> Result<Self> {
-        let text = decode(bytes)?;
-        let lines = lines(&text)?;
-        let last = lines.len().checked_sub(1).ok_or(Error::NoNumbers)?;
-        let first = heading::candidates(&lines).min(last);
-        let separator = Separator::detect(&lines[first..], lines[..first].last().copied(), mark)?;
-        let (headings, rows) = lines.split_at(heading::count(&lines, separator)?);
-        let grid = Grid::new(headings.last().copied(), rows, separator)?;
-        let mark = mark.map_or_else(|| DecimalMark::detect::<T>(grid.cells(), separator), Ok)?;
-        Ok(Self {
-            values: grid.cells().map(|cell| cell.parse(mark)).collect::<Result<_>>()?,
-            positions: grid.cells().map(Cell::position).collect(),
-            headings: headings.iter().map(|line| line.number).collect(),
-        })
+        Self::read_with(bytes, &ListOptions { mark, ..ListOptions::default() })
+    }
+
+    /// Reads the numbers below the titles and the header.
+    pub fn read_with(bytes: &[u8], options: &ListOptions) -> Result<Self> {
+        let ListOptions { ref columns, mark, empty_rows, first_row } = *options;
+        let is_by_name = columns.iter().any(|name| name.parse::<usize>().is_err());
+        let features = Features::named(if is_by_name { &columns[..] } else { &[] });
+        let sought = Sought { names: &Names::new(&features)?, count: None, mark };
+        let mut head = Head::find(&mut Cursor::new(bytes), sought)?;
+        match first_row {
+            _ if head.rows.is_empty() => return Err(Error::NoNumbers),
+            Some(FirstRow::Header) if head.header.is_none() => {
+                head.header = Some(head.rows.remove(0))
+            }
+            // pandas writes nothing above its header, and no spaces between cells.
+            None if head.titles.is_empty() && head.separator != SPACE => {
+                head.find_column_numbers(false)?
+            }
+            _ => {}
+        }
+        let (separator, first_line) = (head.separator, head.first_line());
+        head.titles.extend(head.header.take_if(|it| it.width() == 1 && columns.is_empty()));
+        let is_unsure = mark.is_none() && matches!(separator, ',' | SPACE) && columns.is_empty();
+        if is_unsure && head.header.is_none() {
+            check_whole_rows(&head.rows)?;
+        }
+        let (chosen, roles) = choose_columns(&head, columns)?;
+        let (margin, width) = (chosen[0], roles.len());
+        // Where every cell is read, a list may be wrapped over lines of any length.
+        let is_ragged = columns.is_empty()
+            && chosen.len() + margin == width
+            && head.rows.iter().all(|row| row.margin() >= margin);
+        let is_grid =
+            head.header.is_some() || head.rows.windows(2).all(|two| two[0].len() == two[1].len());
+        let headings = head.titles.iter().chain(&head.header).filter(|line| !line.is_comment());
+        let (headings, Head { header, .. }) = (headings.map(|line| line.line).collect(), head);
+        let (is_table, has_header) = (false, header.is_some());
+        let layout =
+            Layout { separator, first_line, header, roles, is_table, is_ragged, mark, empty_rows };
+
+        let (mut values, mut positions, mut short_row) = (Vec::new(), Vec::new(), None);
+        let mut read = |row: &Record, _: &Layout, marks: &mut Marks| {
+            let all = if is_ragged {
+                margin.min(row.margin())..row.width().max(margin + 1)
+            } else {
+                0..0
+            };
+            if values.len() + if is_ragged { all.len() } else { chosen.len() } > MAX_NUMBERS {
+                return Err(Error::TooLong);
+            } else if is_unsure && !has_header {
+                check_inner_commas(row).and_then(|()| check_groups(row, separator, "0"))?;
+            }
+            for column in all.chain(chosen.iter().copied().filter(|_| !is_ragged)) {
+                values.push(marks.read(row.cell(column), |cause| row.error(column, cause))?);
+                positions.push(row.position(column));
+            }
+            // Only the last row of a grid may be short, or later numbers would shift.
+            let short = (is_ragged && is_grid && row.width() < width)
+                .then(|| row.error(row.width(), Cause::Empty));
+            let is_long = row.width() > width && (has_header || width == 1);
+            let long = is_long.then(|| row.error(width, Cause::PastHeader));
+            std::mem::replace(&mut short_row, short).or(long).map_or(Ok(()), Err)
+        };
+        let mut rows = Rows::new(bytes, layout);
+        while rows.next(&mut read)?.is_some() {}
+        let notes =
+            rows.finish(separator == ';' || T::IS_INTEGER && (separator != ',' || width == 1))?;
+        Ok(Self { values, positions, headings, notes })
     }
 
     /// The numbers. There is at least one.
@@ -41,69 +129,51 @@ impl<T: Number> List<T> {
         &self.positions
     }
 
-    /// The lines that were skipped as titles or headers, for the caller to report.
+    /// The lines that were skipped as titles or as the header, for the caller to report.
     pub fn headings(&self) -> &[usize] {
         &self.headings
     }
+
+    /// The columns and the other lines that were skipped.
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
+    }
 }
 
-/// The cells that must hold numbers.
-struct Grid<'a> {
-    rows: &'a [Line<'a>],
-    separator: Separator,
-    /// The columns on the left that are empty from top to bottom.
-    margin: usize,
-}
-
-impl<'a> Grid<'a> {
-    fn new(header: Option<Line<'a>>, rows: &'a [Line<'a>], separator: Separator) -> Result<Self> {
-        let indent =
-            |row: &Line<'_>| row.cells(separator).take_while(|cell| cell.raw().is_empty()).count();
-        let margin = rows.iter().chain(&header).map(indent).min().unwrap_or(0);
-        let has_margin = rows.len() + usize::from(header.is_some()) > 1;
-        let grid = Self { rows, separator, margin: if has_margin { margin } else { 0 } };
-        match grid.cells().take(MAX_NUMBERS + 1).count() {
-            0 => Err(Error::NoNumbers),
-            1..=MAX_NUMBERS => grid.check_widths(header).map(|()| grid),
-            _ => Err(Error::TooLong),
+/// At least one column to read, in the order of reading, and the role of every column.
+fn choose_columns(head: &Head, asked: &[String]) -> Result<(Vec<usize>, Vec<Role>)> {
+    let top = head.header.as_ref().or(head.rows.first()).ok_or(Error::NoNumbers)?;
+    let width = head
+        .header
+        .as_ref()
+        .map_or(head.rows.iter().map(Record::width).max().unwrap_or(0), Record::width);
+    // A number is a name if the header has it, and else a place.
+    let find = |name: &String| {
+        let place = name.parse::<usize>().ok().filter(|place| (1..=width).contains(place));
+        let features = Features::named([name]);
+        match (Names::new(&features)?.columns(top), place) {
+            (Ok(found), _) if head.header.is_some() => {
+                Ok(found.iter().take_while(|it| it.is_none()).count())
+            }
+            (_, Some(place)) => Ok(place - 1),
+            (Err(error), None) => Err(error),
+            (Ok(_), None) => Err(top.error_in(0, top.whole(), Cause::MaybeHeader)),
         }
-    }
-
-    fn cells(&self) -> impl Iterator<Item = Cell<'a>> {
-        self.rows
-            .iter()
-            .flat_map(|&row| row.cells(self.separator).take(self.width(row)).skip(self.margin))
-    }
-
-    /// The cells of a row, less the empty ones at its end.
-    fn width(&self, row: Line<'_>) -> usize {
-        let filled = row.cells(self.separator).filter(|cell| !cell.text().is_empty());
-        // A row of `""` is how programs write a missing value in a single column.
-        filled.last().map_or(self.margin + 1, |cell| cell.position().column)
-    }
-
-    /// In a table, a short row would shift all later numbers. A wrapped list may have any shape.
-    fn check_widths(&self, header: Option<Line<'_>>) -> Result<()> {
-        let named = header.and_then(|header| match self.separator {
-            Separator::Comma => comma_columns(header),
-            Separator::Space => None,
-            _ => Some(self.width(header)),
-        });
-        if let (Some(named), Separator::Comma) = (named, self.separator)
-            && let Some(cell) = self.cells().find(|cell| cell.position().column > named)
-        {
-            return Err(cell.error(Cause::PastHeader));
+    };
+    let chosen: Vec<usize> = match &head.header {
+        _ if !asked.is_empty() => asked.iter().map(find).collect::<Result<_>>()?,
+        Some(header) => head.columns_of_list(header)?,
+        None => {
+            head.check_for_index()?;
+            let margin = head.rows.iter().map(Record::margin).min().filter(|_| head.rows.len() > 1);
+            (margin.unwrap_or(0)..width).collect()
         }
-        let mut lengths = self.rows.iter().map(|row| row.cells(self.separator).count());
-        let length = lengths.next().filter(|&first| lengths.all(|length| length == first));
-        let filled = self.rows.iter().map(|&row| self.width(row)).max().unwrap_or(0);
-        let widest = filled.max(named.min(length).unwrap_or(0));
-        let is_table =
-            length.is_some() || header.is_some_and(|header| self.width(header) == widest);
-        let short = self.rows[..self.rows.len() - 1].iter().find(|&&row| self.width(row) < widest);
-        short.filter(|_| is_table).map_or(Ok(()), |&row| {
-            let position = Position { line: row.number, column: self.width(row) + 1 };
-            Err(Error::Cell { position, text: String::new(), cause: Cause::Empty })
-        })
-    }
+    };
+    let mut roles = vec![if head.header.is_some() { Role::Other } else { Role::Unread }; width];
+    head.header
+        .iter()
+        .flat_map(|header| head.value_columns(header))
+        .for_each(|at| roles[at] = Role::Unread);
+    chosen.iter().for_each(|&at| roles[at] = Role::Read(at));
+    Ok((chosen, roles))
 }

@@ -1,39 +1,30 @@
-//! Which column of a header has which feature.
+//! Which column of a header has which name.
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::features::Features;
-use super::record::Record;
-use crate::text::plain;
-use crate::{Cause, Error, Result};
+use crate::number::plain;
+use crate::record::{Record, trim};
+use crate::{Cause, Error, Features, Result};
 
-pub(super) struct Names<'a> {
+/// What pandas, R and people call a column that only labels the rows, less case and punctuation. A
+/// name such as `store_id` may well be data.
+const INDEX_NAMES: [&str; 7] = ["", "unnamed0", "id", "index", "rowid", "sampleid", "patientid"];
+
+pub(crate) struct Names<'a> {
     features: &'a Features,
     exact: HashMap<&'a str, usize>,
     /// `None` where features differ only in case, so that they must be spelled exactly.
     folded: HashMap<String, Option<usize>>,
 }
 
-/// The features that a line names.
-#[derive(Default)]
-pub(super) struct Matches {
-    by_feature: BTreeMap<usize, Match>,
-    /// Whether unnamed features go by `f1` to `fN`.
-    pub(super) counts_from_one: bool,
-}
-
-struct Match {
-    column: usize,
-    is_exact: bool,
-    /// A later column that matches as well.
-    rival: Option<usize>,
-}
+/// Whether the spelling is exact, and the columns that have it.
+type Match = (bool, Vec<usize>);
 
 impl<'a> Names<'a> {
-    pub(super) fn new(features: &'a Features) -> Result<Self> {
+    pub fn new(features: &'a Features) -> Result<Self> {
         let (mut exact, mut folded) = (HashMap::new(), HashMap::new());
-        for (feature, name) in features.names().unwrap_or_default().iter().enumerate() {
-            if let Some(twin) = exact.insert(name.trim(), feature)
+        for (feature, name) in features.names.iter().flatten().enumerate() {
+            if let Some(twin) = exact.insert(trim(name), feature)
                 && (features.is_needed(feature) || features.is_needed(twin))
             {
                 return Err(Error::DuplicateFeature { name: name.clone() });
@@ -43,17 +34,58 @@ impl<'a> Names<'a> {
         Ok(Self { features, exact, folded })
     }
 
-    pub(super) fn matches(&self, header: &Record) -> Matches {
-        let has = |number| header.cells().any(|text| f_number(text) == Some(number));
-        let counts_from_one =
-            self.features.names().is_none() && has(self.features.count()) && !has(0);
-        let mut matches = Matches { counts_from_one, ..Matches::default() };
-        for (column, text) in header.filled() {
+    pub fn has(&self, text: &str) -> bool {
+        self.find(text, false).is_some()
+    }
+
+    pub fn count_in(&self, header: &Record) -> usize {
+        self.matches(header).len()
+    }
+
+    /// The feature of each column of the `header`, or why it does not serve.
+    pub fn columns(&self, header: &Record) -> Result<Vec<Option<usize>>> {
+        let (features, matches) = (self.features, self.matches(header));
+        let is_lacking = |&at: &usize| {
+            !matches.contains_key(&at) && (features.is_needed(at) || matches.is_empty())
+        };
+        let lacking: Vec<_> =
+            (0..features.count).filter(is_lacking).map(|at| features.name(at)).collect();
+        if !lacking.is_empty() {
+            let garbled =
+                header.cells.iter().position(|text| text.contains(char::REPLACEMENT_CHARACTER));
+            return Err(match garbled.filter(|_| lacking.iter().any(|name| !name.is_ascii())) {
+                Some(column) => header.error(column, Cause::Undecodable),
+                None => Error::MissingColumns { line: header.line, features: lacking },
+            });
+        }
+        let mut columns = vec![None; header.width()];
+        for (feature, (_, found)) in matches {
+            if found.len() > 1 && features.is_needed(feature) {
+                return Err(header.error(found[1], Cause::DuplicateColumn));
+            }
+            columns[found[0]] = Some(feature);
+        }
+        Ok(columns)
+    }
+
+    /// Whether unnamed features go by `f1` to `fN`.
+    pub fn counts_from_one(&self, header: &Record) -> bool {
+        let has = |number| header.cells.iter().any(|text| f_number(text) == Some(number));
+        self.features.names.is_none() && has(self.features.count) && !has(0)
+    }
+
+    fn matches(&self, header: &Record) -> BTreeMap<usize, Match> {
+        let mut matches = BTreeMap::<usize, Match>::new();
+        let counts_from_one = self.counts_from_one(header);
+        for (column, text) in header.filled().filter(|_| self.features.count > 0) {
             // NumPy writes its header as a comment.
             let bare = text.strip_prefix('#').filter(|_| column == 0).map(str::trim);
             let find = |text| self.find(text, counts_from_one);
-            if let Some((feature, is_exact)) = find(text).or_else(|| find(bare?)) {
-                matches.add(feature, Match { column, is_exact, rival: None });
+            let Some((feature, is_exact)) = find(text).or_else(|| find(bare?)) else { continue };
+            match matches.entry(feature).or_insert((is_exact, Vec::new())) {
+                (was_exact, columns) if *was_exact == is_exact => columns.push(column),
+                found if is_exact => *found = (true, vec![column]),
+                _ => {}
             }
         }
         matches
@@ -61,64 +93,18 @@ impl<'a> Names<'a> {
 
     /// The feature, and whether it is spelled exactly.
     fn find(&self, text: &str, counts_from_one: bool) -> Option<(usize, bool)> {
-        if self.features.names().is_none() {
+        if self.features.names.is_none() {
             let feature = f_number(text)?.checked_sub(counts_from_one.into())?;
-            return (feature < self.features.count()).then_some((feature, true));
+            return (feature < self.features.count).then_some((feature, true));
         }
-        let name = text.replace("\"\"", "\"");
-        let exact = self.exact.get(name.as_str()).map(|&feature| (feature, true));
-        exact.or_else(|| Some(((*self.folded.get(&fold(&name))?)?, false)))
+        let exact = self.exact.get(text).map(|&feature| (feature, true));
+        exact.or_else(|| Some(((*self.folded.get(&fold(text))?)?, false)))
     }
 }
 
-impl Matches {
-    fn add(&mut self, feature: usize, new: Match) {
-        match self.by_feature.get_mut(&feature) {
-            Some(old) if old.is_exact == new.is_exact => old.rival = old.rival.or(Some(new.column)),
-            Some(old) if old.is_exact => {}
-            _ => _ = self.by_feature.insert(feature, new),
-        }
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.by_feature.len()
-    }
-
-    pub(super) fn is_complete(&self, features: &Features) -> bool {
-        self.len() > 0 && features.needed().all(|feature| self.by_feature.contains_key(&feature))
-    }
-
-    /// The feature of each column of the `header`, or why it does not serve.
-    pub(super) fn columns(
-        &self,
-        header: &Record,
-        features: &Features,
-    ) -> Result<Vec<Option<usize>>> {
-        if !self.is_complete(features) {
-            return Err(self.lack(header, features));
-        }
-        let mut columns = vec![None; header.len()];
-        for (&feature, found) in &self.by_feature {
-            if let Some(rival) = found.rival.filter(|_| features.is_needed(feature)) {
-                return Err(header.error(rival, Cause::DuplicateColumn));
-            }
-            columns[found.column] = Some(feature);
-        }
-        Ok(columns)
-    }
-
-    fn lack(&self, header: &Record, features: &Features) -> Error {
-        let lacking = features.needed().filter(|feature| !self.by_feature.contains_key(feature));
-        let mut names: Vec<String> = lacking.map(|feature| features.name(feature)).collect();
-        if names.is_empty() {
-            names.extend(features.names().unwrap_or_default().iter().cloned());
-        }
-        let garbled = header.cells().position(|text| text.contains(char::REPLACEMENT_CHARACTER));
-        match garbled.filter(|_| names.iter().any(|name| !name.is_ascii())) {
-            Some(column) => header.error(column, Cause::Undecodable),
-            None => Error::MissingColumns { line: header.line, features: names },
-        }
-    }
+pub(crate) fn is_index(name: &str) -> bool {
+    let bare = name.replace([' ', '_', '.', ':', '#'], "");
+    INDEX_NAMES.iter().any(|index| bare.eq_ignore_ascii_case(index))
 }
 
 /// The 7 of `f7`.

@@ -1,11 +1,10 @@
-//! What a reader of a table should be told.
+//! What the user of a file should be told.
 
 use std::fmt;
 
-use super::record::Record;
 use crate::error::listed;
 
-/// Something that a [`Table`](crate::Table) skipped, ignored or assumed. Lines count from 1.
+/// Something that a reader skipped, ignored or assumed. Lines count from 1.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Note {
@@ -16,13 +15,8 @@ pub enum Note {
         /// How many are not blank.
         count: usize,
     },
-    /// Columns that are not features were not read. One without a name is `column 1` or the like.
+    /// Columns that hold no features or values were not read. One without a name is `column 1` or the like.
     IgnoredColumns(Vec<String>),
-    /// The features have no names, so the header's were not used.
-    ByPosition {
-        /// The header.
-        line: usize,
-    },
     /// The header has `f1` to `fN` for the features that a model calls `f0` to `fN-1`.
     CountedFromOne,
     /// Rows with nothing in them were skipped.
@@ -53,12 +47,6 @@ pub enum Note {
     },
 }
 
-impl Note {
-    pub(super) fn titles(titles: &[Record]) -> Option<Self> {
-        titles.first().map(|first| Self::Titles { line: first.line, count: titles.len() })
-    }
-}
-
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let lines = |line, count: &usize| match count {
@@ -67,16 +55,9 @@ impl fmt::Display for Note {
         };
         match self {
             Self::Titles { line, count } => write!(f, "skipped {} as a title", lines(line, count)),
-            Self::IgnoredColumns(names) => write!(f, "ignored {}: not in the model", listed(names)),
-            Self::ByPosition { line } => {
-                let advice = "check that it is the order of training";
-                write!(f, "the model has no names, so line {line}'s order is used; {advice}")
-            }
+            Self::IgnoredColumns(names) => write!(f, "ignored {}", listed(names)),
             Self::CountedFromOne => write!(f, "took column f1 as the model's first feature"),
-            Self::BlankRows { line, count } => {
-                let lines = lines(line, count);
-                write!(f, "skipped {lines} as blank; a row of missing values needs an NA")
-            }
+            Self::BlankRows { line, count } => write!(f, "skipped {} as blank", lines(line, count)),
             Self::Remarks { line, count } => {
                 write!(f, "skipped {} as a comment or footer", lines(line, count))
             }

@@ -34,6 +34,8 @@ fn integers_are_read_however_they_are_laid_out() {
         "+1.0\n-2e1\n3E+3\n400e-2",
         "1,0;-20,00;3,0e3;4",
         "1.000\n-20.000\n3000.000\n4.000",
+        "1,\n-20,\n3000,\n4",
+        "value\n1\n\n-20\n \n3000\n4\n",
         "001 -020 3000 004",
         "\u{A0}1\u{A0}\u{2212}20\u{A0}3000\u{202F}4\u{200E}",
         "Sales in 2024, by \"region\"\n\nvalue\n1\n-20\n3000\n4",
@@ -67,6 +69,21 @@ fn reals_are_read_with_either_decimal_mark() {
 }
 
 #[test]
+fn thousands_with_one_reading_are_read() {
+    for text in ["7;1.234,0", "7\t1 234", "7 1\u{202F}234", "7,1'234", "7,\"1,234.0\""] {
+        assert_eq!(read::<i64>(text, None), Ok(vec![7, 1234]), "{text:?}");
+    }
+}
+
+#[test]
+fn a_long_list_keeps_the_shape_of_its_top() {
+    let wrapped = "1,2,3\n".repeat(300) + "4\n";
+    assert_eq!(read::<i64>(&wrapped, None).map(|values| values.len()), Ok(901));
+    assert_eq!(refusal::<i64>(wrapped + "5,6,7\n"), Some((301, 2, Cause::Empty)));
+    assert_eq!(refusal::<f64>("7\n".repeat(300) + "1,5\n"), Some((301, 2, Cause::PastHeader)));
+}
+
+#[test]
 fn text_is_utf_8_or_has_a_byte_order_mark() {
     let units = || "\u{FEFF}größe\r\n1\t\u{2212}2\r\n".encode_utf16();
     for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
@@ -78,7 +95,7 @@ fn text_is_utf_8_or_has_a_byte_order_mark() {
         assert_eq!(read::<i64>(unmarked, None), Err(Error::NotText));
     }
     assert_eq!(read::<i64>(b"Gr\xF6\xDFe\n1\n", None), Ok(vec![1]));
-    assert_eq!(refusal::<i64>(b"\x961\n2\n"), Some((1, 1, Cause::Undecodable)));
+    assert_eq!(refusal::<i64>(b"2\n\x961\n"), Some((2, 1, Cause::Undecodable)));
 }
 
 #[test]
@@ -92,14 +109,11 @@ fn a_doubt_names_its_place_and_cause() {
         ("7, 1,234, 8", (1, 2, Cause::MaybeGrouped)),
         ("7,1,000,8", (1, 2, Cause::MaybeGrouped)),
         ("7\n1 234\n", (2, 1, Cause::MaybeGrouped)),
-        ("7 1\u{202F}234 8", (1, 2, Cause::MaybeGrouped)),
+        ("7\n1\u{202F}234\n", (2, 1, Cause::MaybeGrouped)),
         ("7;1,234", (1, 2, Cause::MaybeGrouped)),
         ("7;1.234", (1, 2, Cause::MaybeGrouped)),
         ("7,\"1,234\"", (1, 2, Cause::MaybeGrouped)),
         ("0,5;1.234", (1, 2, Cause::Grouped)),
-        ("7;1.234,5", (1, 2, Cause::Grouped)),
-        ("7\t1 234", (1, 2, Cause::Grouped)),
-        ("1'234", (1, 1, Cause::Grouped)),
         ("0,5;1.5", (1, 2, Cause::OtherMark)),
         ("x,y\n1,234,5\n", (2, 3, Cause::PastHeader)),
         ("1,,3", (1, 2, Cause::Empty)),
@@ -110,20 +124,20 @@ fn a_doubt_names_its_place_and_cause() {
         ("x,y\n,1\n,2", (2, 1, Cause::Empty)),
         ("1\n\"\"\n3", (2, 1, Cause::Empty)),
         ("NaN\n1", (1, 1, Cause::Missing)),
-        ("x\n#DIV/0!\n1", (2, 1, Cause::Missing)),
-        ("\"a\nb\"\r\n\r\n1 -inf", (4, 2, Cause::Missing)),
-        ("1O\n2", (1, 1, Cause::NotANumber)),
-        ("$1\n2", (1, 1, Cause::NotANumber)),
+        ("x\n#DIV/0!\n1", (2, 1, Cause::NotFinite)),
+        ("\"a\nb\"\r\n\r\n1 -inf", (4, 2, Cause::NotFinite)),
+        ("1O\n2", (1, 1, Cause::MaybeHeading)),
+        ("$1\n2", (1, 1, Cause::MaybeHeading)),
         ("x,1,2\n3,4,5", (1, 1, Cause::NotANumber)),
-        ("x 1 2\n3 4 5", (1, 1, Cause::MaybeHeading)),
+        ("x 1 2\n3 4 5", (1, 1, Cause::NotANumber)),
         ("about 12\n3", (1, 1, Cause::MaybeHeading)),
-        ("weight\nabout 12 kg\n3", (2, 1, Cause::MaybeHeading)),
-        ("x\n-\n3", (2, 1, Cause::Missing)),
+        ("weight\nabout 12 kg\n3", (2, 1, Cause::NotANumber)),
+        ("x\n-\n3", (2, 1, Cause::NotFinite)),
         ("x\n\"\"\n3", (2, 1, Cause::Empty)),
         ("x,y,z\n1,2,\n3,4,", (2, 3, Cause::Empty)),
-        ("name,n\na,1\nb,2", (2, 1, Cause::NotANumber)),
+        ("a,1\nb,2", (1, 1, Cause::NotANumber)),
         ("1\n2\nTotal\n3", (3, 1, Cause::NotANumber)),
-        ("\"1\"2", (1, 1, Cause::NotANumber)),
+        ("\"1\"2", (1, 1, Cause::StrayQuote)),
         ("1 1e999", (1, 2, Cause::TooLarge)),
     ] {
         assert_eq!(refusal::<f64>(text), Some(expected), "{text:?}");

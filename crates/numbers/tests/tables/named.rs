@@ -95,8 +95,8 @@ fn what_was_left_out_is_reported() {
         all,
         [
             "skipped line 1 and 1 more as a title",
-            "ignored `column 1`, `id`: not in the model",
-            "skipped line 5 and 1 more as blank; a row of missing values needs an NA",
+            "ignored `column 1`, `id`",
+            "skipped line 5 and 1 more as blank",
             "skipped line 9 as a comment or footer",
             "every feature that the model uses is missing on line 6",
         ]

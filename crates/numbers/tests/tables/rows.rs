@@ -26,7 +26,7 @@ fn an_empty_row_among_sparse_rows_needs_the_callers_word() {
     for (text, features) in [
         ("a,b,c\n1,,3\n,,\n4,5,6\n", abc()),
         ("a\n1\n\n4\n", Features::named(["a"])),
-        ("x,y\n1,2\n,\n4,5\n", Features::unnamed(2)),
+        ("x,y\n1,2\n,\n4,5\n", Features::unnamed(2).by_position()),
     ] {
         let error = read(text, &features).unwrap_err();
         assert_eq!(error, Error::MaybeBlank { line: 3 }, "{text:?}");
@@ -94,7 +94,7 @@ fn a_stray_quote_hides_no_row() {
     ] {
         assert_eq!(read(text, &abc()), Err(Error::UnclosedQuote { line: 2 }), "{text:?}");
     }
-    assert_eq!(refusal("a,b,c\n\"1\"2,3,4\n", &abc()), Some((2, 1, Cause::NotANumber)));
+    assert_eq!(refusal("a,b,c\n\"1\"2,3,4\n", &abc()), Some((2, 1, Cause::StrayQuote)));
 }
 
 #[test]

@@ -101,6 +101,6 @@ proptest! {
         let numbered: Vec<_> = (0..NAMES.len()).map(|feature| format!("f{feature}")).collect();
         prop_assert_eq!(read(habits.save(&numbered, &rows), &features), Ok(rows.clone()));
         habits.order.sort_unstable();
-        prop_assert_eq!(read(habits.save(&NAMES.map(String::from), &rows), &features), Ok(rows));
+        prop_assert_eq!(read(habits.save(&NAMES.map(String::from), &rows), &features.by_position()), Ok(rows));
     }
 }

@@ -32,7 +32,7 @@ fn every_form_gives_the_clean_rows() {
         "\"\",\"V1\",\"V2\",\"V3\"\n\"1\",1.5,-2,30\n\"2\",4,NA,0.25\n",
         "\"V1\" \"V2\" \"V3\"\n\"1\" 1.5 -2 30\n\"2\" 4 NA 0.25\n",
     ] {
-        assert_eq!(read(text, &Features::unnamed(3)), Ok(clean()), "{text:?}");
+        assert_eq!(read(text, &Features::unnamed(3).by_position()), Ok(clean()), "{text:?}");
     }
     for text in ["1.5\n2\n", "x\n1.5\n2\n", ",0\n0,1.5\n1,2\n", "id,x\nann,1.5\nbob,2\n"] {
         assert_eq!(
@@ -45,7 +45,7 @@ fn every_form_gives_the_clean_rows() {
 
 #[test]
 fn the_width_must_be_the_models() {
-    let features = Features::unnamed(3).needing([0, 2]);
+    let features = Features::unnamed(3).needing([0, 2]).by_position();
     for (text, columns) in [
         ("1,2\n", 2),
         ("1,2,3,4\n", 4),
@@ -88,18 +88,21 @@ fn column_numbers_are_a_header_only_beyond_doubt() {
 }
 
 #[test]
-fn numbered_names_must_be_in_order() {
-    let features = Features::unnamed(3);
-    assert_eq!(read("V2,V4,V33\n1.5,-2,30\n4,,0.25\n", &features), Ok(clean()));
-    assert_eq!(read("b2,a1,c\n1.5,-2,30\n4,,0.25\n", &features), Ok(clean()));
-    for (text, column) in [("x1,X3,x2\n1,2,3\n", 3), ("id,V33,V4,V2\n0,1,2,3\n", 3)] {
-        assert_eq!(refusal(text, &features), Some((1, column, Cause::MaybeReordered)), "{text:?}");
+fn names_that_the_model_lacks_need_the_callers_word_on_their_order() {
+    let (features, rows) = (Features::unnamed(3), "1.5,-2,30\n4,,0.25\n");
+    for header in ["V1,V2,V3", "x0,x1,x2", "feature_0,feature_1,feature_2"] {
+        assert_eq!(read(format!("{header}\n{rows}"), &features), Ok(clean()), "{header}");
+    }
+    for header in ["bp,bmi,s5", "x1,x3,x2", "V2,V4,V33", "a1,b2,c3", "# bp,bmi,s5", "bp, bmi, s5"] {
+        let text = format!("{header}\n{rows}");
+        assert_eq!(refusal(&text, &features), Some((1, 1, Cause::MaybeReordered)), "{header}");
+        assert_eq!(read(&text, &features.clone().by_position()), Ok(clean()), "{header}");
     }
 }
 
 #[test]
 fn a_line_below_the_header_is_not_a_title() {
-    let features = Features::unnamed(2);
+    let features = Features::unnamed(2).by_position();
     for header in ["id,x,y", "name,x,y", ",x,y"] {
         let rows = read(format!("{header}\nann,,\nbob,1,\ncy,2,3\n"), &features);
         let expected = vec![vec![None, None], vec![Some(1.0), None], vec![Some(2.0), Some(3.0)]];
@@ -122,17 +125,20 @@ fn a_damaged_first_row_is_not_a_header() {
         ("1O\n4\n", 1, (1, 1, Cause::MaybeHeading)),
         ("inf\n4\n", 1, (1, 1, Cause::NotFinite)),
     ] {
-        assert_eq!(refusal(text, &Features::unnamed(count)), Some(expected), "{text:?}");
+        assert_eq!(
+            refusal(text, &Features::unnamed(count).by_position()),
+            Some(expected),
+            "{text:?}"
+        );
     }
     assert_eq!(read("NA\n4\n", &Features::unnamed(1)), Ok(column(&[None, Some(4.0)])));
 }
 
 #[test]
 fn assumptions_are_reported() {
-    let features = Features::unnamed(2);
+    let features = Features::unnamed(2).by_position();
     assert_eq!(notes("f1,f0\n1,2\n", &features), []);
-    assert_eq!(notes("x,y\n1,2\n", &features), [Note::ByPosition { line: 1 }]);
     let ignored = Note::IgnoredColumns(vec!["kind".into()]);
-    assert_eq!(notes("x,y,kind\n1,2,cat\n", &features), [Note::ByPosition { line: 1 }, ignored]);
+    assert_eq!(notes("x,y,kind\n1,2,cat\n", &features), [ignored]);
     assert_eq!(notes("f1,f2\n1,2\n", &features), [Note::CountedFromOne]);
 }

@@ -83,3 +83,21 @@ fn a_named_mark_settles_a_doubt() {
     assert!(matches!(told, Err(Error::RowLength { line: 2, .. })));
     assert_eq!(read("sep=;\na\n1,5\n", &features), Ok(column(&[Some(1.5)])));
 }
+
+#[test]
+fn a_category_is_read_by_its_name() {
+    let kinds = ["red", " dark, blue", "None", "7", "x", "x ", "1"];
+    let features = Features::named(["kind", "n"]).with_categories(0, kinds);
+    let code = |cell: &str| {
+        let text = format!("kind,n\n{cell},1\n");
+        read(&text, &features).map(|rows| rows[0][0]).map_err(|error| error.cell_cause())
+    };
+    for (cell, expected) in [("red", 0.0), ("\"dark, blue\"", 1.0), ("None", 2.0), ("7.0", 3.0)] {
+        assert_eq!(code(cell), Ok(Some(expected)), "{cell}");
+    }
+    assert_eq!([code(""), code("NA")], [Ok(None), Ok(None)]);
+    for cell in ["Red", "0", "1.000", "true"] {
+        assert_eq!(code(cell), Err(Some(Cause::UnknownCategory)), "{cell}");
+    }
+    assert_eq!(code("x"), Err(Some(Cause::MaybeOtherCategory)));
+}

@@ -1,0 +1,91 @@
+//! Which columns hold values, where no names are sought.
+
+use crate::head::Head;
+use crate::names::is_index;
+use crate::number::{Decimal, is_words};
+use crate::record::Record;
+use crate::{Cause, Error, Result};
+
+/// From this many columns on, a row that counts them is no accident.
+const LONG_COUNT: usize = 8;
+
+impl Head {
+    /// Settles whether the first row is the header `0,1,2` that pandas writes for an array. An index
+    /// in front proves it. So does, among a model's `features`, a long count or fractions below it.
+    pub fn find_column_numbers(&mut self, are_features: bool) -> Result<()> {
+        let (None, [row, next, ..]) = (&self.header, &self.rows[..]) else { return Ok(()) };
+        let has_index = is_index(row.cell(0)) && !next.cell(0).is_empty();
+        let cells = row.cells.iter().take(row.width()).skip(has_index.into());
+        let numbers =
+            cells.map(|text| text.parse().ok().filter(|it: &usize| it.to_string() == text));
+        let mut numbers: Vec<usize> = numbers.collect::<Option<_>>().unwrap_or_default();
+        let counts =
+            |numbers: &[usize], from| numbers.iter().copied().eq(from..from + numbers.len().max(1));
+        let is_count = counts(&numbers, 0) && row.len() == next.len();
+        let has_mark = |(_, text)| Decimal::of(text).is_ok_and(|number| number.mark.is_some());
+        let is_long = are_features && numbers.len() >= LONG_COUNT;
+        let is_unlike_next = are_features && numbers.len() > 2 && next.filled().all(has_mark);
+        numbers.sort_unstable();
+        if is_count && (has_index || is_long || is_unlike_next) {
+            self.header = Some(self.rows.remove(0));
+        } else if is_count || is_long && (counts(&numbers, 0) || counts(&numbers, 1)) {
+            return Err(row.error_in(0, row.whole(), Cause::MaybeHeader));
+        }
+        Ok(())
+    }
+
+    /// Those under the `header` that are no index and hold no labels.
+    pub fn value_columns(&self, header: &Record) -> Vec<usize> {
+        let is_value =
+            |&at: &usize| at >= header.margin() && !self.is_id(header, at) && !self.is_label(at);
+        (0..header.width()).filter(is_value).collect()
+    }
+
+    /// The columns of a list under its `header`, unless the caller must choose.
+    pub fn columns_of_list(&self, header: &Record) -> Result<Vec<usize>> {
+        let (values, named) = (self.value_columns(header), header.margin()..header.width());
+        let is_row_number = |at| {
+            header.cell(at).starts_with("Unnamed")
+                || self.counts_rows(at, 0)
+                || self.counts_rows(at, 1)
+        };
+        let is_clear = |at| match self.is_id(header, at) {
+            true => is_row_number(at) || self.is_label(at),
+            false => values.len() == 1 || !self.is_label(at),
+        };
+        let numbers: Vec<_> = named.clone().filter(|&at| !self.is_label(at)).collect();
+        match numbers.len() {
+            0 => Ok(named.collect()),
+            1 => Ok(numbers),
+            _ if named.clone().all(is_clear) && !values.is_empty() => Ok(values),
+            _ => {
+                let columns = numbers.into_iter().map(|at| header.cell(at).into()).collect();
+                Err(Error::SeveralColumns { line: header.line, columns })
+            }
+        }
+    }
+
+    /// Without a header, pandas's index counts from 0. R's counts from 1, in quotes or under a line
+    /// that is one cell short.
+    pub fn check_for_index(&self) -> Result<()> {
+        let [row, _, more @ ..] = &self.rows[..] else { return Ok(()) };
+        let is_short = |line: &Record| self.separator != ',' && line.len() + 1 == row.len();
+        let is_from_r = row.starts_with_quoted_number() || self.titles.last().is_some_and(is_short);
+        let is_index =
+            !more.is_empty() && self.counts_rows(0, 0) || is_from_r && self.counts_rows(0, 1);
+        if is_index && row.width() > 1 { Err(row.error(0, Cause::MaybeIndex)) } else { Ok(()) }
+    }
+
+    fn is_id(&self, header: &Record, column: usize) -> bool {
+        !header.cell(column).is_empty() && is_index(header.cell(column))
+    }
+
+    pub fn is_label(&self, column: usize) -> bool {
+        let cells = || self.rows.iter().map(|row| row.cell(column)).filter(|text| !text.is_empty());
+        cells().next().is_some() && cells().all(is_words)
+    }
+
+    fn counts_rows(&self, column: usize, from: usize) -> bool {
+        self.rows.iter().zip(from..).all(|(row, number)| row.cell(column) == number.to_string())
+    }
+}
