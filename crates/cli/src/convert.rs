@@ -98,6 +98,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     };
     let content = match file.kind() {
         ObjectKind::SecretKey => Content::SecretKey { force: arguments.force },
+        ObjectKind::Plaintext => Content::Private,
         _ => Content::Public,
     };
     let inputs: Vec<&Path> = [file.path].into_iter().chain(arguments.params.as_deref()).collect();

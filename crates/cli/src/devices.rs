@@ -10,14 +10,23 @@ use crate::output::say;
 /// The option that every computing command takes.
 #[derive(clap::Args)]
 pub struct DeviceOption {
-    /// auto, cpu, cuda, cuda:N or checked:DEVICE
-    #[arg(long, value_name = "D", default_value = "auto")]
-    device: String,
+    /// auto, cpu, cuda, cuda:N or checked:DEVICE [default: cpu to make keys, encrypt and decrypt; else auto]
+    #[arg(long, value_name = "D")]
+    device: Option<String>,
 }
 
 impl DeviceOption {
     pub fn open(&self) -> Result<Device> {
-        match cyclotome::open(&self.device) {
+        self.open_or("auto")
+    }
+
+    /// Secrets go to a GPU, which others may share, only if one is asked for.
+    pub fn open_for_secrets(&self) -> Result<Device> {
+        self.open_or("cpu")
+    }
+
+    fn open_or(&self, default: &str) -> Result<Device> {
+        match cyclotome::open(self.device.as_deref().unwrap_or(default)) {
             Err(error @ Error::UnknownDevice { .. }) => usage(error),
             device => Ok(device?),
         }
@@ -43,4 +52,20 @@ pub fn run() -> Result<()> {
 
 fn row(name: &str, text: impl Display) -> Result<()> {
     say(format_args!("{name:8}{text}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `auto` says why it chose, even where that is the CPU.
+    #[test]
+    fn secrets_stay_on_the_cpu_unless_a_device_is_asked_for() {
+        let opened = |name: Option<&str>| {
+            DeviceOption { device: name.map(Into::into) }.open_for_secrets().unwrap().to_string()
+        };
+        assert_eq!(opened(None), cyclotome::open("cpu").unwrap().to_string());
+        assert_eq!(opened(Some("auto")), cyclotome::open("auto").unwrap().to_string());
+        assert_ne!(opened(None), opened(Some("auto")));
+    }
 }

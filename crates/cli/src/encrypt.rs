@@ -4,14 +4,15 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
 use cyclotome_cli::failure::{About, Result};
-use cyclotome_numbers::{List, Number};
+use cyclotome_numbers::{Cause, Error, FirstRow, List, ListOptions, Number};
 use zeroize::Zeroizing;
 
 use crate::describe::count;
 use crate::devices::DeviceOption;
-use crate::mark::Mark;
 use crate::output::{Content, Output, note};
+use crate::reading::{ReadingOptions, with_fix};
 use crate::scheme::{ParamsOption, in_scheme};
 use crate::stored::Stored;
 use crate::values::Values;
@@ -31,9 +32,14 @@ pub struct Arguments {
     /// Take integers from 0 to the declared largest value, or without one to t - 1
     #[arg(long)]
     unsigned: bool,
-    /// The decimal mark of a file without thousands separators [default: detected]
-    #[arg(long, value_name = "MARK")]
-    decimal_mark: Option<Mark>,
+    /// Read only this column: its name, or its place from 1. Repeat it for more [default: all but an index]
+    #[arg(long, value_name = "NAME")]
+    column: Vec<String>,
+    /// What a first row of numbers is, such as the 0,1,2 of pandas [default: detected]
+    #[arg(long, value_name = "KIND")]
+    first_row: Option<First>,
+    #[command(flatten)]
+    reading: ReadingOptions,
     #[command(flatten)]
     device: DeviceOption,
     /// The ciphertext
@@ -55,6 +61,14 @@ struct Key {
     plaintext: bool,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum First {
+    /// It names the columns
+    Header,
+    /// It holds the first numbers
+    Data,
+}
+
 pub fn run(arguments: &Arguments) -> Result<()> {
     let params = Stored::read(arguments.params.path())?;
     in_scheme!(params.scheme()?, encrypt(arguments, &params))
@@ -69,13 +83,13 @@ fn encrypt<S: Values>(arguments: &Arguments, params: &Stored<'_>) -> Result<()> 
     };
     let keys = secret_key.as_deref().into_iter().chain(public_key.as_deref());
     let inputs: Vec<&Path> = keys.chain([source, params.path]).collect();
-    let output = Output::new(&arguments.output, Content::Public, &inputs)?;
-    let context = arguments.params.context::<S>(params, &arguments.device)?;
+    let content = if arguments.key.plaintext { Content::Private } else { Content::Public };
+    let output = Output::new(&arguments.output, content, &inputs)?;
+    let context = arguments.params.context::<S>(params, &arguments.device.open_for_secrets()?)?;
 
     let text =
         if is_piped { read_text(io::stdin()) } else { File::open(input).and_then(read_text) };
-    let list = parse(&text.about(format_args!("cannot read {name}"))?, arguments.decimal_mark)
-        .about(&name)?;
+    let list = parse(&text.about(format_args!("cannot read {name}"))?, arguments).about(&name)?;
     let plain = S::encode(&context, &list, arguments.unsigned).about(&name)?;
     let bytes = match (secret_key, public_key) {
         (Some(path), _) => {
@@ -97,6 +111,7 @@ fn encrypt<S: Values>(arguments: &Arguments, params: &Stored<'_>) -> Result<()> 
         "{name}: {values} in {items} of {} slots{skipped}",
         S::slots(context.params())
     ));
+    list.notes().iter().for_each(|remark| note(format_args!("{name}: {remark}")));
     if !S::has_slots(context.params()) {
         note("this plain modulus has no slots, so the values are the coefficients of a polynomial");
     }
@@ -111,9 +126,28 @@ fn read_text(source: impl Read) -> io::Result<Zeroizing<Vec<u8>>> {
     Ok(text)
 }
 
-fn parse<T: Number>(text: &[u8], mark: Option<Mark>) -> Result<List<T>> {
-    List::read(text, mark.map(Into::into)).map_err(|error| match error.needs_decimal_mark() {
-        true => format!("{error}: with --decimal-mark point 1,5 is two numbers, and with --decimal-mark comma one").into(),
-        false => error.into(),
-    })
+fn parse<T: Number>(text: &[u8], arguments: &Arguments) -> Result<List<T>> {
+    let mut options = ListOptions::default();
+    options.columns.clone_from(&arguments.column);
+    (options.mark, options.empty_rows) = (arguments.reading.mark(), arguments.reading.empty_rows());
+    options.first_row = arguments.first_row.map(|first| match first {
+        First::Header => FirstRow::Header,
+        First::Data => FirstRow::Data,
+    });
+    let fix = |error: &Error| match (error, error.cell_cause()) {
+        _ if error.needs_decimal_mark() => {
+            Some("with --decimal-mark point 1,5 is two numbers, and with --decimal-mark comma one")
+        }
+        (Error::MaybeBlank { .. }, _) => Some("--empty-rows blank skips it"),
+        (Error::SeveralColumns { .. }, _) => Some("--column NAME, once for each"),
+        (_, Some(Cause::MaybeIndex)) => {
+            Some("--column 2, --column 3 and so on; add --column 1 if it is data")
+        }
+        (_, Some(Cause::MaybeHeader)) => Some("--first-row header or data"),
+        (_, Some(Cause::NotANumber)) if arguments.column.is_empty() => {
+            Some("--column chooses what to read of a table")
+        }
+        _ => None,
+    };
+    Ok(List::read_with(text, &options).map_err(|error| with_fix(error, fix))?)
 }

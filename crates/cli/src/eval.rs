@@ -61,7 +61,7 @@ fn evaluate<S: Calls + SealScheme>(arguments: &Arguments, params: &Stored<'_>) -
     method.check_scheme::<S>()?;
     let key_path = key_path(arguments)?;
     let output = Output::new(&arguments.output, Content::Public, &irreplaceable(arguments))?;
-    let context = arguments.params.context::<S>(params, &arguments.device)?;
+    let context = arguments.params.context::<S>(params, &arguments.device.open()?)?;
 
     let (mut operands, mut formats) = (Vec::new(), Vec::new());
     for (position, path) in inputs.iter().enumerate() {

@@ -1,9 +1,11 @@
 //! `cyclotome keygen`.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::ArgGroup;
-use cyclotome::{KeyHolder, Program, SecretKey};
+use cyclotome::wire::FormatError;
+use cyclotome::{Error, KeyHolder, Program, SecretKey};
 use cyclotome_cli::failure::{About, Result};
 use cyclotome_seal::SealScheme;
 
@@ -69,7 +71,7 @@ fn generate<S: SealScheme>(arguments: &Arguments, params: &Stored<'_>) -> Result
     taken.push(secret_key);
     let outputs = public_outputs(arguments, taken)?;
 
-    let context = arguments.params.context::<S>(params, &arguments.device)?;
+    let context = arguments.params.context::<S>(params, &arguments.device.open_for_secrets()?)?;
     let program = arguments.program.as_deref().map(|path| {
         let program = Stored::read(path)?.program(&context)?;
         check_needs(arguments, &program).about(path.display()).map(|()| program)
@@ -80,17 +82,17 @@ fn generate<S: SealScheme>(arguments: &Arguments, params: &Stored<'_>) -> Result
         false => SecretKey::generate(context.params())?,
     };
     let (owner, secret_bytes) = (context.key_holder(&secret)?, secret.to_bytes()?);
-    let make = |(output, part): &(Output<'_>, Part)| {
-        make(&owner, *part, &arguments.rotations, program.as_ref())
-            .about(format_args!("cannot make {}", output.path().display()))
-    };
-    let contents = outputs.iter().map(make).collect::<Result<Vec<_>>>()?;
-
     // The secret goes first. Of two runs that race for its name, the loser then changes nothing.
-    let mut files: Vec<_> =
-        secret_output.iter().map(|output| (output, &secret_bytes[..])).collect();
-    files.extend(outputs.iter().zip(&contents).map(|((output, _), bytes)| (output, &bytes[..])));
-    write_all(&files)
+    let mut jobs = Vec::from_iter(secret_output.iter().map(|output| output.holding(&secret_bytes)));
+    for (output, part) in &outputs {
+        jobs.push(output.filled_by(|writer| {
+            match write(&owner, *part, &arguments.rotations, program.as_ref(), writer) {
+                Err(named @ Error::Format(FormatError::Io { .. })) => Err(named.into()),
+                outcome => outcome.about(format_args!("cannot make {}", output.path().display())),
+            }
+        }));
+    }
+    write_all(jobs)
 }
 
 fn public_outputs<'a>(
@@ -128,14 +130,15 @@ fn check_needs<S: SealScheme>(arguments: &Arguments, program: &Program<S>) -> Re
     Ok(())
 }
 
-fn make<S: SealScheme>(
+fn write<S: SealScheme>(
     owner: &KeyHolder<S>,
     part: Part,
     rotations: &[Rotation],
     program: Option<&Program<S>>,
-) -> cyclotome::Result<Vec<u8>> {
+    writer: &mut dyn Write,
+) -> cyclotome::Result<()> {
     let Part::EvaluationKeys { relinearization, galois } = part else {
-        return owner.public_key()?.to_bytes();
+        return owner.public_key()?.write_to(writer);
     };
     let mut keys = owner.evaluation_keys();
     if relinearization {
@@ -147,5 +150,5 @@ fn make<S: SealScheme>(
             .iter()
             .fold(keys, |keys, rotation| rotation.request(keys, owner.context().params()));
     }
-    keys.generate()?.to_bytes()
+    keys.write_to(writer)
 }

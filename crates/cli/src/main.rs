@@ -9,10 +9,10 @@ mod encrypt;
 mod eval;
 mod inspect;
 mod keygen;
-mod mark;
 mod method;
 mod output;
 mod params;
+mod reading;
 mod rotations;
 mod scheme;
 mod selftest;
@@ -67,6 +67,9 @@ fn main() -> ExitCode {
         Ok(cli) => cli.command,
         Err(error) => return usage_error(&error),
     };
+    if let Err(error) = output::interruption::watch() {
+        return fail(&error);
+    }
     let outcome = match command {
         Command::Params(arguments) => params::run(&arguments),
         Command::Keygen(arguments) => keygen::run(&arguments),

@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use cyclotome::{Bfv, Bgv, Context};
+use cyclotome::{Bfv, Bgv, Context, Device};
 use cyclotome_cli::calls::Exact;
 use cyclotome_cli::failure::Result;
 use cyclotome_seal::SealScheme;
 
-use crate::devices::DeviceOption;
 use crate::stored::Stored;
 
 /// BFV or BGV. Only a trait of this crate lets a blanket impl stand beside one for CKKS.
@@ -46,11 +45,7 @@ impl ParamsOption {
     }
 
     /// `file` is the one at [`path`](Self::path), which may be a pipe and so is read once.
-    pub fn context<S: SealScheme>(
-        &self,
-        file: &Stored<'_>,
-        device: &DeviceOption,
-    ) -> Result<Context<S>> {
-        Ok(Context::new(&file.params(self.allow_insecure)?, &device.open()?)?)
+    pub fn context<S: SealScheme>(&self, file: &Stored<'_>, device: &Device) -> Result<Context<S>> {
+        Ok(Context::new(&file.params(self.allow_insecure)?, device)?)
     }
 }

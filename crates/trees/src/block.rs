@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use cyclotome_core::{Bfv, Ciphertext, Context, on_live_pool};
+use cyclotome_core::{Bfv, Ciphertext, Context, Integer, Plaintext, on_live_pool};
 use rayon::prelude::*;
 
 use crate::circuit::Gates;
@@ -14,13 +14,13 @@ use crate::schema::Schema;
 
 type Wire = Ciphertext<Bfv>;
 
-/// A wire has the rows' values in its first lane, and anything in the others.
+/// Tree by tree, a wire has the rows' values in its first lane, and anything in the others.
 pub(crate) struct Block<'a> {
     pub layout: Layout,
-    schema: &'a Schema,
+    pub schema: &'a Schema,
     keys: &'a Keys,
     /// Those of the first cuts.
-    bits: Vec<Wire>,
+    pub bits: Vec<Wire>,
 }
 
 impl<'a> Block<'a> {
@@ -61,6 +61,18 @@ impl<'a> Block<'a> {
 
     pub fn shifted(&self, x: &Wire, shift: usize) -> Result<Wire> {
         Ok(self.keys.evaluator().apply_galois(x, element(self.schema, shift)?)?)
+    }
+
+    pub fn encode(&self, slots: &[impl Integer]) -> Result<Plaintext<Bfv>> {
+        Ok(self.keys.evaluator().context().encode(slots)?)
+    }
+
+    pub fn plus_plain(&self, x: &Wire, plain: &Plaintext<Bfv>) -> Result<Wire> {
+        Ok(self.keys.evaluator().add_plain(x, plain)?)
+    }
+
+    pub fn times_plain(&self, x: &Wire, plain: &Plaintext<Bfv>) -> Result<Wire> {
+        Ok(self.keys.evaluator().multiply_plain(x, plain)?)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::Deref;
 
-use crate::model::{Cut, Model, Node};
+use crate::model::{Cut, Model, Node, Test};
 
 #[derive(Clone)]
 pub(crate) struct Cuts(Vec<Cut>);
@@ -14,7 +14,7 @@ impl Cuts {
         nodes.extend(model.outputs.iter().flat_map(|output| &output.trees));
         while let Some(node) = nodes.pop() {
             if let Node::Split { cut, left, right } = node {
-                cuts.push(Cut { threshold: threshold(cut), ..*cut });
+                cuts.push(cut.clone());
                 nodes.extend([&**left, &**right]);
             }
         }
@@ -26,6 +26,11 @@ impl Cuts {
     /// `None` unless they ascend strictly.
     pub fn from_sorted(cuts: Vec<Cut>) -> Option<Self> {
         cuts.is_sorted_by(|a, b| order(a, b).is_lt()).then_some(Self(cuts))
+    }
+
+    /// Those of each feature that has any.
+    pub fn by_feature(&self) -> impl Iterator<Item = &[Cut]> {
+        self.0.chunk_by(|a, b| a.feature == b.feature)
     }
 
     pub fn position(&self, cut: &Cut) -> Option<usize> {
@@ -42,11 +47,10 @@ impl Deref for Cuts {
 }
 
 fn order(a: &Cut, b: &Cut) -> Ordering {
-    let by_threshold = threshold(a).total_cmp(&threshold(b));
-    a.feature.cmp(&b.feature).then(by_threshold).then(a.missing_left.cmp(&b.missing_left))
-}
-
-/// Adding zero turns -0 into 0.
-fn threshold(cut: &Cut) -> f32 {
-    cut.threshold + 0.0
+    let by_test = match (&a.test, &b.test) {
+        (Test::Below(a), Test::Below(b)) => a.total_cmp(b),
+        (Test::NotIn(a), Test::NotIn(b)) => a.cmp(b),
+        _ => a.threshold().is_none().cmp(&b.threshold().is_none()),
+    };
+    a.feature.cmp(&b.feature).then(by_test).then(a.missing_left.cmp(&b.missing_left))
 }

@@ -1,6 +1,7 @@
 //! A message is an envelope, and then objects in Cyclotome's format.
 
-use std::io::{ErrorKind, Read, Write};
+use std::fmt;
+use std::io::{self, ErrorKind, Read, Write};
 
 use cyclotome_core::wire::Header;
 use cyclotome_core::{Bfv, Ciphertext, Context, Fingerprint};
@@ -9,12 +10,46 @@ use crate::error::{Error, Message, Result, malformed};
 use crate::schema::{Schema, ciphertext_bytes};
 
 const MAGIC: [u8; 8] = *b"\x89CYTRE\r\n";
-const VERSION: u16 = 1;
+/// What every version starts with: all of version 1.
 const LEN: usize = 56;
 /// Their codes count from 1.
 const MESSAGES: [Message; 3] = [Message::Keys, Message::Query, Message::Reply];
 /// More than a stored object takes beside its words.
 pub(crate) const OVERHEAD: usize = 4096;
+
+/// A random name for one query, which its reply repeats. It is no secret.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct QueryId([u8; 16]);
+
+impl QueryId {
+    pub(crate) fn fresh() -> Result<Self> {
+        let mut bytes = [0; 16];
+        getrandom::fill(&mut bytes)
+            .map_err(|error| Error::Io(io::Error::other(error.to_string())))?;
+        Ok(Self(bytes))
+    }
+
+    /// Reads it from the start of a query. One of version 1 has none.
+    pub fn of_query(schema: &Schema, mut query: impl Read) -> Result<Option<Self>> {
+        Ok(Envelope::read(Message::Query, schema, &mut query)?.query)
+    }
+
+    /// The form to store.
+    pub fn to_bytes(self) -> [u8; 16] {
+        self.0
+    }
+
+    /// From [`to_bytes`](Self::to_bytes).
+    pub fn from_bytes(bytes: [u8; 16]) -> Self {
+        Self(bytes)
+    }
+}
+
+impl fmt::Debug for QueryId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "QueryId({:032x})", u128::from_be_bytes(self.0))
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Envelope {
@@ -23,14 +58,20 @@ pub(crate) struct Envelope {
     pub rows: u64,
     /// The fingerprint of the client's secret key.
     pub key: [u8; 16],
+    /// What version 2 adds.
+    pub query: Option<QueryId>,
 }
 
 impl Envelope {
     pub fn write(self, schema: &Schema, writer: &mut impl Write) -> Result<()> {
         let code = 1 + MESSAGES.iter().take_while(|&&other| other != self.message).count() as u16;
-        let numbers = [&VERSION.to_le_bytes()[..], &code.to_le_bytes(), &self.rows.to_le_bytes()];
+        let version = 1 + u16::from(self.query.is_some());
+        let numbers = [&version.to_le_bytes()[..], &code.to_le_bytes(), &self.rows.to_le_bytes()];
         let mut bytes = [&MAGIC[..], &numbers.concat(), &schema.fingerprint, &self.key].concat();
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        if let Some(QueryId(id)) = self.query {
+            bytes.extend(id.into_iter().chain(crc32fast::hash(&id).to_le_bytes()));
+        }
         writer.write_all(&bytes).map_err(Error::Io)
     }
 
@@ -47,7 +88,7 @@ impl Envelope {
         let (fingerprint, key) = (take(&mut fields)?, take(&mut fields)?);
         if take(&mut fields)? != crc32fast::hash(&bytes[..LEN - 4]).to_le_bytes() {
             return Err(malformed("the checksum of its envelope does not match"));
-        } else if version != VERSION {
+        } else if !(1..=2).contains(&version) {
             return Err(Error::UnsupportedVersion { version: version.into() });
         }
         let found = MESSAGES.get(usize::from(code).wrapping_sub(1)).copied();
@@ -56,7 +97,13 @@ impl Envelope {
         } else if fingerprint != schema.fingerprint {
             return Err(Error::SchemaMismatch);
         }
-        Ok(Self { message: expected, rows, key })
+        let query = (version == 2).then(|| take(reader).map(QueryId)).transpose()?;
+        if let Some(QueryId(id)) = query
+            && take(reader)? != crc32fast::hash(&id).to_le_bytes()
+        {
+            return Err(malformed("the checksum of its envelope does not match"));
+        }
+        Ok(Self { message: expected, rows, key, query })
     }
 
     pub fn check_key(self, key: Option<Fingerprint>) -> Result<()> {

@@ -16,6 +16,49 @@ pub enum Error {
         /// The base plus the largest leaf of each tree, in size.
         largest: f64,
     },
+    /// Training may have taken zeros for missing values. [`Answers::missing`](crate::Answers::missing) settles it.
+    #[error(
+        "a split on {feature:?} only parts missing values from the rest, so training may have taken zeros for \
+         missing, as it does with a sparse matrix; say what stands for a missing value"
+    )]
+    #[non_exhaustive]
+    MaybeSparse {
+        /// Its name, or `f0`, `f1` and so on.
+        feature: String,
+    },
+    /// Training may have taken this value for a missing one. [`Answers::missing`](crate::Answers::missing)
+    /// or [`Client::with_missing`](crate::Client::with_missing) settles it.
+    #[error(
+        "the row at index {row} has {value} for {feature:?}, which training may have taken for a missing \
+         value; say what stands for one"
+    )]
+    #[non_exhaustive]
+    MaybeMissing {
+        /// From 0.
+        row: u64,
+        /// Its name, or `f0`, `f1` and so on.
+        feature: String,
+        /// The client's own.
+        value: f32,
+    },
+    /// XGBoost stores no names before 3.1, and garbles those outside ASCII before 3.4.
+    /// [`Answers`](crate::Answers) can give them.
+    #[error(
+        "the model has no usable names for the categories of {feature:?}; give them in the order of \
+         training, or say that rows hold their codes"
+    )]
+    #[non_exhaustive]
+    UnnamedCategories {
+        /// Its name, or `f0`, `f1` and so on.
+        feature: String,
+    },
+    /// One of the [`Answers`](crate::Answers) contradicts the model or the schema.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    InvalidAnswer {
+        /// The first fault.
+        reason: String,
+    },
     /// The bytes are not those of [`Schema::to_json`](crate::Schema::to_json).
     #[error("not a valid schema: {reason}")]
     #[non_exhaustive]
@@ -52,6 +95,13 @@ pub enum Error {
     /// The message belongs to another client.
     #[error("it was made under another secret key")]
     KeyMismatch,
+    /// The reply belongs to another query of this client.
+    #[error("it answers another query")]
+    QueryMismatch,
+    /// The client has made no query to hold the reply against.
+    /// [`Client::decrypt_reply_to`](crate::Client::decrypt_reply_to) takes one.
+    #[error("there is no record of the query that it should answer")]
+    UnknownQuery,
     /// The input ends within a message.
     #[error("the input is truncated")]
     Truncated,

@@ -32,7 +32,7 @@ impl Forest {
         if range_bits > MAX_RANGE_BITS {
             return Err(too_large(model));
         }
-        let margin = |Output { base, trees }: &Output| {
+        let margin = |Output { base, trees, .. }: &Output| {
             let trees = trees.iter().map(|tree| Tree::new(tree, cuts, scale));
             Ok(Margin { base: (base * scale).round() as i64, trees: trees.collect::<Result<_>>()? })
         };
@@ -58,9 +58,17 @@ impl Forest {
         self.margins.iter().flat_map(|margin| &margin.trees)
     }
 
+    pub fn split_count(&self) -> usize {
+        self.trees().map(Tree::split_count).sum()
+    }
+
+    pub fn height(&self) -> usize {
+        self.trees().map(Tree::height).max().unwrap_or(0)
+    }
+
     /// The fewest products in a row that serve every tree.
     pub fn depth(&self) -> u32 {
-        self.trees().map(Tree::height).max().unwrap_or(0).next_power_of_two().ilog2()
+        self.height().next_power_of_two().ilog2()
     }
 }
 
@@ -121,7 +129,7 @@ fn largest_margin(model: &Model) -> f64 {
 
 /// Bounds the size of any margin, with `map` applied to its base and to each of its leaves.
 fn largest_sum(model: &Model, map: impl Fn(f64) -> f64 + Copy) -> f64 {
-    let bound = |Output { base, trees }: &Output| {
+    let bound = |Output { base, trees, .. }: &Output| {
         trees.iter().map(|tree| largest_leaf(tree, map)).sum::<f64>() + map(*base).abs()
     };
     model.outputs.iter().map(bound).fold(0.0, f64::max)

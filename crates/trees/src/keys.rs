@@ -1,9 +1,9 @@
 //! What a server needs of one client, once.
 
 use std::fmt;
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 
-use cyclotome_core::wire::Limits;
+use cyclotome_core::wire::{FormatError, Limits};
 use cyclotome_core::{Bfv, Context, EvaluationKeys, Evaluator, KeyHolder, PublicKey};
 
 use crate::envelope::{Envelope, OVERHEAD, receive};
@@ -28,11 +28,16 @@ impl Keys {
         mut writer: impl Write,
     ) -> Result<()> {
         let keys = owner.evaluation_keys().relinearization().galois_elements(elements(schema)?);
-        let objects = [owner.public_key()?.to_bytes()?, keys.generate()?.to_bytes()?];
         let key = *owner.key_fingerprint().as_bytes();
-        Envelope { message: Message::Keys, rows: 0, key }.write(schema, &mut writer)?;
-        let sent = objects.iter().try_for_each(|bytes| writer.write_all(bytes));
-        sent.and_then(|()| writer.flush()).map_err(Error::Io)
+        Envelope { message: Message::Keys, rows: 0, key, query: None }
+            .write(schema, &mut writer)?;
+        writer.write_all(&owner.public_key()?.to_bytes()?).map_err(Error::Io)?;
+        keys.write_to(writer).map_err(|error| match error {
+            cyclotome_core::Error::Format(FormatError::Io { kind, reason }) => {
+                Error::Io(io::Error::new(kind, reason))
+            }
+            error => error.into(),
+        })
     }
 
     pub(crate) fn read(

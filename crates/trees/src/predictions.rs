@@ -4,7 +4,7 @@ use std::io::Read;
 use std::{fmt, vec};
 
 use crate::client::Client;
-use crate::envelope::{Envelope, receive_ciphertext};
+use crate::envelope::{Envelope, QueryId, receive_ciphertext};
 use crate::error::{Result, malformed};
 use crate::layout::Layout;
 
@@ -16,6 +16,9 @@ pub struct Prediction {
     pub class: Option<usize>,
     /// As from XGBoost's `predict` with `output_margin`.
     pub margins: Vec<f64>,
+    /// The probabilities or predictions that [`Schema::link`](crate::Schema::link) makes of them.
+    /// Empty under a schema of version 1.
+    pub linked: Vec<f64>,
 }
 
 /// The iterator of [`Client::decrypt`]. It ends after an error.
@@ -38,14 +41,25 @@ impl<'a, R: Read> Predictions<'a, R> {
         self.envelope.rows
     }
 
+    /// The query that it answers. `None` in a reply of version 1.
+    pub fn query(&self) -> Option<QueryId> {
+        self.envelope.query
+    }
+
     /// The margins of each row.
     fn read(&mut self, block: Layout) -> Result<Vec<Vec<f64>>> {
-        let Client { schema, owner } = self.client;
+        let Client { schema, owner, .. } = self.client;
         let (unit, mut rows) = (2f64.powi(-schema.terms.scale_bits), vec![Vec::new(); block.rows]);
         for index in 0..block.reply_len() {
             let bytes = receive_ciphertext(schema, &mut self.reply)?;
             let x = self.envelope.load(owner.context(), &bytes)?;
             let mut slots = owner.decrypt(&x)?.decode_signed()?;
+            let period = block.margin_period() * block.stride;
+            let (slots, copies) = slots.split_at_mut(period);
+            let stray = copies
+                .iter()
+                .zip(slots.iter().cycle())
+                .fold(0, |any, (copy, slot)| any | (copy ^ slot));
             let shared = block.margins_per_ciphertext();
             for margin in 0..shared.min(block.frame.outputs - index * shared) {
                 for (row, slot) in rows.iter_mut().zip(&mut slots[block.start_of_margin(margin)..])
@@ -53,8 +67,8 @@ impl<'a, R: Read> Predictions<'a, R> {
                     row.push(std::mem::take(slot) as f64 * unit);
                 }
             }
-            if slots.iter().fold(0, |any, slot| any | slot) != 0 {
-                return Err(malformed("a slot without a margin does not decrypt to zero"));
+            if slots.iter().fold(stray, |any, slot| any | slot) != 0 {
+                return Err(malformed("a slot without a margin does not decrypt as it should"));
             }
         }
         Ok(rows)
@@ -75,7 +89,9 @@ impl<R: Read> Iterator for Predictions<'_, R> {
             }
         }
         let margins = self.ready.next()?;
-        Some(Ok(Prediction { class: self.client.schema.terms.task.class(&margins), margins }))
+        let terms = &self.client.schema.terms;
+        let linked = terms.link.map(|link| link.apply(&margins)).unwrap_or_default();
+        Some(Ok(Prediction { class: terms.task.class(&margins), margins, linked }))
     }
 }
 

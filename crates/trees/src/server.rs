@@ -11,10 +11,14 @@ use crate::block::Block;
 use crate::circuit::{self, Gates, Value};
 use crate::envelope::Envelope;
 use crate::error::{Error, Message, Result};
-use crate::forest::{Forest, Margin, Tree};
+use crate::forest::{Forest, Margin};
 use crate::keys::Keys;
 use crate::model::Model;
+use crate::paths::Paths;
 use crate::schema::{FLOOD_BITS, Schema, ciphertexts_in_block};
+
+/// The two terms of a ciphertext of a reply. A model without splits has only the second.
+type Parts = (Option<Ciphertext<Bfv>>, Plaintext<Bfv>);
 
 /// Evaluates one model on the queries of any number of clients, without any secret key.
 ///
@@ -24,6 +28,8 @@ pub struct Server {
     context: Context<Bfv>,
     forest: Forest,
     depth: u32,
+    /// If the schema packs small blocks.
+    paths: Option<Paths>,
     /// The most cuts whose bits a block keeps.
     pub(crate) kept_cuts: usize,
 }
@@ -33,7 +39,8 @@ impl Server {
     pub fn new(model: &Model, schema: &Schema, device: &Device) -> Result<Self> {
         let (forest, context) = (schema.fit(model)?, Context::new(schema.params(), device)?);
         let kept_cuts = ciphertexts_in_block(schema.params()).min(schema.frame().cuts);
-        Ok(Self { schema: schema.clone(), context, depth: forest.depth(), forest, kept_cuts })
+        let (depth, paths) = (forest.depth(), schema.frame().packing.map(|_| Paths::new(&forest)));
+        Ok(Self { schema: schema.clone(), context, depth, paths, forest, kept_cuts })
     }
 
     /// Validates what [`Client::write_keys`](crate::Client::write_keys) wrote, and puts it on the
@@ -67,59 +74,60 @@ impl Server {
         Envelope { message: Message::Reply, ..envelope }.write(schema, &mut reply)?;
 
         let blocks = envelope.rows.div_ceil(schema.block_rows() as u64) as f64;
-        let splits: usize = self.forest.trees().map(Tree::split_count).sum();
         for (layout, done) in schema.blocks(envelope.rows).zip(0u64..) {
-            let steps = (splits + self.kept_cuts.saturating_sub(layout.query_len())).max(1);
-            let meter = Mutex::new((&mut progress, 0));
-            let advance = |more: usize| {
-                let (progress, taken) = &mut *meter.lock().unwrap_or_else(PoisonError::into_inner);
-                *taken += more;
-                progress((done as f64 + *taken as f64 / steps as f64) / blocks);
+            let meter = Mutex::new((&mut progress, 0.0));
+            let advance = |more: f64| {
+                let (progress, share) = &mut *meter.lock().unwrap_or_else(PoisonError::into_inner);
+                *share = f64::min(*share + more, 1.0);
+                progress((done as f64 + *share) / blocks);
+            };
+            let mut send = |parts: Result<Parts>| {
+                let x =
+                    parts.and_then(|parts| flooded(keys, parts)).map_err(without_noise_figures)?;
+                reply.write_all(&keys.evaluator().compact(&x)?.to_bytes()?).map_err(Error::Io)
             };
             let mut block =
                 Block::read(layout, (schema, &self.context, keys), envelope, &mut query)?;
-            block.spread(self.kept_cuts, &advance)?;
-            let mask = (layout.rows < layout.frame.degree).then(|| vec![1u8; layout.rows]);
-            let mask = mask.map(|ones| self.context.encode(&ones)).transpose()?;
-            for margins in self.forest.margins.chunks(layout.margins_per_ciphertext()) {
-                let x = self.packed(keys, &block, margins, mask.as_ref(), &advance);
-                let x =
-                    x.and_then(|x| Ok(keys.public.rerandomize_with_flooding(&x, FLOOD_BITS)?));
-                let x = x.map_err(without_noise_figures)?;
-                reply.write_all(&keys.evaluator().compact(&x)?.to_bytes()?).map_err(Error::Io)?;
+            if let Some(paths) = self.paths.as_ref().filter(|_| layout.is_packed) {
+                send(paths.evaluate(&block, ciphertexts_in_block(schema.params()), &advance))?;
+            } else {
+                let steps =
+                    self.forest.split_count() + self.kept_cuts.saturating_sub(layout.query_len());
+                let advance = |more: usize| advance(more as f64 / steps.max(1) as f64);
+                block.spread(self.kept_cuts, &advance)?;
+                let mask = (layout.rows < layout.frame.degree).then(|| vec![1u8; layout.rows]);
+                let mask = mask.map(|ones| self.context.encode(&ones)).transpose()?;
+                for margins in self.forest.margins.chunks(layout.margins_per_ciphertext()) {
+                    send(self.tree_by_tree(&block, margins, mask.as_ref(), &advance))?;
+                }
             }
+            advance(1.0);
         }
         progress(1.0);
         reply.flush().map_err(Error::Io)
     }
 
-    /// One ciphertext with `margins` in their lanes, and zeros in every other slot.
-    fn packed(
+    /// `margins` in their lanes, and zeros in every other slot.
+    fn tree_by_tree(
         &self,
-        keys: &Keys,
         block: &Block<'_>,
         margins: &[Margin],
         mask: Option<&Plaintext<Bfv>>,
         advance: &(impl Fn(usize) + Sync),
-    ) -> Result<Ciphertext<Bfv>> {
-        let (evaluator, layout) = (keys.evaluator(), block.layout);
-        let (mut packed, mut constants) = (Value::constant(0), vec![0; layout.frame.degree]);
+    ) -> Result<Parts> {
+        let layout = block.layout;
+        let (mut all, mut constants) = (Value::constant(0), vec![0; layout.frame.degree]);
         for (index, margin) in margins.iter().enumerate().rev() {
             let Value { constant, part } = self.margin(block, margin, advance)?;
             constants[layout.start_of_margin(index)..][..layout.rows].fill(constant);
             let cleared = |x| -> Result<_> {
                 let x = block.relinearized(x)?;
-                Ok(mask.map(|mask| evaluator.multiply_plain(&x, mask)).transpose()?.unwrap_or(x))
+                Ok(mask.map(|mask| block.times_plain(&x, mask)).transpose()?.unwrap_or(x))
             };
-            packed.part = packed.part.map(|x| block.shifted(&x, layout.stride)).transpose()?;
-            packed =
-                packed.add(Value { constant: 0, part: part.map(cleared).transpose()? }, block)?;
+            all.part = all.part.map(|x| block.shifted(&x, layout.stride)).transpose()?;
+            all = all.add(Value { constant: 0, part: part.map(cleared).transpose()? }, block)?;
         }
-        let constants = self.context.encode(&constants)?;
-        Ok(match packed.part {
-            Some(x) => evaluator.add_plain(&x, &constants)?,
-            None => keys.public.encrypt(&constants)?,
-        })
+        Ok((all.part, block.encode(&constants)?))
     }
 
     fn margin(
@@ -137,6 +145,14 @@ impl Server {
         });
         add(on_live_pool(|| sums.try_reduce(zero, add))??, Value::constant(margin.base))
     }
+}
+
+fn flooded(keys: &Keys, (part, constants): Parts) -> Result<Ciphertext<Bfv>> {
+    let x = match part {
+        Some(x) => keys.evaluator().add_plain(&x, &constants)?,
+        None => keys.public.encrypt(&constants)?,
+    };
+    Ok(keys.public.rerandomize_with_flooding(&x, FLOOD_BITS)?)
 }
 
 /// A service may pass an error on, and the budget that was left tells of the leaves.

@@ -1,6 +1,6 @@
 """Trains small XGBoost models and writes each with rows and XGBoost's answers for them.
 
-Each model gets a folder with model.json, samples.csv and expected.csv.
+Each model gets a folder with model.json, samples.csv, expected.csv and the options of `predict`.
 """
 
 import argparse
@@ -19,7 +19,6 @@ Table = NDArray[np.float32]
 Values = NDArray[Any]
 Tree = dict[str, Any]
 
-MAX_SPLITS = 150
 # Margins are promised to 0.001, so rows that come closer than this to a tie have no sure class.
 CLEAR_LEAD = 0.002
 # The features' units, from tiny to large.
@@ -40,6 +39,9 @@ class Case:
     # Of each row. XGBoost makes no split that gains less than 1e-6.
     weight: float = 1.0
     parameters: dict[str, Any] = field(default_factory=dict)
+    # What is written for a missing value, in training and in the samples.
+    sentinel: float = np.nan
+    most_splits: int = 150
 
 
 def sign(signal: Values) -> Values:
@@ -62,6 +64,8 @@ EXACT = {"tree_method": "exact", "gamma": 0.5}
 FOREST = {"num_parallel_tree": 3, "subsample": 0.7, "num_class": 3}
 VECTOR_LEAVES = {"multi_strategy": "multi_output_tree"}
 LEAF_WISE = {"grow_policy": "lossguide", "max_leaves": 30}
+UNBOUNDED = {"grow_policy": "lossguide", "max_leaves": 140}
+THREE = {"num_class": 3}
 
 CASES = [
     Case("stumps", "binary:logistic", 1, sign, rows=200, named=True),
@@ -78,6 +82,10 @@ CASES = [
     Case("tweedie", "reg:tweedie", 4, counts, named=True, missing=0.1),
     Case("quantiles", "reg:quantileerror", 2, counts, parameters={"quantile_alpha": [0.1, 0.9]}),
     Case("vector-leaves", "reg:squarederror", 3, two_targets, parameters=VECTOR_LEAVES),
+    Case("dart", "binary:logistic", 3, sign, parameters={"booster": "dart", "rate_drop": 0.3}),
+    Case("depth-16", "reg:squarederror", 16, lambda s: s, rows=30, parameters=UNBOUNDED),
+    Case("sentinel", "reg:squarederror", 3, lambda s: s, missing=0.2, sentinel=-999),
+    Case("packed", "multi:softprob", 5, classes(3), rows=9, parameters=THREE, most_splits=900),
 ]
 
 
@@ -94,7 +102,8 @@ def draw(rng: np.random.Generator, rows: int, missing: float) -> tuple[Table, Va
 
 def trees_of(booster: xgb.Booster) -> list[Tree]:
     learner = json.loads(booster.save_raw("json"))["learner"]
-    return list(learner["gradient_booster"]["model"]["trees"])
+    forest = learner["gradient_booster"]
+    return list(forest.get("gbtree", forest)["model"]["trees"])
 
 
 def splits(tree: Tree, node: int = 0, depth: int = 1) -> Iterator[tuple[int, int]]:
@@ -106,20 +115,22 @@ def splits(tree: Tree, node: int = 0, depth: int = 1) -> Iterator[tuple[int, int
 
 
 def train(case: Case, rng: np.random.Generator) -> xgb.Booster:
-    """As many rounds as fit in MAX_SPLITS, on the first table that takes them to the full depth."""
+    """As many rounds as fit in its splits, on the first table that takes them to the full depth."""
     parameters = {"objective": case.objective, "max_depth": case.depth, "nthread": 1}
     for _ in range(100):
         table, signal = draw(rng, 300, case.missing)
         names = NAMES if case.named else None
-        data = xgb.DMatrix(table, case.labels(signal), feature_names=names, nthread=1)
+        table = np.nan_to_num(table, nan=case.sentinel)
+        labels = case.labels(signal)
+        data = xgb.DMatrix(table, labels, missing=case.sentinel, feature_names=names, nthread=1)
         data.set_weight(np.full(len(table), case.weight))
         seed = {"seed": int(rng.integers(1 << 31))}
         booster = xgb.train(parameters | seed | case.parameters, data, 30)
         for rounds in range(30, 0, -1):
             depths = [depth for tree in trees_of(booster[:rounds]) for _, depth in splits(tree)]
-            if len(depths) <= MAX_SPLITS and case.depth in depths:
+            if len(depths) <= case.most_splits and case.depth in depths:
                 return booster[:rounds]
-    raise RuntimeError(f"{case.name} does not reach depth {case.depth} in {MAX_SPLITS} splits")
+    raise RuntimeError(f"{case.name} does not reach depth {case.depth} in its splits")
 
 
 def path(tree: Tree, row: Table) -> Iterator[tuple[int, np.float32]]:
@@ -155,6 +166,15 @@ def margins_of(booster: xgb.Booster, rows: Table) -> Table:
     return booster.predict(data, output_margin=True).reshape(len(rows), -1)
 
 
+def predictions_of(booster: xgb.Booster, rows: Table) -> Table:
+    """With `multi:softmax`, XGBoost gives the probabilities only under the other objective."""
+    if "multi:softmax" in booster.save_config():
+        booster = booster.copy()
+        booster.set_param({"objective": "multi:softprob"})
+    data = xgb.DMatrix(rows, feature_names=booster.feature_names, nthread=1)
+    return booster.predict(data).reshape(len(rows), -1)
+
+
 def contenders(objective: str, margins: Table) -> Table | None:
     """A column for each class, of which the largest wins; None if rows have no class."""
     if objective.startswith("multi:"):
@@ -186,15 +206,24 @@ def write_case(case: Case, rng: np.random.Generator, folder: Path) -> None:
     scores = contenders(case.objective, margins)
     labels = [""] * len(rows) if scores is None else [str(best) for best in scores.argmax(axis=1)]
 
+    written = np.nan_to_num(rows, nan=case.sentinel)
+    linked = predictions_of(booster, rows)
+    if case.objective == "binary:logistic":
+        linked = np.hstack([1 - linked, linked])
+    kind = "probability" if "logistic" in case.objective or "soft" in case.objective else "prediction"
+
     folder.mkdir(parents=True, exist_ok=True)
     booster.save_model(folder / "model.json")
     header = NAMES if case.named else [f"f{index}" for index in range(len(NAMES))]
-    write_table(folder / "samples.csv", header, [cells(row) for row in rows])
+    write_table(folder / "samples.csv", header, [cells(row) for row in written])
     write_table(
         folder / "expected.csv",
-        ["class", *(f"margin_{index}" for index in range(margins.shape[1]))],
-        [[label, *cells(row)] for label, row in zip(labels, margins, strict=True)],
+        ["class"]
+        + [f"margin_{index}" for index in range(margins.shape[1])]
+        + [f"{kind}_{index}" for index in range(linked.shape[1])],
+        [[it, *cells(row)] for it, row in zip(labels, np.hstack([margins, linked]), strict=True)],
     )
+    (folder / "options").write_text(f"--missing={case.sentinel}" if case.missing else "")
 
 
 def main() -> None:

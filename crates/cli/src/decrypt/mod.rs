@@ -35,7 +35,7 @@ pub struct Arguments {
     ignore_noise: bool,
     #[command(flatten)]
     device: DeviceOption,
-    /// The numbers [default: standard output]
+    /// The numbers, with mode 0600 [default: standard output]
     #[arg(long, value_name = "F")]
     output: Option<PathBuf>,
 }
@@ -49,9 +49,9 @@ fn decrypt<S: Decrypt>(arguments: &Arguments, params: &Stored<'_>) -> Result<()>
     let &Arguments { ref input, ref secret_key, unsigned, ignore_noise, .. } = arguments;
     let inputs = [input, secret_key, params.path];
     let output =
-        arguments.output.as_deref().map(|path| Output::new(path, Content::Public, &inputs));
+        arguments.output.as_deref().map(|path| Output::new(path, Content::Private, &inputs));
     let output = output.transpose()?;
-    let context = arguments.params.context::<S>(params, &arguments.device)?;
+    let context = arguments.params.context::<S>(params, &arguments.device.open_for_secrets()?)?;
     let owner = context.key_holder(&Stored::read(secret_key)?.secret_key(context.params())?)?;
     let x = Stored::read(input)?.ciphertext(&context)?;
     let (input, own) = (input.display(), owner.key_fingerprint());

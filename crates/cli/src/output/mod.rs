@@ -1,12 +1,14 @@
 //! Writing without a panic, without half-written files, and without losing a secret key.
 
 mod draft;
+pub mod interruption;
 mod named;
 
 use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Read, Seek, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use cyclotome_cli::failure::{About, Result};
 
@@ -14,8 +16,16 @@ use self::draft::{Draft, Existing};
 pub use self::named::Named;
 use crate::stored::holds_secret_key;
 
-/// `println!`, except that a closed pipe is an error.
+/// The name of standard output.
+const DASH: &str = "-";
+
+static IS_STDOUT_TAKEN: AtomicBool = AtomicBool::new(false);
+
+/// `println!`, except that a closed pipe is an error. It gives way to an output that goes there.
 pub fn say(line: impl Display) -> Result<()> {
+    if IS_STDOUT_TAKEN.load(Ordering::Relaxed) {
+        return writeln!(io::stderr(), "{line}").about("cannot write to standard error");
+    }
     writeln!(io::stdout(), "{line}").about("cannot write to standard output")
 }
 
@@ -42,6 +52,8 @@ pub struct Output<'a> {
 pub enum Content {
     /// It replaces any file but a secret key.
     Public,
+    /// The same, but it holds values in the clear, so only its owner can read it.
+    Private,
     /// Only its owner can read it. It replaces a file only by `force`.
     SecretKey { force: bool },
 }
@@ -50,15 +62,18 @@ impl<'a> Output<'a> {
     /// `others` are the command's other files, which this one must not replace.
     pub fn new(path: &'a Path, content: Content, others: &[&Path]) -> Result<Self> {
         let check = || -> Result<Self> {
-            let is_stream = content == Content::Public && standard_stream(path).is_some();
-            let output = Self { path, target: resolve(path)?.filter(|_| !is_stream), content };
+            let is_key = matches!(content, Content::SecretKey { .. });
+            let is_stream = path == DASH || !is_key && standard_stream(path).is_some();
+            let output =
+                Self { path, target: if is_stream { None } else { resolve(path)? }, content };
             if let Some(other) = others.iter().find(|other| output.is_at(other)) {
                 return Err(
                     format!("the command also uses that file, as {}", other.display()).into()
                 );
             }
             output.existing()?;
-            output.draft(io::empty())?;
+            output.draft()?;
+            IS_STDOUT_TAKEN.fetch_or(path == DASH || path == "/dev/stdout", Ordering::Relaxed);
             Ok(output)
         };
         check().about(cannot_write(path))
@@ -69,50 +84,57 @@ impl<'a> Output<'a> {
     }
 
     pub fn is_at(&self, path: &Path) -> bool {
-        self.target.is_some() && resolve(path).is_ok_and(|other| other == self.target)
+        let is_same_file =
+            self.target.is_some() && resolve(path).is_ok_and(|other| other == self.target);
+        if path == DASH { self.path == DASH } else { is_same_file }
     }
 
     /// Replaces the file in one step, or leaves it as it was.
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
-        write_all(&[(self, bytes)])
+        write_all(vec![self.holding(bytes)])
     }
 
     /// [`write`](Self::write), for more than the memory holds.
     pub fn stream(&self, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        let subject = cannot_write(self.path);
-        // Until it is complete the file has no name, so that a killed run leaves nothing behind.
-        let file = match &self.target {
-            Some(target) => tempfile::tempfile_in(target.with_file_name(".")),
-            None => open_stream(self.path),
-        };
-        let mut file = &file.about(&subject)?;
-        let mut writer = BufWriter::new(Named::new(file, subject.clone()));
-        fill(&mut writer)?;
-        writer.flush()?;
-        if self.target.is_none() {
-            return Ok(());
-        }
-        let draft = file.rewind().and_then(|()| self.draft(file)).about(&subject)?;
-        commit_all(draft.map(|draft| (self, draft)).into_iter().collect())
+        write_all(vec![self.filled_by(fill)])
     }
 
-    fn draft(&self, content: impl Read) -> io::Result<Option<Draft>> {
+    /// No buffer keeps a copy of `bytes`, which may be secret.
+    pub fn holding<'b>(&'b self, bytes: &'b [u8]) -> Job<'b> {
+        (self, Box::new(|writer| Ok(writer.write_all(bytes)?)))
+    }
+
+    pub fn filled_by<'b>(
+        &'b self,
+        fill: impl FnOnce(&mut dyn Write) -> Result<()> + 'b,
+    ) -> Job<'b> {
+        let buffered = |writer: &mut dyn Write| {
+            let mut writer = BufWriter::new(writer);
+            fill(&mut writer).and_then(|()| Ok(writer.flush()?))
+        };
+        (self, Box::new(buffered))
+    }
+
+    fn draft(&self) -> io::Result<Option<Draft>> {
         let is_private = self.content != Content::Public;
-        self.target.as_deref().map(|target| Draft::new(target, is_private, content)).transpose()
+        self.target.as_deref().map(|target| Draft::new(target, is_private)).transpose()
     }
 
     /// Fails if what is there now must stay.
     fn existing(&self) -> Result<Existing> {
-        if !self.path.try_exists()? {
+        if self.path != DASH && !self.path.try_exists()? {
             return Ok(Existing::Nothing);
         }
         let is_key =
             |target| holds_secret_key(target).about("cannot tell whether it holds a secret key");
         match (self.content, self.target.as_deref()) {
+            (Content::SecretKey { force: false }, _) if self.path == DASH => {
+                Err("a secret key goes there only with --force".into())
+            }
             (Content::SecretKey { force: false }, _) => {
                 Err("it exists, and a secret key replaces a file only with --force".into())
             }
-            (Content::Public, Some(target)) if is_key(target)? => {
+            (Content::Public | Content::Private, Some(target)) if is_key(target)? => {
                 Err("it holds a secret key; choose another name, or remove it first".into())
             }
             _ => Ok(Existing::File),
@@ -120,24 +142,26 @@ impl<'a> Output<'a> {
     }
 }
 
+/// An output, and what writes its content.
+pub type Job<'a> = (&'a Output<'a>, Box<dyn FnOnce(&mut dyn Write) -> Result<()> + 'a>);
+
 /// Replaces all of the files, in this order, or none.
-pub fn write_all(files: &[(&Output<'_>, &[u8])]) -> Result<()> {
-    let (mut drafts, mut streams) = (Vec::new(), Vec::new());
-    for &(output, bytes) in files {
-        match output.draft(bytes).about(cannot_write(output.path))? {
-            Some(draft) => drafts.push((output, draft)),
-            None => streams.push((output.path, bytes)),
+pub fn write_all(mut jobs: Vec<Job<'_>>) -> Result<()> {
+    // A stream cannot be taken back, so it comes after every file.
+    jobs.sort_by_key(|(output, _)| output.target.is_none());
+    let mut drafts = Vec::new();
+    for (output, fill) in jobs {
+        let subject = cannot_write(output.path);
+        if let Some(draft) = output.draft().about(&subject)? {
+            fill(&mut Named::new(&draft.file, subject.clone()))?;
+            draft.file.sync_all().about(subject)?;
+            drafts.push((output, draft));
+        } else {
+            let mut stream = Named::new(open_stream(output.path).about(&subject)?, subject);
+            fill(&mut stream).and_then(|()| Ok(stream.flush()?))?;
         }
     }
-    for (path, bytes) in streams {
-        open_stream(path)
-            .and_then(|mut stream| stream.write_all(bytes))
-            .about(cannot_write(path))?;
-    }
-    commit_all(drafts)
-}
-
-fn commit_all(drafts: Vec<(&Output<'_>, Draft)>) -> Result<()> {
+    let _uninterrupted = interruption::hold();
     let (count, mut changes) = (drafts.len(), Vec::new());
     for (output, draft) in drafts {
         // Time has passed since the first look.
@@ -168,8 +192,11 @@ fn resolve(path: &Path) -> io::Result<Option<PathBuf>> {
     }
 }
 
-fn open_stream(path: &Path) -> io::Result<File> {
-    standard_stream(path).map_or_else(|| File::create(path), Ok)
+fn open_stream(path: &Path) -> io::Result<Box<dyn Write>> {
+    if path == DASH {
+        return Ok(Box::new(io::stdout()));
+    }
+    Ok(Box::new(standard_stream(path).map_or_else(|| File::create(path), Ok)?))
 }
 
 /// `/dev/stdout` may lead to a log that the shell appends to.
@@ -195,5 +222,9 @@ fn standard_stream(_: &Path) -> Option<File> {
 }
 
 fn cannot_write(path: &Path) -> String {
-    format!("cannot write {}", path.display())
+    if path == DASH {
+        "cannot write to standard output".into()
+    } else {
+        format!("cannot write {}", path.display())
+    }
 }

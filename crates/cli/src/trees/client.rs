@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 
 use cyclotome::SecretKey;
-use cyclotome_cli::failure::Result;
-use cyclotome_trees::{Client, Error, Schema};
+use cyclotome_cli::failure::{About, Result};
+use cyclotome_trees::{Client, Error, QueryId, Schema};
 
+use super::answers::RowAnswers;
 use super::data::DataOptions;
-use super::files::{read_message, read_schema};
+use super::files::{open, read_message, read_schema};
 use super::progress::Progress;
-use super::results;
+use super::{latest_query, results};
 use crate::devices::DeviceOption;
-use crate::output::{Content, Output, write_all};
+use crate::output::{Content, Output, note, write_all};
 use crate::stored::Stored;
 
 #[derive(clap::Args)]
@@ -47,6 +48,8 @@ pub struct EncryptArguments {
     client: ClientOptions,
     #[command(flatten)]
     data: DataOptions,
+    #[command(flatten)]
+    answers: RowAnswers,
     /// The query
     #[arg(long, value_name = "F")]
     output: PathBuf,
@@ -59,7 +62,10 @@ pub struct DecryptArguments {
     /// The server's reply
     #[arg(long, value_name = "F")]
     reply: PathBuf,
-    /// Each row's class and margins, as CSV
+    /// The query that it must answer [default: the latest under this secret key]
+    #[arg(long, value_name = "F")]
+    query: Option<PathBuf>,
+    /// Each row's class, margins and predictions, as CSV with mode 0600
     #[arg(long, value_name = "F")]
     output: PathBuf,
 }
@@ -68,7 +74,7 @@ impl ClientOptions {
     fn open(&self) -> Result<(Schema, Client)> {
         let schema = read_schema(&self.schema)?;
         let secret = Stored::read(&self.secret_key)?.secret_key(schema.params())?;
-        let client = Client::new(&schema, &secret, &self.device.open()?)?;
+        let client = Client::new(&schema, &secret, &self.device.open_for_secrets()?)?;
         Ok((schema, client))
     }
 }
@@ -81,32 +87,73 @@ pub fn keygen(KeygenArguments { client, reuse, force, keys }: &KeygenArguments) 
         return keys_output.stream(|keys| Ok(client.write_keys(keys)?));
     }
     let secret_output = Output::new(secret_key, Content::SecretKey { force: *force }, &[schema])?;
-    let (schema, mut keys) = (read_schema(schema)?, Vec::new());
+    let schema = read_schema(schema)?;
     let secret = SecretKey::generate(schema.params())?;
-    Client::new(&schema, &secret, &device.open()?)?.write_keys(&mut keys)?;
-    write_all(&[(&secret_output, &secret.to_bytes()?), (&keys_output, &keys)])
+    let (client, bytes) =
+        (Client::new(&schema, &secret, &device.open_for_secrets()?)?, secret.to_bytes()?);
+    write_all(vec![
+        secret_output.holding(&bytes),
+        keys_output.filled_by(|keys| Ok(client.write_keys(keys)?)),
+    ])
 }
 
-pub fn encrypt(EncryptArguments { client, data, output }: &EncryptArguments) -> Result<()> {
-    let inputs = [&client.schema, &client.secret_key, data.path()];
+pub fn encrypt(
+    EncryptArguments { client: options, data, answers, output }: &EncryptArguments,
+) -> Result<()> {
+    let record = latest_query::path(&options.secret_key);
+    let inputs = [&options.schema, &options.secret_key, data.path(), &record];
     let output = Output::new(output, Content::Public, &inputs)?;
-    let (schema, client) = client.open()?;
-    let (mut data, progress) = (data.open(&schema)?, Progress::new("encrypting"));
-    output.stream(|query| data.encrypt(&client, data.rows(), query, |share| progress.show(share)))
+    let (schema, mut client) = options.open()?;
+    if let Some(missing) = answers.missing {
+        client = client.with_missing(missing).about(options.schema.display())?;
+    }
+    let mut data = data.open(&schema, answers.by_position)?;
+    let record = latest_query::output(&record, &options.secret_key, &inputs[..3])?;
+    let progress = Progress::new("encrypting");
+    let mut id = None;
+    output.stream(|query| {
+        data.encrypt(&client, data.rows(), query, |share| progress.show(share))
+            .map(|it| id = Some(it))
+    })?;
+    record.zip(id).map_or(Ok(()), |(record, id)| record.write(&id.to_bytes()))
 }
 
-pub fn decrypt(DecryptArguments { client, reply, output }: &DecryptArguments) -> Result<()> {
-    let output =
-        Output::new(output, Content::Public, &[&client.schema, &client.secret_key, reply])?;
-    let ((schema, client), progress) = (client.open()?, Progress::new("decrypting"));
+pub fn decrypt(
+    DecryptArguments { client: options, reply, query, output }: &DecryptArguments,
+) -> Result<()> {
+    let record = latest_query::path(&options.secret_key);
+    let inputs: Vec<_> = [&options.schema, &options.secret_key, reply, &record]
+        .into_iter()
+        .chain(query)
+        .map(PathBuf::as_path)
+        .collect();
+    let output = Output::new(output, Content::Private, &inputs)?;
+    let (schema, mut client) = options.open()?;
+    let given = query
+        .as_deref()
+        .map(|path| QueryId::of_query(&schema, open(path)?).about(path.display()))
+        .transpose()?;
+    if let (None, Some(latest)) = (given, latest_query::read(&record)?) {
+        client = client.with_latest_query(latest);
+    }
+    let progress = Progress::new("decrypting");
     output.stream(|csv| {
-        read_message(reply, |reply| {
-            let predictions = client.decrypt(reply)?;
+        read_message(reply, |input| {
+            let predictions = match given.flatten() {
+                Some(id) => client.decrypt_reply_to(id, input)?,
+                None => client.decrypt(input)?,
+            };
+            if predictions.query().is_none() {
+                note(format_args!(
+                    "{}: it is of version 1, and does not say which query it answers",
+                    reply.display()
+                ));
+            }
             let rows = predictions.row_count() as f64;
             results::write_header(&schema, csv).map_err(Error::Io)?;
             predictions.enumerate().try_for_each(|(row, prediction)| {
                 progress.show(row as f64 / rows);
-                results::write_row(&prediction?, csv).map_err(Error::Io)
+                results::write_row(&schema, &prediction?, csv).map_err(Error::Io)
             })
         })
     })

@@ -4,40 +4,30 @@ use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
 use cyclotome_cli::failure::{About, Result};
-use cyclotome_numbers::{EmptyRows, Error, Features, Table};
-use cyclotome_trees::{Client, Schema};
+use cyclotome_numbers::{Cause, Error, Features, Table};
+use cyclotome_trees::{Client, QueryId, Schema};
 
+use super::answers::MISSING_FIX;
 use crate::describe::count;
-use crate::mark::Mark;
 use crate::output::note;
+use crate::reading::{ReadingOptions, with_fix};
 
 #[derive(clap::Args)]
 pub struct DataOptions {
     /// The table, with a row for each sample; - for standard input
     #[arg(long, value_name = "CSV")]
     data: PathBuf,
-    /// The table's decimal mark [default: detected]
-    #[arg(long, value_name = "MARK")]
-    decimal_mark: Option<Mark>,
-    /// What a row without any value is [default: detected]
-    #[arg(long, value_name = "KIND")]
-    empty_rows: Option<Empty>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Empty {
-    /// It is skipped
-    Blank,
-    /// It is a sample whose values are all missing
-    Missing,
+    #[command(flatten)]
+    reading: ReadingOptions,
 }
 
 /// A table whose every cell has been checked.
 pub struct Data {
     name: String,
     table: Table<File>,
+    /// The rows of earlier queries.
+    done: usize,
 }
 
 impl DataOptions {
@@ -50,26 +40,28 @@ impl DataOptions {
     }
 
     /// Reports what the reader skipped or assumed.
-    pub fn open(&self, schema: &Schema) -> Result<Data> {
+    pub fn open(&self, schema: &Schema, by_position: bool) -> Result<Data> {
         let (name, file) = match self.is_piped() {
             true => ("standard input".into(), spooled(io::stdin())),
             false => (self.data.display().to_string(), seekable(&self.data)),
         };
         let file = file.about(format_args!("cannot read {name}"))?;
         let features = match schema.feature_names() {
+            [] if by_position || schema.is_by_position() => {
+                Features::unnamed(schema.feature_count()).by_position()
+            }
             [] => Features::unnamed(schema.feature_count()),
             names => Features::named(names),
         };
-        let empty_rows = self.empty_rows.map(|empty| match empty {
-            Empty::Blank => EmptyRows::Blank,
-            Empty::Missing => EmptyRows::Missing,
-        });
-        let (features, mark) = (features.needing(schema.used_features()), self.decimal_mark);
-        let table = Table::open(file, &features, mark.map(Into::into), empty_rows);
-        let table = table.map_err(with_option).about(&name)?;
+        let features = features.needing(schema.used_features());
+        let features = schema
+            .categories()
+            .fold(features, |all, (place, names)| all.with_categories(place, names));
+        let table = Table::open(file, &features, self.reading.mark(), self.reading.empty_rows());
+        let table = table.map_err(|error| with_fix(error, fix)).about(&name)?;
         table.notes().iter().for_each(|remark| note(format_args!("{name}: {remark}")));
         note(format_args!("{name}: {}", count(table.rows(), "row")));
-        Ok(Data { name, table })
+        Ok(Data { name, table, done: 0 })
     }
 }
 
@@ -85,7 +77,7 @@ impl Data {
         rows: usize,
         query: impl Write,
         progress: impl Fn(f64),
-    ) -> Result<()> {
+    ) -> Result<QueryId> {
         let mut failure = None;
         // An empty row stops the client.
         let values = (0..rows).map(|row| {
@@ -95,17 +87,27 @@ impl Data {
         });
         let outcome = client.encrypt(values, query);
         failure.map_or(Ok(()), Err).about(&self.name)?;
+        if let Err(cyclotome_trees::Error::MaybeMissing { row, feature, value, .. }) = outcome {
+            let (name, row) = (&self.name, self.done + row as usize + 1);
+            let doubt = format!(
+                "has {value} for {feature:?}, which training may have taken for a missing value"
+            );
+            return Err(format!("{name}: row {row} of the data {doubt} ({MISSING_FIX})").into());
+        }
+        self.done += rows;
         Ok(outcome?)
     }
 }
 
-fn with_option(error: Error) -> String {
-    if error.needs_decimal_mark() {
-        format!("{error} (--decimal-mark point or comma)")
-    } else if error.needs_empty_rows() {
-        format!("{error} (--empty-rows blank or missing)")
-    } else {
-        error.to_string()
+fn fix(error: &Error) -> Option<&'static str> {
+    match error.cell_cause() {
+        _ if error.needs_decimal_mark() => Some("--decimal-mark point or comma"),
+        _ if error.needs_empty_rows() => Some("--empty-rows blank or missing"),
+        Some(Cause::MaybeHeader) => Some("give the table the header f0,f1,..."),
+        Some(Cause::MaybeReordered) => {
+            Some("--feature-names for the schema, or --by-position if they are")
+        }
+        _ => None,
     }
 }
 

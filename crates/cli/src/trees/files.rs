@@ -42,6 +42,11 @@ pub fn read_message<T>(
     let mut input = open(path)?;
     let value = match read(&mut input) {
         Err(Error::Io(named)) => return Err(named.into()),
+        Err(error @ (Error::QueryMismatch | Error::UnknownQuery)) => {
+            let expected =
+                "the reply to --query F, or else to the latest query under this secret key";
+            return Err(format!("{}: {error}; decrypt takes {expected}", path.display()).into());
+        }
         outcome => outcome.about(path.display())?,
     };
     if !input.fill_buf()?.is_empty() {

@@ -1,8 +1,10 @@
 //! `cyclotome trees`.
 
+mod answers;
 mod client;
 mod data;
 mod files;
+mod latest_query;
 mod predict;
 mod progress;
 mod results;
@@ -20,7 +22,7 @@ pub enum Command {
     Encrypt(client::EncryptArguments),
     /// Server: answer a query, without any secret key
     Evaluate(server::EvaluateArguments),
-    /// Client: decrypt a reply to classes and margins
+    /// Client: decrypt a reply to classes, margins and predictions
     Decrypt(client::DecryptArguments),
     /// Do all of it in one process, under a key that is then forgotten
     Predict(predict::Arguments),

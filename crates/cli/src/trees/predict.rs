@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use cyclotome::SecretKey;
-use cyclotome_cli::failure::{About, Result};
-use cyclotome_trees::{Client, Schema, Server};
+use cyclotome_cli::failure::Result;
+use cyclotome_trees::{Client, Server};
 
+use super::answers::AnswerOptions;
 use super::data::DataOptions;
 use super::files::read_model;
 use super::progress::Progress;
@@ -15,24 +16,27 @@ use crate::output::{Content, Output};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The model, as XGBoost saves it in JSON
+    /// The model, as XGBoost saves it in JSON or UBJSON
     #[arg(long, value_name = "M")]
     model: PathBuf,
     #[command(flatten)]
     data: DataOptions,
     #[command(flatten)]
+    answers: AnswerOptions,
+    #[command(flatten)]
     device: DeviceOption,
-    /// Each row's class and margins, as CSV
+    /// Each row's class, margins and predictions, as CSV with mode 0600
     #[arg(long, value_name = "F")]
     output: PathBuf,
 }
 
-pub fn run(Arguments { model: path, data, device, output }: &Arguments) -> Result<()> {
-    let output = Output::new(output, Content::Public, &[path, data.path()])?;
-    let (device, model) = (device.open()?, read_model(path)?);
-    let schema = Schema::new(&model).about(path.display())?;
-    let (mut data, progress) = (data.open(&schema)?, Progress::new("predicting"));
-    let client = Client::new(&schema, &SecretKey::generate(schema.params())?, &device)?;
+pub fn run(Arguments { model: path, data, answers, device, output }: &Arguments) -> Result<()> {
+    let output = Output::new(output, Content::Private, &[path, data.path()])?;
+    let (own_device, device, model) =
+        (device.open_for_secrets()?, device.open()?, read_model(path)?);
+    let schema = answers.schema(&model, path)?;
+    let (mut data, progress) = (data.open(&schema, false)?, Progress::new("predicting"));
+    let client = Client::new(&schema, &SecretKey::generate(schema.params())?, &own_device)?;
     let server = Server::new(&model, &schema, &device)?;
     let keys = {
         let mut bytes = Vec::new();
@@ -50,7 +54,7 @@ pub fn run(Arguments { model: path, data, device, output }: &Arguments) -> Resul
             let show = |share| progress.show((block as f64 + share) / blocks as f64);
             server.evaluate_with_progress(&keys, &query[..], &mut reply, show)?;
             for prediction in client.decrypt(&reply[..])? {
-                results::write_row(&prediction?, csv)?;
+                results::write_row(&schema, &prediction?, csv)?;
             }
         }
         Ok(())

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use cyclotome_cli::failure::{About, Result};
-use cyclotome_trees::{Schema, Server};
+use cyclotome_trees::Server;
 
+use super::answers::AnswerOptions;
 use super::files::{read_message, read_model, read_schema};
 use super::progress::Progress;
 use crate::describe::count;
@@ -13,9 +14,11 @@ use crate::output::{Content, Output, note};
 
 #[derive(clap::Args)]
 pub struct SchemaArguments {
-    /// The model, as XGBoost saves it in JSON
+    /// The model, as XGBoost saves it in JSON or UBJSON
     #[arg(long, value_name = "M")]
     model: PathBuf,
+    #[command(flatten)]
+    answers: AnswerOptions,
     /// The schema: features, cut points and parameters, but no tree and no leaf
     #[arg(long, value_name = "F")]
     output: PathBuf,
@@ -23,7 +26,7 @@ pub struct SchemaArguments {
 
 #[derive(clap::Args)]
 pub struct EvaluateArguments {
-    /// The model, as XGBoost saves it in JSON
+    /// The model, as XGBoost saves it in JSON or UBJSON
     #[arg(long, value_name = "M")]
     model: PathBuf,
     /// The schema that was published for it
@@ -42,9 +45,9 @@ pub struct EvaluateArguments {
     output: PathBuf,
 }
 
-pub fn schema(SchemaArguments { model, output }: &SchemaArguments) -> Result<()> {
+pub fn schema(SchemaArguments { model, answers, output }: &SchemaArguments) -> Result<()> {
     let output = Output::new(output, Content::Public, &[model])?;
-    let schema = Schema::new(&read_model(model)?).about(model.display())?;
+    let schema = answers.schema(&read_model(model)?, model)?;
     output.write(schema.to_json().as_bytes())?;
     note(format_args!(
         "{} from {} of {}, under BFV at n = {}",

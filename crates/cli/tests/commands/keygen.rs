@@ -63,3 +63,26 @@ fn one_of_several_racing_runs_wins_every_file() {
     let keys = ["new", "public", "keys"].map(|name| row(&report(&folder, name), "key").to_owned());
     assert!(keys[0] == keys[1] && keys[0] == keys[2], "{keys:?}");
 }
+
+/// The limit on its data is below the size of the file.
+#[cfg(target_os = "linux")]
+#[test]
+fn keys_larger_than_the_memory_are_made() {
+    let folder = Folder::empty();
+    folder.succeeds("params --scheme ckks --degree 16384 --output params");
+    let steps = Vec::from_iter((1..=24).map(|step| step.to_string())).join(",");
+    let keygen = format!(
+        "keygen --params params --secret-key secret --galois-keys keys --rotations {steps}"
+    );
+    let mut limited = std::process::Command::new("sh");
+    limited.args([
+        "-c",
+        &format!("ulimit -d 120000 && exec \"$0\" {keygen}"),
+        env!("CARGO_BIN_EXE_cyclotome"),
+    ]);
+    let output =
+        limited.env("RAYON_NUM_THREADS", "2").current_dir(folder.0.path()).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    assert!(folder.0.path().join("keys").metadata().unwrap().len() > 120_000 << 10);
+    assert_eq!(row(&report(&folder, "keys"), "rotations"), steps);
+}

@@ -7,11 +7,13 @@ mod eval;
 mod inputs;
 mod inspect;
 mod keygen;
+mod models;
 mod outputs;
 mod params;
 mod range;
 mod replies;
 mod round_trip;
+mod tables;
 mod trees;
 
 use std::fs;

@@ -74,3 +74,82 @@ fn a_log_behind_standard_output_keeps_its_lines() {
     assert!(decrypt.stdout(log).status().unwrap().success());
     assert_eq!(folder.read("log"), b"earlier\n1\n-2\n");
 }
+
+#[cfg(unix)]
+#[test]
+fn values_in_the_clear_are_private() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = Folder::with_keys("bfv");
+    folder.write("model", include_bytes!("../data/trees/dart.json"));
+    folder.write("rows", include_bytes!("../data/trees/dart.csv"));
+    folder.write("found", b"earlier, and readable");
+    for (call, name) in [
+        (format!("decrypt {SECRET} x"), "found"),
+        (format!("encrypt {OWN} --plaintext x.txt"), "plain"),
+        (format!("convert {OWN} plain"), "plain.seal"),
+        ("trees predict --model model --data rows".into(), "margins"),
+    ] {
+        folder.succeeds(&format!("{call} --output {name}"));
+        let mode = folder.0.path().join(name).metadata().unwrap().permissions().mode();
+        assert_eq!(mode & 0o777, 0o600, "{call}");
+    }
+}
+
+#[test]
+fn a_dash_is_standard_output_and_nothing_else_goes_there() {
+    let folder = Folder::with_keys("bfv");
+    let files = folder.contents().len();
+    let piped = |line: &str| {
+        let output = folder.command(line).output().unwrap();
+        assert!(output.status.success(), "{line}: {output:?}");
+        output.stdout
+    };
+    let params = "params --scheme bfv --degree 64 --primes 40,40,40 --plain-modulus 65537";
+    assert!(piped(&format!("{params} --allow-insecure --output -")) == folder.read("params"));
+    folder.write(
+        "keys",
+        &piped(&format!("keygen {SECRET} --reuse --relin-keys - --galois-keys - --rotations 1")),
+    );
+    folder.write(
+        "x",
+        &piped(&format!("eval rotate_rows {OWN} --galois-keys keys --arg=1 x --output -")),
+    );
+    assert_eq!(piped(&format!("decrypt {SECRET} x --count 2 --output -")), b"-2\n3\n");
+    assert_eq!(folder.contents().len(), files);
+    folder.fails(&format!("convert {OWN} secret --output -"), "only with --force");
+    folder.fails(
+        &format!("keygen {SECRET} --reuse --public-key - --relin-keys -"),
+        "also uses that file",
+    );
+}
+
+/// The run has written its secret key, and waits for the reader of its other keys.
+#[cfg(unix)]
+#[test]
+fn an_interrupted_keygen_leaves_nothing() {
+    use std::io::Read;
+    use std::os::unix::process::ExitStatusExt;
+
+    use rustix::process::{Pid, Signal, kill_process};
+
+    let folder = Folder::empty();
+    folder.succeeds("params --scheme bfv --degree 4096 --plain-bits 17 --output params");
+    for signal in [Signal::INT, Signal::TERM] {
+        let mut keygen = folder.command(
+            "keygen --params params --secret-key secret --galois-keys /dev/stdout --rotations all",
+        );
+        // SAFETY: `signal` may be called between fork and exec. A background job ignores SIGINT.
+        unsafe {
+            std::os::unix::process::CommandExt::pre_exec(&mut keygen, || {
+                libc::signal(libc::SIGINT, libc::SIG_DFL);
+                Ok(())
+            });
+        }
+        let mut child = keygen.stdout(std::process::Stdio::piped()).spawn().unwrap();
+        child.stdout.as_mut().unwrap().read_exact(&mut [0; 1]).unwrap();
+        kill_process(Pid::from_child(&child), signal).unwrap();
+        assert_eq!(child.wait().unwrap().signal(), Some(signal.as_raw()));
+        assert_eq!(Vec::from_iter(folder.contents().into_keys()), ["params"]);
+    }
+}

@@ -13,7 +13,7 @@ const PREDICT: &str = "trees predict --model model.json --output found.csv";
 const SMALL_MODEL: &[u8] = include_bytes!("../../../trees/tests/data/stored/model.json");
 const SMALL_TABLE: &[u8] = b"a,b,c\n0.5,1,0\n-1.5,,0\n2,-3.25,0\n";
 
-fn device() -> String {
+pub fn device() -> String {
     let names = std::env::var("CYCLOTOME_TEST_DEVICE").unwrap_or_default();
     format!("--device {}", names.split(',').find(|name| name.contains("cuda")).unwrap_or("cpu"))
 }
@@ -25,9 +25,12 @@ fn data(name: &str) -> PathBuf {
 impl Folder {
     fn with_model(source: &Path) -> Self {
         let folder = Self::empty();
-        for name in ["model.json", "samples.csv", "expected.csv"] {
+        for name in ["samples.csv", "expected.csv"] {
             folder.write(name, &fs::read(source.join(name)).unwrap());
         }
+        let model =
+            fs::read(source.join("model.json")).or_else(|_| fs::read(source.join("model.ubj")));
+        folder.write("model.json", &model.unwrap());
         folder
     }
 
@@ -61,7 +64,11 @@ impl Folder {
         let [found, expected] = [&found, &expected].map(|csv| str::from_utf8(csv).unwrap().lines());
         assert_eq!(found.clone().count(), expected.clone().count(), "{model:?}");
         let mut lines = found.zip(expected);
-        assert!(lines.next().is_some_and(|(found, expected)| found == expected), "{model:?}");
+        // Some files have no probabilities or predictions.
+        assert!(
+            lines.next().is_some_and(|(found, expected)| found.starts_with(expected)),
+            "{model:?}"
+        );
         // Where all margins are small, so is the tolerance.
         let margins = lines.clone().flat_map(|(_, expected)| expected.split(',').skip(1));
         let largest = margins.map(|cell| cell.parse::<f64>().unwrap().abs()).fold(0.0, f64::max);
@@ -72,7 +79,7 @@ impl Folder {
                 let [a, b] = [a[column], b[column]].map(|cell| cell.parse::<f64>().unwrap());
                 (a - b).abs() <= 0.001 * b.abs().max(unit)
             };
-            let agrees = a.len() == b.len() && a[0] == b[0] && (1..b.len()).all(is_close);
+            let agrees = a.len() >= b.len() && a[0] == b[0] && (1..b.len()).all(is_close);
             assert!(agrees, "{model:?}: {found} for {expected}");
         }
     }
@@ -94,6 +101,49 @@ fn predict_follows_missing_values_and_keeps_a_near_tie() {
 }
 
 #[test]
+fn the_default_regressor_answers_a_few_rows_whatever_its_file_is_called() {
+    let folder = Folder::with_model(&data("diabetes"));
+    for name in ["samples.csv", "expected.csv"] {
+        let text = String::from_utf8(folder.read(name)).unwrap();
+        folder.write(name, String::from_iter(text.split_inclusive('\n').take(4)).as_bytes());
+    }
+    folder.predicted("--data samples.csv");
+    folder.agrees_with_xgboost(&data("diabetes"));
+}
+
+#[test]
+fn a_reply_to_an_earlier_query_is_refused_unless_that_query_is_given() {
+    let folder = Folder::with_small_model();
+    folder.play_both_parties();
+    folder.succeeds(&format!("trees encrypt {CLIENT} --data samples.csv --output later"));
+    let decrypt = format!("trees decrypt {CLIENT} --reply reply --output -");
+    folder.fails(&decrypt, "reply: it answers another query");
+    folder.fails(&format!("{decrypt} --query later"), "reply: it answers another query");
+    fs::remove_file(folder.0.path().join("secret.latest-query")).unwrap();
+    folder.fails(&decrypt, "no record of the query");
+    assert_eq!(
+        folder.succeeds(&format!("{decrypt} --query query")).as_bytes(),
+        folder.read("found.csv")
+    );
+}
+
+#[test]
+fn files_of_version_1_give_what_they_gave() {
+    let (folder, stored) = (Folder::empty(), data("../../trees/tests/data/stored"));
+    for name in ["model.json", "schema.json", "secret", "query", "reply"] {
+        folder.write(name, &fs::read(stored.join(name)).unwrap());
+    }
+    folder.write("samples.csv", SMALL_TABLE);
+    folder.succeeds(&format!("trees keygen {CLIENT} --reuse --keys keys"));
+    folder.succeeds(&format!("trees encrypt {CLIENT} --data samples.csv --output later"));
+    folder.succeeds(&format!("trees evaluate {SERVER} --query query --output again"));
+    let [before, again] = ["reply", "again"]
+        .map(|reply| folder.reports(&format!("trees decrypt {CLIENT} --reply {reply} --output -")));
+    assert!(before.0.starts_with("class,margin_0,margin_1,margin_2\n1,-0.335"), "{before:?}");
+    assert!(before.0 == again.0 && again.1.contains("does not say which query"), "{again:?}");
+}
+
+#[test]
 #[ignore = "needs the folders of crates/trees/tests/train.py in CYCLOTOME_TEST_MODELS"]
 fn freshly_trained_models_agree_with_xgboost() {
     let root = std::env::var("CYCLOTOME_TEST_MODELS").unwrap();
@@ -101,7 +151,8 @@ fn freshly_trained_models_agree_with_xgboost() {
     assert!(!models.is_empty());
     for model in models {
         let folder = Folder::with_model(&model);
-        folder.predicted("--data samples.csv");
+        let options = fs::read_to_string(model.join("options")).unwrap();
+        folder.predicted(&format!("--data samples.csv {options}"));
         folder.agrees_with_xgboost(&model);
     }
 }
@@ -168,8 +219,8 @@ fn a_wrong_file_is_named_and_no_output_changes() {
     let query = folder.read("query");
     folder.write("short", &query[..query.len() - 1]);
     folder.write("long", &query.repeat(2));
-    let dart = str::from_utf8(SMALL_MODEL).unwrap().replace("\"gbtree\"", "\"dart\"");
-    folder.write("dart.json", dart.as_bytes());
+    let linear = str::from_utf8(SMALL_MODEL).unwrap().replace("\"gbtree\"", "\"gblinear\"");
+    folder.write("linear.json", linear.as_bytes());
 
     let evaluate = |rest: &str| format!("evaluate {SERVER} --output reply {rest}");
     let decrypt = |rest: &str| format!("decrypt --schema schema.json --output found.csv {rest}");
@@ -188,7 +239,7 @@ fn a_wrong_file_is_named_and_no_output_changes() {
         (format!("keygen {CLIENT} --keys keys"), "only with --force"),
         (format!("keygen {CLIENT} --force --keys secret"), "also uses that file"),
         ("keygen --schema model.json --secret-key new --keys keys".into(), "not a valid schema"),
-        ("schema --model dart.json --output schema.json".into(), "dart"),
+        ("schema --model linear.json --output schema.json".into(), "gblinear"),
         ("schema --model samples.csv --output schema.json".into(), "samples.csv: "),
     ] {
         folder.fails(&format!("trees {line}"), cause);

@@ -1,6 +1,6 @@
 //! The fields of XGBoost's JSON that bear on a prediction, under XGBoost's names.
 
-use serde::de::{Error, IgnoredAny};
+use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
@@ -25,9 +25,8 @@ pub(super) struct Learner {
 
 #[derive(Default, Deserialize)]
 pub(super) struct Attributes {
+    /// From 0, whether Python or R wrote it.
     pub best_iteration: Option<String>,
-    /// Present if a scikit-learn wrapper saved the file.
-    pub scikit_learn: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -50,9 +49,11 @@ pub(super) struct Objective {
 pub(super) struct Booster {
     pub name: String,
     pub model: Option<Forest>,
-    /// Dropout's factor for each tree. From 3.3 on, only this tells `dart` from `gbtree`.
+    /// Up to 3.2, `dart` wraps a `gbtree`.
+    pub gbtree: Option<Box<Booster>>,
+    /// Dropout's factor for each tree. From 3.3 on, the forest has them.
     #[serde(default)]
-    pub weight_drop: Vec<IgnoredAny>,
+    pub weight_drop: Vec<Float>,
 }
 
 /// Every field may be absent, so that another booster's file gets as far as its name.
@@ -65,7 +66,22 @@ pub(super) struct Forest {
     pub tree_info: Vec<usize>,
     /// From 2.0 on: the first tree of each round, and then the number of trees.
     pub iteration_indptr: Option<Vec<usize>>,
-    pub weight_drop: Vec<IgnoredAny>,
+    pub weight_drop: Vec<Float>,
+    /// From 3.1 on.
+    pub cats: Encoder,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct Encoder {
+    /// One for each feature, or none.
+    pub enc: Vec<Categories>,
+}
+
+/// Bytes of UTF-8 and where each name starts, or without offsets whole numbers.
+#[derive(Deserialize)]
+pub(super) struct Categories {
+    pub offsets: Option<Vec<usize>>,
+    pub values: Vec<i128>,
 }
 
 #[derive(Deserialize)]
@@ -91,6 +107,16 @@ pub(super) struct Tree {
     pub default_left: Vec<Flag>,
     /// Set at a categorical split.
     pub split_type: Option<Vec<Flag>>,
+    /// For each categorical split: its node, and the start and the length of its `categories`.
+    #[serde(default)]
+    pub categories_nodes: Vec<usize>,
+    #[serde(default)]
+    pub categories_segments: Vec<usize>,
+    #[serde(default)]
+    pub categories_sizes: Vec<usize>,
+    /// The codes that go right.
+    #[serde(default)]
+    pub categories: Vec<u32>,
     /// Up to 3.1, a tree with vector leaves has a vector here for each node.
     #[serde(default)]
     pub base_weights: Vec<Float>,

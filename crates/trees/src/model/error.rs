@@ -2,21 +2,18 @@
 
 use super::MAX_DEPTH;
 
-const SAVE_AS_JSON: &str = "in XGBoost, call save_model(\"model.json\"), where the file's \
-                            extension chooses the format";
-
 /// Why a file is refused as a model. Trees are numbered from 0, as in XGBoost.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ModelError {
-    /// Another kind of file, such as UBJSON or a dump.
-    #[error("the file is {found}, not a JSON model; {SAVE_AS_JSON}")]
+    /// Another kind of file, such as a pickle or a dump.
+    #[error("the file is {found}, not a model in JSON or UBJSON; in XGBoost, call save_model")]
     Format {
         /// What the file seems to be.
         found: &'static str,
     },
     /// Broken JSON, or JSON in which a field is absent or of the wrong type.
-    #[error("the file is not an XGBoost JSON model: {reason}")]
+    #[error("the file is not an XGBoost model: {reason}")]
     Json {
         /// What is wrong, and at which line and column.
         reason: String,
@@ -32,7 +29,7 @@ pub enum ModelError {
         /// The second number of the version.
         minor: u32,
     },
-    /// A booster other than `gbtree`.
+    /// A booster other than `gbtree` and `dart`.
     #[error("the booster {name:?} is not supported; train with booster=\"gbtree\"")]
     Booster {
         /// XGBoost's name for it.
@@ -44,18 +41,7 @@ pub enum ModelError {
         /// XGBoost's name for it.
         name: String,
     },
-    /// A split on a set of categories.
-    #[error(
-        "tree {tree} has a categorical split on feature {feature:?}, which is not supported; \
-         encode the feature as numbers and train without enable_categorical"
-    )]
-    CategoricalSplit {
-        /// The first tree that has one.
-        tree: usize,
-        /// The feature's name, or `f0`, `f1` and so on in a model without names.
-        feature: String,
-    },
-    /// More than 8 splits on the way from a root to a leaf.
+    /// More than 64 splits on the way from a root to a leaf.
     #[error("tree {tree} has depth {depth}; train with a max_depth from 1 to {MAX_DEPTH}")]
     TooDeep {
         /// The first tree that is too deep.

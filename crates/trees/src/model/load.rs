@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::document::{Attributes, Booster, Document, Forest};
 use super::objective::{Link, task_and_link};
 use super::tree::TreeReader;
-use super::{Model, ModelError, Output};
+use super::{Model, ModelError, Output, categories};
 
 // A few bytes can state any count, so these bound what a file can make anyone allocate.
 pub(crate) const MAX_FEATURES: usize = 1 << 24;
@@ -23,35 +23,46 @@ pub(super) fn model(Document { learner, version }: Document) -> Result<Model, Mo
     let output_count = at_most(MAX_OUTPUTS, "outputs", output_count)?;
     let feature_names = learner.feature_names;
     check_features(feature_count, &feature_names)?;
-    let (task, link) = task_and_link(&learner.objective.name, output_count)?;
+    let (task, link) = task_and_link(&learner.objective.name, output_count, version)?;
     let mut outputs: Vec<_> = bases(&parameters.base_score, output_count, link, version)?
         .into_iter()
-        .map(|base| Output { base, trees: Vec::new() })
+        .map(|base| Output { base, trees: Vec::new(), later_trees: Vec::new() })
         .collect();
 
     let used = trees_in_use(&forest, &learner.attributes, output_count)?;
-    for (index, tree) in forest.trees[..used].iter().enumerate() {
-        TreeReader { tree, index, feature_count, feature_names: &feature_names }
-            .add_to(&mut outputs, forest.tree_info[index])?;
+    for (index, tree) in forest.trees.iter().enumerate() {
+        let weight = forest.weight_drop.get(index).map_or(1.0, |weight| weight.0);
+        let trees = TreeReader::new(tree, index, feature_count, weight)?.nodes(output_count)?;
+        let first = forest.tree_info[index];
+        let Some(outputs) = outputs.get_mut(first..).and_then(|rest| rest.get_mut(..trees.len()))
+        else {
+            let reason = format!("tree_info gives it output {first} of {output_count}");
+            return Err(ModelError::MalformedTree { tree: index, reason });
+        };
+        for (output, tree) in outputs.iter_mut().zip(trees) {
+            if index < used { &mut output.trees } else { &mut output.later_trees }.push(tree);
+        }
     }
-    Ok(Model { task, feature_count, feature_names, outputs })
+    let categories = categories::names(&forest.cats, version);
+    Ok(Model { task, link, feature_count, feature_names, categories, outputs })
 }
 
 fn forest(booster: Booster) -> Result<Forest, ModelError> {
-    if booster.name != "gbtree" {
+    if !["gbtree", "dart"].contains(&booster.name.as_str()) {
         return Err(ModelError::Booster { name: booster.name });
     }
-    let forest = booster.model.ok_or(ModelError::Format {
-        found: "a configuration without trees, such as save_config returns",
-    })?;
-    if !(booster.weight_drop.is_empty() && forest.weight_drop.is_empty()) {
-        return Err(ModelError::Booster { name: "dart".to_owned() });
-    }
+    let mut forest = booster.model.or(booster.gbtree.and_then(|inner| inner.model)).ok_or(
+        ModelError::Format { found: "a configuration without trees, such as save_config returns" },
+    )?;
+    forest.weight_drop.extend(booster.weight_drop);
     let Some(parameters) = &forest.gbtree_model_param else {
         return Err(ModelError::json("missing field `gbtree_model_param`"));
     };
     let stated = parameters.num_trees.0;
-    for (name, found) in [("trees", forest.trees.len()), ("tree_info", forest.tree_info.len())] {
+    let has_weights = booster.name == "dart" || !forest.weight_drop.is_empty();
+    let weights = has_weights.then_some(("weight_drop", forest.weight_drop.len()));
+    let lists = [("trees", forest.trees.len()), ("tree_info", forest.tree_info.len())];
+    for (name, found) in lists.into_iter().chain(weights) {
         if found != stated {
             let reason = format!("num_trees is {stated}, but {name} has {found} entries");
             return Err(ModelError::malformed(reason));
@@ -101,15 +112,14 @@ fn bases(text: &str, count: usize, link: Link, version: [u32; 3]) -> Result<Vec<
     scores.into_iter().map(base).collect()
 }
 
-/// How many trees, from the first, the object that saved the file predicts with.
+/// How many trees, from the first, make up the best round of early stopping.
 fn trees_in_use(
     forest: &Forest,
     attributes: &Attributes,
     output_count: usize,
 ) -> Result<usize, ModelError> {
     let all = forest.trees.len();
-    let (Some(_), Some(best), 1..) = (attributes.scikit_learn, &attributes.best_iteration, all)
-    else {
+    let (Some(best), 1..) = (&attributes.best_iteration, all) else {
         return Ok(all);
     };
     let trees_through = |round: usize| match &forest.iteration_indptr {

@@ -1,37 +1,45 @@
 //! A sum of decision trees, in the clear.
 
+mod categories;
 mod document;
 mod error;
 mod load;
 mod objective;
 mod text;
 mod tree;
+mod ubjson;
 
+use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 pub use error::ModelError;
 
-/// The most splits on the way from a root to a leaf.
 pub(crate) use load::{MAX_FEATURES, MAX_OUTPUTS};
+pub use objective::Link;
 
-pub(crate) const MAX_DEPTH: usize = 8;
+/// The most splits on the way from a root to a leaf.
+pub(crate) const MAX_DEPTH: usize = 64;
+/// A 32-bit float holds every code of a category below this, and XGBoost takes no other.
+pub(crate) const CODE_LIMIT: u32 = 1 << 24;
 
 /// Gradient-boosted trees. The server keeps this to itself.
 #[derive(Clone)]
 pub struct Model {
     pub(crate) task: Task,
+    pub(crate) link: Link,
     pub(crate) feature_count: usize,
     /// One for each feature, or none.
     pub(crate) feature_names: Vec<String>,
+    /// The names of a feature's categories in the order of their codes, where the file has them.
+    pub(crate) categories: BTreeMap<usize, Vec<String>>,
     /// At least one.
     pub(crate) outputs: Vec<Output>,
 }
 
 impl Model {
-    /// Reads what `save_model("model.json")` writes in XGBoost 1.7 to 3.x.
-    ///
-    /// After early stopping, the margins are those of the object that saved the file: a
-    /// scikit-learn wrapper stops at `best_iteration`, and a `Booster` uses every tree.
+    /// Reads what `save_model` writes in XGBoost 1.7 to 3.x: JSON, or its binary form UBJSON.
+    /// After early stopping, the model ends at its `best_iteration`.
     pub fn from_json(bytes: &[u8]) -> Result<Self, ModelError> {
         load::model(serde_json::from_slice(&text::standard_json(bytes)?).map_err(ModelError::json)?)
     }
@@ -39,6 +47,23 @@ impl Model {
     /// How the margins give a class.
     pub fn task(&self) -> Task {
         self.task
+    }
+
+    /// How the margins give probabilities or predictions.
+    pub fn link(&self) -> Link {
+        self.link
+    }
+
+    /// The trees after `best_iteration`, which are left out.
+    pub fn later_tree_count(&self) -> usize {
+        self.outputs.iter().map(|output| output.later_trees.len()).sum()
+    }
+
+    /// With the trees after `best_iteration` too, as a Python `Booster` predicts.
+    #[must_use]
+    pub fn with_all_trees(mut self) -> Self {
+        self.outputs.iter_mut().for_each(|output| output.trees.append(&mut output.later_trees));
+        self
     }
 
     /// The width of a row, including features that no tree asks about.
@@ -57,7 +82,8 @@ impl Model {
     }
 
     /// XGBoost's `predict(output_margin=True)` in the clear, but summed in 64 bits. NaN stands for
-    /// a missing value. `None` if the row is not [`feature_count`](Self::feature_count) wide.
+    /// a missing value, and its code for a category. `None` if the row is not
+    /// [`feature_count`](Self::feature_count) wide.
     pub fn margins(&self, row: &[f32]) -> Option<Vec<f64>> {
         let margin = |output: &Output| {
             output.trees.iter().fold(output.base, |sum, tree| sum + f64::from(tree.leaf(row)))
@@ -108,6 +134,8 @@ impl Task {
 pub(crate) struct Output {
     pub(crate) base: f64,
     pub(crate) trees: Vec<Node>,
+    /// Those after the best round of early stopping.
+    pub(crate) later_trees: Vec<Node>,
 }
 
 #[derive(Clone)]
@@ -120,25 +148,42 @@ impl Node {
     fn leaf(&self, row: &[f32]) -> f32 {
         match self {
             Self::Leaf(value) => *value,
-            Self::Split { cut, left, .. } if cut.goes_left(row) => left.leaf(row),
+            Self::Split { cut, left, .. } if cut.goes_left(row[cut.feature]) => left.leaf(row),
             Self::Split { right, .. } => right.leaf(row),
         }
     }
 }
 
 /// The question that a split asks of a row.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Cut {
     pub(crate) feature: usize,
-    /// Never NaN, but may be infinite.
-    pub(crate) threshold: f32,
+    pub(crate) test: Test,
     pub(crate) missing_left: bool,
 }
 
+/// What sends a value to the left.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Test {
+    /// The threshold is never NaN, but may be infinite.
+    Below(f32),
+    /// The codes of categories ascend, and are below [`CODE_LIMIT`].
+    NotIn(Arc<[u32]>),
+}
+
 impl Cut {
-    /// NaN stands for a missing value.
-    pub(crate) fn goes_left(&self, row: &[f32]) -> bool {
-        let value = row[self.feature];
-        (value < self.threshold) | (value.is_nan() & self.missing_left)
+    /// NaN stands for a missing value. It has no branch on the value.
+    pub(crate) fn goes_left(&self, value: f32) -> bool {
+        let passes = match &self.test {
+            Test::Below(threshold) => value < *threshold,
+            Test::NotIn(codes) => codes.iter().fold(!value.is_nan(), |is_other, &code| {
+                is_other & ((value < code as f32) | (value >= (code + 1) as f32))
+            }),
+        };
+        passes | (value.is_nan() & self.missing_left)
+    }
+
+    pub(crate) fn threshold(&self) -> Option<f32> {
+        if let Test::Below(threshold) = self.test { Some(threshold) } else { None }
     }
 }

@@ -1,46 +1,33 @@
 //! From a file's bytes to standard JSON.
 
-use super::ModelError;
+use super::{ModelError, ubjson};
 
-/// UTF-8 without a byte-order mark, and without the bare words that JSON lacks.
+/// UTF-8, without the bare words that JSON lacks.
 pub(super) fn standard_json(bytes: &[u8]) -> Result<Vec<u8>, ModelError> {
-    let mut text = match bytes {
-        [0xEF, 0xBB, 0xBF, rest @ ..] => rest.to_vec(),
-        [0xFF, 0xFE, rest @ ..] => from_utf16(rest, u16::from_le_bytes)?,
-        [0xFE, 0xFF, rest @ ..] => from_utf16(rest, u16::from_be_bytes)?,
-        _ => bytes.to_vec(),
+    let mut text = match ubjson::is_ubjson(bytes) {
+        true => ubjson::to_json(bytes)?,
+        false => encoding_rs::UTF_8.decode(bytes).0.into_owned().into_bytes(),
     };
-    if let Some(found) = other_format(&text) {
+    if let Some(found) = other_format(bytes, &text) {
         return Err(ModelError::Format { found });
     }
     replace_bare_words(&mut text);
     Ok(text)
 }
 
-fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Vec<u8>, ModelError> {
-    let (pairs, rest) = bytes.as_chunks();
-    let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
-    match (text, rest) {
-        (Ok(text), []) => Ok(text.into_bytes()),
-        _ => Err(ModelError::Format { found: "broken UTF-16" }),
-    }
-}
-
-fn other_format(text: &[u8]) -> Option<&'static str> {
+fn other_format(bytes: &[u8], text: &[u8]) -> Option<&'static str> {
     let visible = text.iter().copied().filter(|byte| !byte.is_ascii_whitespace());
     let start: Vec<u8> = visible.take(16).collect();
     let starts = |prefixes: &[&str]| prefixes.iter().any(|p| start.starts_with(p.as_bytes()));
-    Some(match start[..] {
-        [] => "empty",
-        // A key starts with the type of its length.
-        [b'{', b'L' | b'l' | b'I' | b'i' | b'U', 0..=8, ..] => "UBJSON",
+    Some(match bytes {
+        _ if start.is_empty() => "empty",
         [0x80, 2..=5, ..] => "a Python pickle",
         [0x1F, 0x8B, ..] => "compressed with gzip",
         _ if starts(&["binf", "CONFIG-offset:"]) => "in XGBoost's legacy binary format",
         _ if starts(&["booster[", "0:[", "0:leaf", "[{\"nodeid\"", "{\"nodeid\"", "[\""]) => {
             "the output of dump_model or get_dump, which lacks the objective and the base score"
         }
-        [b'{', ..] => return None,
+        _ if starts(&["{"]) => return None,
         _ => "of an unknown kind",
     })
 }

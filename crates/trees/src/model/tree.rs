@@ -1,33 +1,42 @@
 //! From XGBoost's arrays of nodes to a checked tree.
 
+use std::collections::BTreeMap;
 use std::mem;
+use std::sync::Arc;
 
 use super::document::Tree;
-use super::{Cut, MAX_DEPTH, ModelError, Node, Output};
+use super::{Cut, MAX_DEPTH, ModelError, Node, Test, categories};
 
 pub(super) struct TreeReader<'a> {
-    pub tree: &'a Tree,
-    pub index: usize,
-    pub feature_count: usize,
-    pub feature_names: &'a [String],
+    tree: &'a Tree,
+    index: usize,
+    feature_count: usize,
+    /// The factor of its leaves, which only `dart` makes other than 1.
+    weight: f32,
+    sets: BTreeMap<usize, Arc<[u32]>>,
 }
 
-impl TreeReader<'_> {
-    /// A tree with vector leaves becomes one tree for each output.
-    pub(super) fn add_to(&self, outputs: &mut [Output], first: usize) -> Result<(), ModelError> {
-        self.check_arrays()?;
-        self.check_shape()?;
-        let (width, count) = (self.leaf_width(), outputs.len());
-        if width > 1 && width != count {
-            return Err(self.malformed(format!("its leaves have {width} values, not {count}")));
+impl<'a> TreeReader<'a> {
+    pub(super) fn new(
+        tree: &'a Tree,
+        index: usize,
+        feature_count: usize,
+        weight: f32,
+    ) -> Result<Self, ModelError> {
+        let reason = || "its arrays of categories do not fit together".into();
+        let sets = categories::sets(tree)
+            .ok_or_else(|| ModelError::MalformedTree { tree: index, reason: reason() })?;
+        let reader = Self { tree, index, feature_count, weight, sets };
+        reader.check_arrays().and_then(|()| reader.check_shape()).map(|()| reader)
+    }
+
+    /// One tree, or with vector leaves one for each of the model's `outputs`.
+    pub(super) fn nodes(&self, outputs: usize) -> Result<Vec<Node>, ModelError> {
+        let width = self.leaf_width();
+        if width > 1 && width != outputs {
+            return Err(self.malformed(format!("its leaves have {width} values, not {outputs}")));
         }
-        let Some(outputs) = outputs.get_mut(first..).and_then(|rest| rest.get_mut(..width)) else {
-            return Err(self.malformed(format!("tree_info gives it output {first} of {count}")));
-        };
-        for (component, output) in outputs.iter_mut().enumerate() {
-            output.trees.push(self.node(0, component)?);
-        }
-        Ok(())
+        (0..width).map(|component| self.node(0, component)).collect()
     }
 
     fn check_arrays(&self) -> Result<(), ModelError> {
@@ -120,7 +129,7 @@ impl TreeReader<'_> {
             Some(values) => (values, usize::try_from(tree.right_children[node]).ok()?),
             None => (&tree.base_weights, node),
         };
-        Some(values.chunks_exact(width).nth(place)?[component].0)
+        Some(values.chunks_exact(width).nth(place)?[component].0 * self.weight)
     }
 
     fn cut(&self, node: usize) -> Result<Cut, ModelError> {
@@ -129,16 +138,16 @@ impl TreeReader<'_> {
         let feature = below(count, stated).ok_or_else(|| {
             self.malformed(format!("node {node} splits on feature {stated}, out of {count}"))
         })?;
-        if tree.split_type.as_ref().is_some_and(|categorical| categorical[node].0) {
-            let name = self.feature_names.get(feature).cloned();
-            let feature = name.unwrap_or_else(|| format!("f{feature}"));
-            return Err(ModelError::CategoricalSplit { tree: self.index, feature });
-        }
-        let threshold = tree.split_conditions[node].0;
-        if threshold.is_nan() {
-            return Err(self.malformed(format!("the threshold of node {node} is NaN")));
-        }
-        Ok(Cut { feature, threshold, missing_left: tree.default_left[node].0 })
+        let is_categorical =
+            tree.split_type.as_ref().is_some_and(|categorical| categorical[node].0);
+        let test = match (is_categorical, self.sets.get(&node), tree.split_conditions[node].0) {
+            (true, Some(codes), _) => Test::NotIn(codes.clone()),
+            (true, None, _) => return Err(self.malformed(format!("node {node} has no categories"))),
+            // Adding zero turns -0 into 0.
+            (false, _, threshold) if !threshold.is_nan() => Test::Below(threshold + 0.0),
+            _ => return Err(self.malformed(format!("the threshold of node {node} is NaN"))),
+        };
+        Ok(Cut { feature, test, missing_left: tree.default_left[node].0 })
     }
 
     fn leaf_width(&self) -> usize {

@@ -1,15 +1,18 @@
 //! The scale and the parameters for a model.
 //!
-//! They are public, so they depend on the trees only through four small integers: the depth of the
-//! circuit, the bits of its range and of its noise, and the least scale.
+//! They are public, so they depend on the trees only through a few small integers: the depth of the
+//! circuit, the bits of its range and of its noise, the least scale, and the bits of its leaves' number.
 
 use cyclotome_core::{Bfv, Context, Device, Params};
 
+use super::ciphertexts_in_block;
 use crate::circuit::{self, Gates};
 use crate::cuts::Cuts;
 use crate::error::Result;
 use crate::forest::Forest;
+use crate::layout::{Frame, Packing};
 use crate::model::Model;
+use crate::paths::Paths;
 
 /// The statistical security of a reply's flooding.
 pub(crate) const FLOOD_BITS: u32 = 40;
@@ -26,14 +29,27 @@ const FAST_BITS: u32 = 50;
 /// A constant below every plain modulus.
 const STEP_BITS: u32 = 8;
 
-pub(super) fn choose(model: &Model, cuts: &Cuts) -> Result<(i32, Params<Bfv>)> {
+pub(super) fn choose(model: &Model, cuts: &Cuts) -> Result<(i32, Params<Bfv>, Option<Packing>)> {
     let draft = Params::builder().degree(64).plain_bits(17).prime_bits([50; 2]).allow_insecure();
     let draft = Context::new(&draft.build()?, &Device::cpu())?;
-    let params_at = |scale_bits, least_degree| {
-        params_for(&draft, &Forest::new(model, cuts, scale_bits)?, cuts.len(), least_degree)
-    };
     let least = Forest::least_scale_bits(model)?;
-    let mut best = (least, params_at(least, LEAST_DEGREE)?);
+    let forest = Forest::new(model, cuts, least)?;
+    let unpacked = params_for(&draft, &forest, cuts.len(), None, LEAST_DEGREE)?;
+    // Packing may take more primes, but not a larger degree, which would double every other block's time.
+    let degree = unpacked.degree();
+    let packed = Paths::worth_packing(&forest).and_then(|paths| {
+        let lanes = paths.lanes(cuts.len());
+        let params = params_for(&draft, &forest, cuts.len(), Some(lanes), degree)
+            .ok()
+            .filter(|it| it.degree() == degree)?;
+        let frame = Frame { degree, cuts: cuts.len(), outputs: model.outputs.len(), packing: None };
+        Some((paths.packing(frame, ciphertexts_in_block(&params))?, lanes, params))
+    });
+    let (packing, lanes) = packed.as_ref().map(|&(packing, lanes, _)| (packing, lanes)).unzip();
+    let mut best = (least, packed.map_or(unpacked, |(.., params)| params));
+    let params_at = |scale_bits, least_degree| {
+        params_for(&draft, &Forest::new(model, cuts, scale_bits)?, cuts.len(), lanes, least_degree)
+    };
     let cost = |params: &Params<Bfv>| {
         let is_wide = params.primes().iter().any(|prime| prime >> FAST_BITS > 0);
         (params.degree(), params.primes().len(), is_wide)
@@ -46,14 +62,16 @@ pub(super) fn choose(model: &Model, cuts: &Cuts) -> Result<(i32, Params<Bfv>)> {
             _ => too_fine = scale_bits,
         }
     }
-    Ok(best)
+    Ok((best.0, best.1, packing))
 }
 
-/// Chooses for a short chain of calls that is as noisy as the whole circuit.
+/// Chooses for short chains of calls that are as noisy as the whole circuit: tree by tree, and
+/// packed in so many lanes.
 fn params_for(
     draft: &Context<Bfv>,
     forest: &Forest,
     cuts: usize,
+    lanes: Option<usize>,
     mut degree: usize,
 ) -> Result<Params<Bfv>> {
     let (depth, mask) = (forest.depth(), draft.encode(&[1])?);
@@ -66,13 +84,21 @@ fn params_for(
         for _ in 0..cuts.next_power_of_two().ilog2().max(1) {
             x = evaluator.rotate_rows(&x, 1)?;
         }
-        for _ in 0..depth {
-            x = evaluator.square(&x)?;
+        let deepened = |x, depth| (0..depth).try_fold(x, |x, _| evaluator.square(&x));
+        // As noisy as the sum of 2^`bits` such products with plaintexts.
+        let weighted = |mut x, bits: u32| {
+            for done in (0..bits).step_by(STEP_BITS as usize) {
+                x = evaluator.multiply_constant(&x, 1 << STEP_BITS.min(bits - done))?;
+            }
+            evaluator.multiply_plain(&x, &mask)
+        };
+        let mut results = vec![weighted(deepened(x.clone(), depth)?, weight_bits)?];
+        if let Some(lanes) = lanes {
+            let wrong_turns = weighted(x, cuts.next_power_of_two().ilog2() + 1)?;
+            results
+                .push(weighted(deepened(wrong_turns, depth.max(1))?, lanes.ilog2() + SPARE_BITS)?);
         }
-        for done in (0..weight_bits).step_by(STEP_BITS as usize) {
-            x = evaluator.multiply_constant(&x, 1 << STEP_BITS.min(weight_bits - done))?;
-        }
-        Ok(vec![evaluator.multiply_plain(&x, &mask)?])
+        Ok(results)
     })?;
     // The leaves bound every margin, so nothing can overflow, and a schema declares no range.
     let intent = Params::intent().program(&stand_in).largest_value(1 << forest.range_bits);

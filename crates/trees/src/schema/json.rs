@@ -1,6 +1,8 @@
 //! A schema as JSON, so that anyone can see what it tells.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::ops::Not;
 
 use cyclotome_core::Params;
 use serde::{Deserialize, Serialize};
@@ -8,11 +10,14 @@ use serde::{Deserialize, Serialize};
 use super::{Schema, Terms, most_block_rows};
 use crate::cuts::Cuts;
 use crate::error::{Error, Result};
-use crate::model::{Cut, MAX_FEATURES, MAX_OUTPUTS, Task};
+use crate::layout::Packing;
+use crate::model::{CODE_LIMIT, Cut, Link, MAX_FEATURES, MAX_OUTPUTS, Task, Test};
 
 const FORMAT: &str = "cyclotome-trees-schema";
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 const TASKS: [Task; 3] = [Task::Binary, Task::MultiClass, Task::Regression];
+const LINKS: [Link; 7] =
+    [Link::Identity, Link::Logit, Link::Softmax, Link::Log, Link::Hinge, Link::Sorted, Link::Gaps];
 /// Far more than the margins of a model in floats need, and far from the ends of doubles.
 const MAX_SCALE_BITS: u32 = 400;
 /// In memory. More than the deepest trees with the largest margins and the most cuts need.
@@ -39,6 +44,19 @@ struct Document {
     primes: Vec<u64>,
     feature_count: usize,
     feature_names: Vec<String>,
+    // Version 2 adds these, and cuts with `not_in`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    link: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    packing: Option<Packing>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    missing: Option<String>,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    by_position: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    all_trees: bool,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    categories: BTreeMap<usize, Vec<String>>,
     cuts: Vec<StoredCut>,
 }
 
@@ -47,7 +65,10 @@ struct Document {
 struct StoredCut {
     feature: usize,
     /// Text, since JSON's numbers pass through doubles and cannot be infinite.
-    below: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    below: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    not_in: Option<Vec<u32>>,
     or_missing: bool,
 }
 
@@ -57,12 +78,13 @@ impl Schema {
         let terms = &*self.terms;
         let stored = |cut: &Cut| StoredCut {
             feature: cut.feature,
-            below: format!("{:?}", cut.threshold),
+            below: cut.threshold().map(|threshold| format!("{threshold:?}")),
+            not_in: if let Test::NotIn(codes) = &cut.test { Some(codes.to_vec()) } else { None },
             or_missing: cut.missing_left,
         };
         let document = Document {
             format: FORMAT.into(),
-            version: VERSION,
+            version: if terms.link.is_some() { VERSION } else { 1 },
             task: task_name(terms.task).into(),
             outputs: terms.outputs,
             scale_bits: terms.scale_bits,
@@ -72,6 +94,12 @@ impl Schema {
             primes: terms.params.primes().to_vec(),
             feature_count: terms.feature_count,
             feature_names: terms.feature_names.clone(),
+            link: terms.link.map(|link| link_name(link).into()),
+            packing: terms.packing,
+            missing: terms.missing.map(|value| format!("{value:?}")),
+            by_position: terms.by_position,
+            all_trees: terms.all_trees,
+            categories: terms.categories.clone(),
             cuts: terms.cuts.iter().map(stored).collect(),
         };
         serde_json::to_string_pretty(&document).expect("JSON holds any text and integer") + "\n"
@@ -80,18 +108,30 @@ impl Schema {
     /// Validates what [`to_json`](Self::to_json) wrote. It refuses parameters below 128-bit
     /// security, and keys or blocks of absurd size, so a server cannot talk a client into them.
     pub fn from_json(json: &[u8]) -> Result<Self> {
-        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-        let label: Label = serde_json::from_slice(json).map_err(invalid)?;
+        let (json, ..) = &encoding_rs::UTF_8.decode(json);
+        let label: Label = serde_json::from_str(json).map_err(invalid)?;
         require(label.format.as_deref() == Some(FORMAT), "it is JSON of another kind")?;
         match label.version.and_then(|version| version.as_u64()) {
-            Some(VERSION) => {}
+            Some(1..=VERSION) => {}
             Some(version) if version > VERSION => {
                 return Err(Error::UnsupportedVersion { version });
             }
             _ => return Err(invalid("it has no known version")),
         }
-        let schema = Self::of(serde_json::from_slice::<Document>(json).map_err(invalid)?.terms()?);
+        let schema = Self::of(serde_json::from_str::<Document>(json).map_err(invalid)?.terms()?);
         let (frame, rows) = (schema.frame(), schema.block_rows());
+        let has_lanes = |Packing { rows, lanes }| {
+            let least = frame.outputs.next_power_of_two().max(2);
+            let all_lanes = least.max(frame.degree / frame.least_stride())..=frame.degree;
+            rows.is_power_of_two()
+                && lanes.is_power_of_two()
+                && rows <= frame.degree / least
+                && all_lanes.contains(&lanes)
+        };
+        require(
+            frame.packing.is_none_or(has_lanes),
+            "`packing` does not fit the parameters and the cuts",
+        )?;
         let sizes = frame.least_stride()..=most_block_rows(frame, schema.params());
         let fits = rows.is_power_of_two() && sizes.contains(&rows);
         require(fits, "`block_rows` does not fit the parameters and the cuts")?;
@@ -103,6 +143,27 @@ impl Schema {
 impl Document {
     fn terms(self) -> Result<Terms> {
         let Self { outputs, scale_bits, block_rows, feature_count, feature_names, .. } = self;
+        let Self { packing, by_position, all_trees, categories, .. } = self;
+        let has_additions = packing.is_some()
+            || self.missing.is_some()
+            || by_position
+            || all_trees
+            || !categories.is_empty()
+            || self.cuts.iter().any(|cut| cut.not_in.is_some());
+        require(
+            self.version > 1 || !has_additions && self.link.is_none(),
+            "it has fields of a later version",
+        )?;
+        let link = LINKS.into_iter().find(|&link| self.link.as_deref() == Some(link_name(link)));
+        require(self.version == 1 || link.is_some(), "it has no known `link`")?;
+        let number = |text: &str| {
+            text.parse::<f32>().map_err(|_| invalid(format_args!("{text:?} is no number")))
+        };
+        let missing = self.missing.as_deref().map(number).transpose()?;
+        require(
+            categories.keys().all(|&it| it < feature_count),
+            "it has categories of a feature that it lacks",
+        )?;
         let task = TASKS.into_iter().find(|&task| task_name(task) == self.task);
         let task =
             task.ok_or_else(|| invalid(format_args!("the task {:?} is unknown", self.task)))?;
@@ -112,12 +173,18 @@ impl Document {
         require(feature_count <= MAX_FEATURES, "`feature_count` is out of range")?;
         let has_names = [0, feature_count].contains(&feature_names.len());
         require(has_names, "it names only some of its features")?;
-        let cut = |StoredCut { feature, below, or_missing }| {
+        let cut = |StoredCut { feature, below, not_in, or_missing }| {
             require(feature < feature_count, "a cut is on a feature that it lacks")?;
-            let threshold = below.parse().ok().filter(|threshold: &f32| !threshold.is_nan());
-            let threshold =
-                threshold.ok_or_else(|| invalid(format_args!("{below:?} is no number")))?;
-            Ok(Cut { feature, threshold, missing_left: or_missing })
+            let are_codes = |codes: &[u32]| {
+                codes.is_sorted_by(|a, b| a < b) && codes.iter().all(|&it| it < CODE_LIMIT)
+            };
+            let test = match (below.as_deref().map(number).transpose()?, not_in) {
+                (Some(threshold), None) if !threshold.is_nan() => Test::Below(threshold),
+                (Some(_), None) => return Err(invalid("a threshold is no number")),
+                (None, Some(codes)) if are_codes(&codes) => Test::NotIn(codes.into()),
+                _ => return Err(invalid("a cut needs either a threshold or ascending codes")),
+            };
+            Ok(Cut { feature, test, missing_left: or_missing })
         };
         let cuts = Cuts::from_sorted(self.cuts.into_iter().map(cut).collect::<Result<_>>()?);
         let cuts = cuts.ok_or_else(|| invalid("its cuts do not ascend"))?;
@@ -134,6 +201,12 @@ impl Document {
             scale_bits,
             block_rows,
             params,
+            link,
+            packing,
+            categories,
+            missing,
+            by_position,
+            all_trees,
         })
     }
 }
@@ -143,6 +216,18 @@ pub(super) fn task_name(task: Task) -> &'static str {
         Task::Binary => "binary",
         Task::MultiClass => "multi-class",
         Task::Regression => "regression",
+    }
+}
+
+pub(super) fn link_name(link: Link) -> &'static str {
+    match link {
+        Link::Identity => "identity",
+        Link::Logit => "logit",
+        Link::Softmax => "softmax",
+        Link::Log => "log",
+        Link::Hinge => "hinge",
+        Link::Sorted => "sorted",
+        Link::Gaps => "gaps",
     }
 }
 

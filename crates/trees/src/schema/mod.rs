@@ -1,19 +1,24 @@
 //! What a server publishes.
 
+mod answers;
 mod choice;
 mod json;
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 use cyclotome_core::{Bfv, Params};
 
+pub use self::answers::Answers;
 pub(crate) use self::choice::FLOOD_BITS;
 use crate::cuts::Cuts;
 use crate::error::{Error, Result};
 use crate::forest::Forest;
-use crate::layout::{Frame, Layout};
-use crate::model::{Model, Task};
+use crate::layout::{Frame, Layout, Packing};
+use crate::missing::split_on_missing;
+use crate::model::{Link, Model, Task, Test};
 
 /// The ciphertexts that a server keeps for one block take about this much.
 pub(crate) const BLOCK_BYTES: usize = 1 << 30;
@@ -39,23 +44,50 @@ pub(crate) struct Terms {
     /// A power of two, from the least stride to the degree.
     pub block_rows: usize,
     pub params: Params<Bfv>,
+    /// `None` in version 1, which has none of the fields below either.
+    pub link: Option<Link>,
+    pub packing: Option<Packing>,
+    pub categories: BTreeMap<usize, Vec<String>>,
+    pub missing: Option<f32>,
+    pub by_position: bool,
+    pub all_trees: bool,
 }
 
 impl Schema {
-    /// Chooses the parameters for `model`, at 128-bit security.
+    /// Chooses the parameters for `model`, at 128-bit security. A model that raises a doubt needs
+    /// [`with_answers`](Self::with_answers).
     pub fn new(model: &Model) -> Result<Self> {
-        let (cuts, outputs) = (Cuts::of(model), model.outputs.len());
-        let (scale_bits, params) = choice::choose(model, &cuts)?;
-        let frame = Frame { degree: params.degree(), cuts: cuts.len(), outputs };
+        Self::with_answers(model, &Answers::default())
+    }
+
+    /// [`new`](Self::new), with what the model's file does not record.
+    pub fn with_answers(model: &Model, answers: &Answers) -> Result<Self> {
+        let Answers { missing, by_position, all_trees, .. } = *answers;
+        let model = &*chosen_trees(model, all_trees);
+        let (cuts, outputs, feature_names) =
+            (Cuts::of(model), model.outputs.len(), answers.feature_names(model)?);
+        let name = |feature| feature_name(&feature_names, feature);
+        let categories = answers.categories(model, &cuts, name)?;
+        if let (None, Some(feature)) = (missing, split_on_missing(&cuts)) {
+            return Err(Error::MaybeSparse { feature: name(feature) });
+        }
+        let (scale_bits, params, packing) = choice::choose(model, &cuts)?;
+        let frame = Frame { degree: params.degree(), cuts: cuts.len(), outputs, packing };
         Ok(Self::of(Terms {
             task: model.task,
             outputs,
             feature_count: model.feature_count,
-            feature_names: model.feature_names.clone(),
+            feature_names,
             cuts,
             scale_bits,
             block_rows: most_block_rows(frame, &params),
             params,
+            link: Some(model.link),
+            packing,
+            categories,
+            missing,
+            by_position,
+            all_trees,
         }))
     }
 
@@ -85,18 +117,38 @@ impl Schema {
 
     /// The features that have a cut point, in ascending order. The values of the others are ignored.
     pub fn used_features(&self) -> impl Iterator<Item = usize> {
-        self.terms.cuts.chunk_by(|a, b| a.feature == b.feature).map(|cuts| cuts[0].feature)
+        self.terms.cuts.by_feature().map(|cuts| cuts[0].feature)
+    }
+
+    /// The features whose categories have names, each with those in the order of their codes.
+    pub fn categories(&self) -> impl Iterator<Item = (usize, &[String])> {
+        self.terms.categories.iter().map(|(&feature, names)| (feature, &names[..]))
+    }
+
+    /// [`Answers::by_position`].
+    pub fn is_by_position(&self) -> bool {
+        self.terms.by_position
+    }
+
+    /// How the margins give a class.
+    pub fn task(&self) -> Task {
+        self.terms.task
+    }
+
+    /// How they give probabilities or predictions. A schema of version 1 does not say.
+    pub fn link(&self) -> Option<Link> {
+        self.terms.link
     }
 
     /// A query is evaluated in blocks of so many rows. A block that is not full costs fewer bytes,
-    /// and about as much time.
+    /// and about as much time, except that a large model takes a few rows much faster.
     pub fn block_rows(&self) -> usize {
         self.terms.block_rows
     }
 
     pub(crate) fn frame(&self) -> Frame {
-        let Terms { params, cuts, outputs, .. } = &*self.terms;
-        Frame { degree: params.degree(), cuts: cuts.len(), outputs: *outputs }
+        let Terms { ref params, ref cuts, outputs, packing, .. } = *self.terms;
+        Frame { degree: params.degree(), cuts: cuts.len(), outputs, packing }
     }
 
     /// In memory. Each digit of an evaluation key takes as much.
@@ -122,18 +174,31 @@ impl Schema {
     /// `model` in the fixed point of this schema, which an earlier release may have made.
     pub(crate) fn fit(&self, model: &Model) -> Result<Forest> {
         let terms = &*self.terms;
+        let model = &*chosen_trees(model, terms.all_trees);
         let require =
             |holds: bool, reason| holds.then_some(()).ok_or(Error::ModelMismatch { reason });
         require(model.task == terms.task, "it has another task")?;
         require(model.outputs.len() == terms.outputs, "it has another number of margins")?;
         let has_features = model.feature_count == terms.feature_count
-            && model.feature_names == terms.feature_names;
+            && (model.feature_names.is_empty() || model.feature_names == terms.feature_names);
         require(has_features, "it has other features")?;
+        require(terms.link.is_none_or(|link| link == model.link), "it has another objective")?;
+        let agrees =
+            |(feature, names)| model.categories.get(feature).is_none_or(|own| own == names);
+        require(terms.categories.iter().all(agrees), "it has other categories")?;
         let forest = Forest::new(model, &terms.cuts, terms.scale_bits)?;
         require(Forest::is_precise(model, terms.scale_bits), "it needs a finer scale")?;
         let has_range = 2 << forest.range_bits < terms.params.plain_modulus();
         require(has_range, "its margins are too large").map(|()| forest)
     }
+}
+
+fn chosen_trees(model: &Model, all_trees: bool) -> Cow<'_, Model> {
+    if all_trees { Cow::Owned(model.clone().with_all_trees()) } else { Cow::Borrowed(model) }
+}
+
+fn feature_name(names: &[String], feature: usize) -> String {
+    names.get(feature).cloned().unwrap_or_else(|| format!("f{feature}"))
 }
 
 fn most_block_rows(frame: Frame, params: &Params<Bfv>) -> usize {
@@ -152,6 +217,10 @@ pub(crate) fn ciphertext_bytes(params: &Params<Bfv>) -> usize {
 }
 
 impl Terms {
+    pub fn name(&self, feature: usize) -> String {
+        feature_name(&self.feature_names, feature)
+    }
+
     /// It is part of the format.
     fn fingerprint(&self) -> [u8; 16] {
         let mut state =
@@ -168,8 +237,31 @@ impl Terms {
         self.feature_names.iter().for_each(|name| field(name.as_bytes()));
         for cut in self.cuts.iter() {
             field(&(cut.feature as u64).to_le_bytes());
-            field(&cut.threshold.to_le_bytes());
+            match &cut.test {
+                Test::Below(threshold) => field(&threshold.to_le_bytes()),
+                // The last byte sets one code apart from a threshold.
+                Test::NotIn(codes) => field(
+                    &codes
+                        .iter()
+                        .flat_map(|code| code.to_le_bytes())
+                        .chain([0])
+                        .collect::<Vec<_>>(),
+                ),
+            }
             field(&[cut.missing_left.into()]);
+        }
+        if let Some(link) = self.link {
+            field(json::link_name(link).as_bytes());
+            field(self.missing.map(|value| format!("{value:?}")).unwrap_or_default().as_bytes());
+            field(&[self.by_position.into(), self.all_trees.into()]);
+            let packing = self.packing.map_or([0; 2], |packing| [packing.rows, packing.lanes]);
+            packing.iter().for_each(|&count| field(&(count as u64).to_le_bytes()));
+            for (&feature, names) in &self.categories {
+                [feature, names.len()]
+                    .iter()
+                    .for_each(|&count| field(&(count as u64).to_le_bytes()));
+                names.iter().for_each(|name| field(name.as_bytes()));
+            }
         }
         let hash = state.finalize();
         std::array::from_fn(|index| hash.as_bytes()[index])

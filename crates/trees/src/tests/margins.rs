@@ -1,4 +1,4 @@
-use super::{Parties, SMALL, Shape, rows};
+use super::{Parties, SMALL, Shape, only_nan_is_missing, rows};
 use crate::Schema;
 use crate::schema::Terms;
 
@@ -9,6 +9,14 @@ fn trees_of_every_depth_give_their_margins() {
     for depth in 0..=8 {
         let shape = Shape { outputs: 1, depth, fullness: 0.3, ..SMALL };
         Parties::new(shape.grow(depth as u64)).check(300, PRECISION);
+    }
+}
+
+#[test]
+fn deep_trees_give_their_margins() {
+    for depth in [16, 33] {
+        Parties::new(Shape { outputs: 1, trees: 1, depth, fullness: 0.0, ..SMALL }.grow(9))
+            .check(300, PRECISION);
     }
 }
 
@@ -27,7 +35,7 @@ fn every_number_of_rows_and_margins_finds_its_slots() {
 #[test]
 fn small_blocks_and_cuts_that_are_not_kept_give_the_same_margins() {
     let model = Shape { trees: 3, ..SMALL }.grow(2);
-    let schema = Schema::new(&model).unwrap();
+    let schema = Schema::with_answers(&model, &only_nan_is_missing()).unwrap();
     let block_rows = 2 * schema.frame().least_stride();
     let schema = Schema::of(Terms { block_rows, ..Terms::clone(&schema.terms) });
     let mut parties = Parties::under(schema, model);
@@ -72,5 +80,25 @@ fn the_parameters_hold_for_large_models_of_every_shape() {
         let (outputs, largest_leaf) = (1 + round % 3, 10f32.powi(random.i32(-3..9)));
         let shape = Shape { outputs, trees, depth, fullness, largest_leaf };
         Parties::new(shape.grow(random.u64(..))).check(1 + random.usize(..100), PRECISION);
+    }
+    for (depth, trees, fullness) in [
+        (1, 600, 1.0),
+        (2, 200, 1.0),
+        (4, 40, 1.0),
+        (7, 5, 1.0),
+        (11, 9, 0.5),
+        (16, 40, 0.0),
+        (30, 20, 0.0),
+        (64, 9, 0.0),
+    ] {
+        let (outputs, largest_leaf) = (1 + depth % 3, 10f32.powi(random.i32(-3..5)));
+        let parties = Parties::new(
+            Shape { outputs, trees, depth, fullness, largest_leaf }.grow(random.u64(..)),
+        );
+        let packed_rows = parties.schema.frame().packing.map_or(1, |packing| packing.rows);
+        println!("{:?} packs {packed_rows} rows", parties.schema);
+        [1, packed_rows, packed_rows + 1]
+            .into_iter()
+            .for_each(|rows| parties.check(rows, PRECISION));
     }
 }

@@ -4,9 +4,10 @@ use std::io::{self, Read};
 
 use super::{Parties, SMALL, Shape, refused, rows, written};
 use crate::envelope::Envelope;
-use crate::{Error, Message};
+use crate::{Error, Message, QueryId};
 
-const ENVELOPE: usize = 56;
+/// That of a query or a reply.
+const ENVELOPE: usize = 76;
 
 #[test]
 fn a_cut_or_changed_message_is_an_error() {
@@ -32,17 +33,16 @@ fn a_cut_or_changed_message_is_an_error() {
 fn readers_take_no_byte_after_their_message() {
     let parties = Parties::new(SMALL.grow(2));
     let Parties { client, server, .. } = &parties;
-    let sent =
-        [written(|keys| client.write_keys(keys)), parties.query(&rows(2)), parties.query(&rows(3))];
-    let (sent, mut replies) = (sent.concat(), Vec::new());
+    let (mut sent, mut replies) = (written(|keys| client.write_keys(keys)), Vec::new());
+    let ids = [2, 3].map(|count| client.encrypt(rows(count), &mut sent).unwrap());
     let mut sent = &sent[..];
     let keys = server.read_keys(&mut sent).unwrap();
     while !sent.is_empty() {
         server.evaluate(&keys, sent.by_ref(), &mut replies).unwrap();
     }
     let mut replies = &replies[..];
-    let counts =
-        [(); 2].map(|()| client.decrypt(&mut replies).unwrap().map(Result::unwrap).count());
+    let counts = ids
+        .map(|id| client.decrypt_reply_to(id, &mut replies).unwrap().map(Result::unwrap).count());
     assert_eq!((counts, replies.len()), ([2, 3], 0));
 }
 
@@ -62,10 +62,24 @@ fn a_message_of_another_kind_key_or_schema_is_named() {
     refused(other.open(&reply), "another schema");
     refused(ours.server.evaluate(&other.keys, &query[..], io::sink()), "another schema");
 
-    let mut later = query[..ENVELOPE - 4].to_vec();
-    later[8] = 2;
+    let mut later = query[..52].to_vec();
+    later[8] = 3;
     later.extend(crc32fast::hash(&later).to_le_bytes());
-    refused(ours.reply(&later), "version 2, which needs a newer release");
+    refused(ours.reply(&later), "version 3, which needs a newer release");
+}
+
+#[test]
+fn a_reply_opens_only_for_its_own_query() {
+    let parties = Parties::new(SMALL.grow(9));
+    let Parties { client, schema, .. } = &parties;
+    let queries = [(); 2].map(|()| parties.query(&rows(2)));
+    let [earlier, latest] =
+        queries.each_ref().map(|query| QueryId::of_query(schema, &query[..]).unwrap().unwrap());
+    let [stale, fresh] = queries.map(|query| parties.reply(&query).unwrap());
+    assert!(matches!(parties.open(&stale), Err(Error::QueryMismatch)));
+    assert!(matches!(client.decrypt_reply_to(latest, &stale[..]), Err(Error::QueryMismatch)));
+    let opened: Result<Vec<_>, _> = client.decrypt_reply_to(earlier, &stale[..]).unwrap().collect();
+    assert_eq!(opened.unwrap(), parties.open(&fresh).unwrap());
 }
 
 #[test]
@@ -73,7 +87,8 @@ fn objects_that_the_client_would_not_write_are_refused() {
     let parties = Parties::new(SMALL.grow(5));
     let (owner, schema) = (&parties.client.owner, &parties.schema);
     let message = |message, rows, objects: &[&[u8]]| {
-        let envelope = Envelope { message, rows, key: *owner.key_fingerprint().as_bytes() };
+        let envelope =
+            Envelope { message, rows, key: *owner.key_fingerprint().as_bytes(), query: None };
         [written(|bytes| envelope.write(schema, bytes)), objects.concat()].concat()
     };
     let x = owner.encrypt(&owner.context().encode(&[1]).unwrap()).unwrap();
@@ -92,7 +107,7 @@ fn objects_that_the_client_would_not_write_are_refused() {
 fn a_model_without_cuts_answers_only_the_rows_that_were_sent() {
     let parties = Parties::new(Shape { trees: 0, ..SMALL }.grow(8));
     let key = *parties.client.owner.key_fingerprint().as_bytes();
-    let envelope = Envelope { message: Message::Query, rows: u64::MAX, key };
+    let envelope = Envelope { message: Message::Query, rows: u64::MAX, key, query: None };
     refused(parties.reply(&written(|bytes| envelope.write(&parties.schema, bytes))), "truncated");
 }
 
@@ -128,7 +143,8 @@ fn a_full_writer_is_an_error() {
     let (Parties { client, server, keys, .. }, query) = (&parties, parties.query(&rows(1)));
     let outcomes = [
         client.write_keys(&mut [0; 100][..]),
-        client.encrypt(rows(1), &mut [0; 100][..]),
+        client.write_keys(&mut vec![0; 1_000_000][..]),
+        client.encrypt(rows(1), &mut [0; 100][..]).map(drop),
         server.evaluate(keys, &query[..], &mut [0; 100][..]),
     ];
     assert!(outcomes.iter().all(|outcome| matches!(outcome, Err(Error::Io(_)))), "{outcomes:?}");

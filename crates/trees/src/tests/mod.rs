@@ -1,7 +1,9 @@
 //! Both parties on the CPU, with models that are grown at random.
 
+mod answers;
 mod margins;
 mod messages;
+mod packed;
 mod replies;
 mod schemas;
 mod stored;
@@ -9,8 +11,8 @@ mod stored;
 use cyclotome_core::{Device, SecretKey};
 use fastrand::Rng;
 
-use crate::model::{Cut, Node, Output};
-use crate::{Client, Error, Keys, Model, Prediction, Schema, Server, Task};
+use crate::model::{Cut, Node, Output, Test};
+use crate::{Answers, Client, Error, Keys, Link, Model, Prediction, Schema, Server, Task};
 
 const FEATURES: usize = 6;
 
@@ -32,10 +34,19 @@ impl Shape {
         let output = |_| Output {
             base: ((random.f32() - 0.5) * self.largest_leaf).into(),
             trees: (0..self.trees).map(|_| self.node(random, self.depth)).collect(),
+            later_trees: Vec::new(),
         };
         let outputs = (0..self.outputs).map(output).collect();
         let task = if self.outputs == 1 { Task::Regression } else { Task::MultiClass };
-        Model { task, feature_count: FEATURES, feature_names: Vec::new(), outputs }
+        let (feature_names, categories) = Default::default();
+        Model {
+            task,
+            link: Link::Identity,
+            feature_count: FEATURES,
+            feature_names,
+            categories,
+            outputs,
+        }
     }
 
     fn node(self, random: &mut Rng, depth: usize) -> Node {
@@ -46,7 +57,7 @@ impl Shape {
         let mut children = [depth - 1, other].map(|depth| Box::new(self.node(random, depth)));
         random.shuffle(&mut children);
         let ([left, right], feature) = (children, random.usize(..FEATURES));
-        let cut = Cut { feature, threshold: value(random), missing_left: random.bool() };
+        let cut = Cut { feature, test: Test::Below(value(random)), missing_left: random.bool() };
         Node::Split { cut, left, right }
     }
 }
@@ -62,6 +73,10 @@ fn rows(count: usize) -> Vec<Vec<f32>> {
     (0..count).map(|_| (0..FEATURES).map(&mut cell).collect()).collect()
 }
 
+fn only_nan_is_missing() -> Answers {
+    Answers { missing: Some(f32::NAN), ..Answers::default() }
+}
+
 struct Parties {
     model: Model,
     schema: Schema,
@@ -72,13 +87,16 @@ struct Parties {
 
 impl Parties {
     fn new(model: Model) -> Self {
-        Self::under(Schema::new(&model).unwrap(), model)
+        Self::under(Schema::with_answers(&model, &only_nan_is_missing()).unwrap(), model)
     }
 
     fn under(schema: Schema, model: Model) -> Self {
-        let published = Schema::from_json(schema.to_json().as_bytes()).unwrap();
+        Self::sharing(&Schema::from_json(schema.to_json().as_bytes()).unwrap(), schema, model)
+    }
+
+    fn sharing(published: &Schema, schema: Schema, model: Model) -> Self {
         let secret = SecretKey::generate(published.params()).unwrap();
-        let client = Client::new(&published, &secret, &Device::cpu()).unwrap();
+        let client = Client::new(published, &secret, &Device::cpu()).unwrap();
         let server = Server::new(&model, &schema, &Device::cpu()).unwrap();
         let keys = server.read_keys(&written(|keys| client.write_keys(keys))[..]).unwrap();
         Self { model, schema, client, server, keys }
@@ -112,7 +130,7 @@ impl Parties {
     }
 }
 
-fn written(write: impl FnOnce(&mut Vec<u8>) -> Result<(), Error>) -> Vec<u8> {
+fn written<T>(write: impl FnOnce(&mut Vec<u8>) -> Result<T, Error>) -> Vec<u8> {
     let mut bytes = Vec::new();
     write(&mut bytes).unwrap();
     bytes

@@ -70,7 +70,9 @@ fn a_reply_with_anything_in_another_slot_is_refused() {
     let parties = Parties::new(SMALL.grow(4));
     let Parties { schema, client, .. } = &parties;
     let (mut reply, key) = (Vec::new(), *client.owner.key_fingerprint().as_bytes());
-    Envelope { message: Message::Reply, rows: 1, key }.write(schema, &mut reply).unwrap();
+    Envelope { message: Message::Reply, rows: 1, key, query: None }
+        .write(schema, &mut reply)
+        .unwrap();
     let plain = client.owner.context().encode(&[7, 7]).unwrap();
     reply.extend(client.owner.encrypt(&plain).unwrap().to_bytes().unwrap());
     refused(parties.open(&reply), "a slot without a margin");

@@ -1,9 +1,9 @@
 use cyclotome_core::{Bfv, Device, Params};
 use serde_json::{Value, json};
 
-use super::{Parties, SMALL, Shape, refused, rows};
+use super::{Parties, SMALL, Shape, only_nan_is_missing, refused, rows};
 use crate::model::Node;
-use crate::{Model, Schema, Server, Task};
+use crate::{Link, Model, Schema, Server, Task};
 
 fn published(model: &Model) -> String {
     Schema::new(model).unwrap().to_json()
@@ -33,7 +33,10 @@ fn a_schema_with_a_bad_field_is_refused() {
     let weak = weak.allow_insecure().build().unwrap();
     for (place, value, cause) in [
         ("/format", json!("xgboost"), "JSON of another kind"),
-        ("/version", json!(2), "version 2, which needs a newer release"),
+        ("/version", json!(3), "version 3, which needs a newer release"),
+        ("/version", json!(1), "fields of a later version"),
+        ("/link", json!("probit"), "no known `link`"),
+        ("/cuts/0/below", json!(null), "either a threshold or ascending codes"),
         ("/version", json!("1"), "no known version"),
         ("/task", json!("ranking"), "\"ranking\" is unknown"),
         ("/task", json!("binary"), "`outputs` does not fit"),
@@ -79,9 +82,10 @@ fn a_schema_cannot_ask_for_absurd_keys_or_blocks() {
 
 #[test]
 fn the_largest_parameters_have_keys_that_a_client_accepts() {
-    let shape = Shape { trees: 40, depth: 8, largest_leaf: 1e30, ..SMALL };
+    let shape = Shape { trees: 40, depth: 64, fullness: 0.0, largest_leaf: 1e30, ..SMALL };
     let mut schema: Value = serde_json::from_str(&published(&shape.grow(7))).unwrap();
     let cut = |at: usize| json!({"feature": 0, "below": at.to_string(), "or_missing": true});
+    schema["packing"] = Value::Null;
     (schema["cuts"], schema["block_rows"]) = ((0..40_000).map(cut).collect(), 1.into());
     Schema::from_json(schema.to_string().as_bytes()).unwrap();
 }
@@ -92,6 +96,7 @@ fn a_model_that_does_not_fit_its_schema_is_refused() {
     let schema = Schema::new(&model).unwrap();
     for (other, cause) in [
         (Model { task: Task::Regression, ..model.clone() }, "another task"),
+        (Model { link: Link::Log, ..model.clone() }, "another objective"),
         (Model { feature_count: 7, ..model }, "other features"),
         (Shape { outputs: 3, ..SMALL }.grow(4), "another number of margins"),
         (SMALL.grow(5), "a cut point that the schema lacks"),
@@ -105,7 +110,8 @@ fn a_model_that_does_not_fit_its_schema_is_refused() {
 #[test]
 fn a_model_that_is_too_deep_for_its_schema_is_refused_without_a_figure() {
     let model = Shape { outputs: 1, trees: 40, depth: 1, ..SMALL }.grow(8);
-    let (schema, mut deep) = (Schema::new(&model).unwrap(), model.clone());
+    let (schema, mut deep) =
+        (Schema::with_answers(&model, &only_nan_is_missing()).unwrap(), model.clone());
     let graft = |below: Node, stump: &Node| match stump.clone() {
         Node::Split { cut, left, .. } => Node::Split { cut, left, right: below.into() },
         leaf => leaf,

@@ -50,10 +50,10 @@ fn nodes_that_the_root_does_not_reach_may_hold_anything() {
 }
 
 #[test]
-fn depths_from_zero_to_eight_are_evaluated() {
-    for depth in 0..=8 {
+fn depths_from_zero_to_64_are_evaluated() {
+    for depth in 0..=64 {
         let model = File::new().chain(depth).load().unwrap();
-        assert_eq!(margin(&model, [99.0, 0.0]), f64::from(2 * depth) + 0.5);
+        assert_eq!(margin(&model, [999.0, 0.0]), f64::from(2 * depth) + 0.5);
     }
 }
 

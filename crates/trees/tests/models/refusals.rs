@@ -15,15 +15,16 @@ fn assert_refused(result: Result<Model, ModelError>, cause: &str) {
 
 #[test]
 fn other_kinds_of_file() {
-    let files: [(&[u8], _); 12] = [
+    let files: [(&[u8], _); 13] = [
         (b" \n", "empty"),
-        (b"{L\0\0\0\0\0\0\0\x07learner{L", "UBJSON"),
+        (b"{L\0\0\0\0\0\0\0\x07learner{L", "UBJSON is damaged or cut off near byte 19"),
+        (b"{i\x01a[$Z#L\x7F\0\0\0\0\0\0\0}", "UBJSON is damaged"),
         (b"binf\0\0\0?\x05\0\0\0", "legacy binary"),
         (b"\x80\x04\x95\xa5r\0\0\0\0\0\0\x8c\x0cxgboost.core", "pickle"),
         (b"\x1f\x8b\x08\0", "gzip"),
         (b"[\n  { \"nodeid\": 0, \"depth\": 0", "dump_model"),
         (b"booster[0]:\n0:[f0<-0.23962", "dump_model"),
-        (b"\xff\xfe{\0\"", "broken UTF-16"),
+        (b"\xff\xfe{\0\"", "not an XGBoost model"),
         (b"age,dose\n1,2\n", "unknown kind"),
         (b"{}", "missing field `learner`"),
         (b"{\"learner\":\n?", "line 2 column 1"),
@@ -49,14 +50,19 @@ fn an_unknown_objective() {
 }
 
 #[test]
-fn a_categorical_split_without_feature_names() {
-    let file = File::new().set("/learner/feature_names", json!([])).tree("split_type/2", 1);
-    assert_refused(file.load(), "categorical split on feature \"f1\"");
+fn a_categorical_split_without_its_categories() {
+    assert_refused(File::new().tree("split_type/2", 1).load(), "node 2 has no categories");
 }
 
 #[test]
-fn trees_deeper_than_eight() {
-    for depth in [9, 20_000] {
+fn dart_without_a_weight_for_each_tree() {
+    let file = File::new().set("/learner/gradient_booster/name", "dart");
+    assert_refused(file.load(), "weight_drop has 0 entries");
+}
+
+#[test]
+fn trees_deeper_than_64() {
+    for depth in [65, 20_000] {
         let error = File::new().chain(depth).load().unwrap_err();
         assert_eq!(error, ModelError::TooDeep { tree: 0, depth: depth as usize });
     }

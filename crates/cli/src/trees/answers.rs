@@ -1,0 +1,85 @@
+//! The options that settle what a model's file leaves open.
+
+use std::path::Path;
+
+use cyclotome_cli::failure::{About, Result};
+use cyclotome_trees::{Answers, Error, Model, Schema};
+
+use crate::describe::count;
+use crate::output::note;
+
+pub const MISSING_FIX: &str =
+    "--missing 0 for a sparse matrix, --missing X for missing=X, and else --missing nan";
+
+/// Those that a client can give too, if its schema lacks them.
+#[derive(clap::Args)]
+pub struct RowAnswers {
+    /// What stood for a missing value in training: 0 for a sparse matrix, XGBoost's `missing`, or nan
+    #[arg(long, value_name = "X", allow_hyphen_values = true)]
+    pub missing: Option<f32>,
+    /// For a model without names: the columns are in the order of training, whatever they are called
+    #[arg(long)]
+    pub by_position: bool,
+}
+
+#[derive(clap::Args)]
+pub struct AnswerOptions {
+    #[command(flatten)]
+    pub rows: RowAnswers,
+    /// For a model without names: those of its features, in the order of training
+    #[arg(long, value_name = "A,B,...", value_parser = names, conflicts_with = "by_position")]
+    feature_names: Option<Names>,
+    /// For a model without them: a feature's categories, in the order of training. Repeat it for more
+    #[arg(long, value_name = "FEATURE=A,B,...", value_parser = categories)]
+    categories: Vec<(String, Names)>,
+    /// The table holds the codes of the categories that have no names
+    #[arg(long)]
+    category_codes: bool,
+    /// Use the trees after best_iteration too, as a Python Booster does
+    #[arg(long)]
+    all_trees: bool,
+}
+
+type Names = Vec<String>;
+
+/// One line of CSV, so that quotes can keep a comma in a name.
+fn names(text: &str) -> std::result::Result<Names, String> {
+    let mut lines =
+        csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes()).into_records();
+    match (lines.next(), lines.next()) {
+        (Some(Ok(names)), None) => Ok(names.iter().map(|name| name.trim().into()).collect()),
+        _ => Err("give one line of names, with commas between them".into()),
+    }
+}
+
+fn categories(text: &str) -> std::result::Result<(String, Names), String> {
+    let (feature, list) = text.split_once('=').ok_or("start with the feature's name and =")?;
+    Ok((feature.into(), names(list)?))
+}
+
+impl AnswerOptions {
+    /// `path` is the file of the model.
+    pub fn schema(&self, model: &Model, path: &Path) -> Result<Schema> {
+        let mut answers = Answers::default();
+        (answers.missing, answers.by_position) = (self.rows.missing, self.rows.by_position);
+        (answers.category_codes, answers.all_trees) = (self.category_codes, self.all_trees);
+        answers.feature_names = self.feature_names.clone().unwrap_or_default();
+        answers.categories.extend(self.categories.iter().cloned());
+        let schema = Schema::with_answers(model, &answers).map_err(|error| match error {
+            Error::MaybeSparse { .. } => format!("{error} ({MISSING_FIX})"),
+            Error::UnnamedCategories { .. } => {
+                format!("{error} (--categories FEATURE=A,B,... or --category-codes)")
+            }
+            error => error.to_string(),
+        });
+        let schema = schema.about(path.display())?;
+        if model.later_tree_count() > 0 && !self.all_trees {
+            let later = count(model.later_tree_count(), "tree");
+            note(format_args!(
+                "{}: left out {later} after best_iteration; --all-trees keeps them",
+                path.display()
+            ));
+        }
+        Ok(schema)
+    }
+}
