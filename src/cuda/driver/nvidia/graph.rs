@@ -1,46 +1,22 @@
 //! CUDA graphs, built node by node: unlike a stream capture, no other thread can disturb that. Every
 //! method of a graph, its drop included, needs the device's context to be current.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_void;
 use std::ptr::null_mut;
-
-use cudarc::driver::sys::{self, CUDA_KERNEL_NODE_PARAMS, CUgraph, CUgraphNode, CUresult};
 
 use super::check;
 use super::kernels::{Function, Kernels};
+use super::sys::{self, CUDA_KERNEL_NODE_PARAMS_v2, CUgraph, CUgraphNode};
 use crate::Result;
 use crate::cuda::driver::Node;
 
-/// The version from which an edge has a type.
-const TYPED_EDGES: u32 = 12_030;
-/// A `CUgraphEdgeData` of the programmatic type, from the programmatic port.
-const OVERLAPPING_EDGE: [u8; 8] = [1, 0, 1, 0, 0, 0, 0, 0];
-
-type AddTypedEdges = unsafe extern "C" fn(
-    graph: CUgraph,
-    from: *const CUgraphNode,
-    to: *const CUgraphNode,
-    types: *const [u8; 8],
-    count: usize,
-) -> CUresult;
-
-/// Lets a kernel start before the one that it follows ends, where the driver can. The bindings are
-/// those of the oldest driver, and lack the function.
-#[derive(Clone, Copy)]
-pub struct Edges(Option<AddTypedEdges>);
-
-impl Edges {
-    pub fn new(driver_version: u32) -> Self {
-        let (name, mut function) = (c"cuGraphAddDependencies".as_ptr(), null_mut());
-        // SAFETY: it writes one pointer: null, or to the function as that version declares it.
-        unsafe {
-            if driver_version >= TYPED_EDGES {
-                sys::cuGetProcAddress_v2(name, &mut function, TYPED_EDGES as c_int, 0, null_mut());
-            }
-            Self(std::mem::transmute::<*mut c_void, Option<AddTypedEdges>>(function))
-        }
-    }
-}
+/// Lets a kernel start before the one that it follows ends.
+const OVERLAPPING_EDGE: sys::CUgraphEdgeData = sys::CUgraphEdgeData {
+    from_port: sys::CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+    to_port: sys::CU_GRAPH_KERNEL_NODE_PORT_DEFAULT,
+    r#type: sys::CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC,
+    reserved: [0; 5],
+};
 
 pub struct Graph {
     template: CUgraph,
@@ -51,24 +27,24 @@ pub struct Graph {
 impl Graph {
     /// # Safety
     /// That of `Driver::create_graph`.
-    pub unsafe fn new(kernels: &Kernels, edges: Edges, nodes: &[Node]) -> Result<Self> {
+    pub unsafe fn new(kernels: &Kernels, has_typed_edges: bool, nodes: &[Node]) -> Result<Self> {
         let mut graph = Self { template: null_mut(), executable: null_mut(), nodes: Vec::new() };
         // SAFETY: each call writes one handle, which `drop` destroys. The caller vouches for the
         // nodes.
         unsafe {
             call!(cuGraphCreate(&mut graph.template, 0))?;
             for node in nodes {
-                graph.add(kernels.function(node.kernel)?, edges, node)?;
+                graph.add(kernels.function(node.kernel)?, has_typed_edges, node)?;
             }
             call!(cuGraphInstantiateWithFlags(&mut graph.executable, graph.template, 0))?;
         }
         Ok(graph)
     }
 
-    unsafe fn add(&mut self, function: Function, Edges(typed): Edges, node: &Node) -> Result<()> {
+    unsafe fn add(&mut self, function: Function, has_typed_edges: bool, node: &Node) -> Result<()> {
         let after: Vec<_> = node.after.iter().map(|&index| self.nodes[index]).collect();
-        let overlapping = typed.filter(|_| function.overlaps && after.len() == 1);
-        let ordinary = if overlapping.is_some() { 0 } else { after.len() };
+        let overlapping = has_typed_edges && function.overlaps && after.len() == 1;
+        let ordinary = if overlapping { 0 } else { after.len() };
         let first = if ordinary == 0 { std::ptr::null() } else { after.as_ptr() };
         let (mut args, mut added) = (node.args.as_ptr().cast_mut().cast(), null_mut());
         let params = params(function, node, &mut args);
@@ -76,9 +52,9 @@ impl Graph {
         // that overlaps waits for its predecessor by itself.
         unsafe {
             call!(cuGraphAddKernelNode_v2(&mut added, self.template, first, ordinary, &params))?;
-            if let Some(add_edges) = overlapping {
-                let status = add_edges(self.template, after.as_ptr(), &added, &OVERLAPPING_EDGE, 1);
-                check("cuGraphAddDependencies", status)?;
+            if overlapping {
+                let (graph, from) = (self.template, after.as_ptr());
+                call!(cuGraphAddDependencies_v2(graph, from, &added, &OVERLAPPING_EDGE, 1))?;
             }
         }
         self.nodes.push(added);
@@ -115,8 +91,8 @@ impl Drop for Graph {
     }
 }
 
-fn params(function: Function, node: &Node, args: &mut *mut c_void) -> CUDA_KERNEL_NODE_PARAMS {
-    CUDA_KERNEL_NODE_PARAMS {
+fn params(function: Function, node: &Node, args: &mut *mut c_void) -> CUDA_KERNEL_NODE_PARAMS_v2 {
+    CUDA_KERNEL_NODE_PARAMS_v2 {
         func: function.handle as _,
         gridDimX: node.grid.blocks,
         gridDimY: 1,

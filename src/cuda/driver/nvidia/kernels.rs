@@ -5,8 +5,7 @@ use std::ffi::c_int;
 use std::ptr::null_mut;
 use std::sync::{Mutex, PoisonError, RwLock};
 
-use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUresult};
-
+use super::sys::{self, CUresult};
 use super::{check, dotted};
 use crate::cuda::driver::{Grid, Kernel, images};
 use crate::cuda::lock;
@@ -57,12 +56,12 @@ impl Kernels {
         }
         drop(known);
         let (module, mut handle, mut arch) = (self.module(kernel.family)?, null_mut(), 0);
-        let limit = Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        let limit = sys::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
         // SAFETY: the module is loaded, the name ends in a zero byte, and each writes one value.
         unsafe {
             call!(cuModuleGetFunction(&mut handle, module as _, kernel.symbol().as_ptr()))?;
             call!(cuFuncSetAttribute(handle, limit, self.shared_bytes as c_int))?;
-            call!(cuFuncGetAttribute(&mut arch, Attribute::CU_FUNC_ATTRIBUTE_PTX_VERSION, handle))?;
+            call!(cuFuncGetAttribute(&mut arch, sys::CU_FUNC_ATTRIBUTE_PTX_VERSION, handle))?;
         }
         let function = Function { handle: handle as usize, overlaps: arch >= OVERLAPPING_ARCH };
         self.functions.write().unwrap_or_else(PoisonError::into_inner).insert(kernel, function);
@@ -79,11 +78,14 @@ impl Kernels {
         args: &[u8],
     ) -> Result<()> {
         let function = self.function(kernel)?;
-        // SAFETY: zero is a value of each field.
-        let mut overlap: sys::CUlaunchAttribute = unsafe { std::mem::zeroed() };
-        overlap.id =
-            sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
-        overlap.value.programmaticStreamSerializationAllowed = 1;
+        let mut overlap = sys::CUlaunchAttribute {
+            id: sys::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+            pad: [0; 4],
+            value: sys::CUlaunchAttributeValue {
+                programmaticStreamSerializationAllowed: 1,
+                rest: [0; 60],
+            },
+        };
         let config = sys::CUlaunchConfig {
             gridDimX: grid.blocks,
             gridDimY: 1,
@@ -116,10 +118,10 @@ impl Kernels {
 /// A driver older than the toolkit refuses its PTX, or its way of packing it, in several words.
 fn check_load(status: CUresult, toolkit: u32, driver: u32, arch: u32) -> Result<()> {
     let too_old = match status {
-        CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION => true,
-        CUresult::CUDA_ERROR_INVALID_PTX
-        | CUresult::CUDA_ERROR_INVALID_IMAGE
-        | CUresult::CUDA_ERROR_NO_BINARY_FOR_GPU => driver < toolkit,
+        sys::CUDA_ERROR_UNSUPPORTED_PTX_VERSION => true,
+        sys::CUDA_ERROR_INVALID_PTX
+        | sys::CUDA_ERROR_INVALID_IMAGE
+        | sys::CUDA_ERROR_NO_BINARY_FOR_GPU => driver < toolkit,
         _ => false,
     };
     if too_old {
@@ -134,7 +136,7 @@ mod tests {
 
     #[test]
     fn ptx_from_a_newer_toolkit_names_both_versions_and_the_fix() {
-        let status = CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+        let status = sys::CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
         let message = check_load(status, 13_000, 12_040, 90).unwrap_err().to_string();
         for part in ["CUDA 13.0", "up to 12.4", "update the driver", "CYCLOTOME_CUDA_ARCHS=90"] {
             assert!(message.contains(part), "{message}");
@@ -143,7 +145,7 @@ mod tests {
 
     #[test]
     fn a_bad_image_is_not_blamed_on_a_current_driver() {
-        let result = check_load(CUresult::CUDA_ERROR_INVALID_IMAGE, 13_000, 13_000, 90);
+        let result = check_load(sys::CUDA_ERROR_INVALID_IMAGE, 13_000, 13_000, 90);
         assert!(matches!(result, Err(Error::DeviceFailure { .. })));
     }
 }

@@ -1,5 +1,4 @@
-//! The real driver, through cudarc's raw bindings. Its safe layer tracks buffers that it sees in
-//! a launch, and would miss ours, which travel inside structs.
+//! The real driver, which is loaded at run time.
 
 use std::collections::HashSet;
 use std::ffi::{CStr, c_int};
@@ -8,17 +7,13 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
-
-use self::graph::{Edges, Graph};
+use self::graph::Graph;
 use self::kernels::Kernels;
 use self::status::check;
 use super::{Card, Driver, Event, GraphHandle, Grid, Kernel, Node, Queue, Waiting, images};
 use crate::cuda::lock;
 use crate::{Error, Result};
 
-/// cudarc panics on a function that the library lacks. This version has all that we call.
-const OLDEST_DRIVER: u32 = 12_000;
 const OLDEST_ARCH: u32 = 75;
 
 /// Calls a function of the driver, and names it in the error.
@@ -31,25 +26,24 @@ macro_rules! call {
 mod graph;
 mod kernels;
 mod status;
+mod sys;
+#[cfg(all(test, target_os = "linux"))]
+mod tests;
 
 /// Starts the driver, and returns its version.
 fn initialize() -> Result<u32> {
-    let missing = |reason: String| Error::DriverMissing { reason };
-    // SAFETY: this loads the system's CUDA library, whose initializers we have to trust.
-    if !unsafe { sys::is_culib_present() } {
-        return Err(missing("its library, libcuda, was not found".into()));
-    }
+    sys::load()?;
     let mut version = 0;
-    // SAFETY: the library is there, every version has this function, and it writes one integer.
-    let status = unsafe { sys::cuDriverGetVersion(&mut version) };
-    if status == CUresult::CUDA_SUCCESS && (version as u32) < OLDEST_DRIVER {
-        return Err(missing(format!("it supports only CUDA {}", dotted(version as u32))));
-    }
+    // SAFETY: it writes one integer.
+    unsafe { call!(cuDriverGetVersion(&mut version))? };
     // SAFETY: it takes no pointer.
     match unsafe { sys::cuInit(0) } {
-        CUresult::CUDA_SUCCESS => Ok(version as u32),
-        CUresult::CUDA_ERROR_NO_DEVICE => Err(Error::NoSuchDevice { index: 0, count: 0 }),
-        status => Err(missing(format!("it failed to start with {status:?}"))),
+        sys::CUDA_SUCCESS => Ok(version as u32),
+        sys::CUDA_ERROR_NO_DEVICE => Err(Error::NoSuchDevice { index: 0, count: 0 }),
+        status => {
+            let reason = format!("it failed to start with {}", status::name(status));
+            Err(Error::DriverMissing { reason })
+        }
     }
 }
 
@@ -72,7 +66,7 @@ pub struct Nvidia {
     device: sys::CUdevice,
     context: usize,
     kernels: Kernels,
-    edges: Edges,
+    has_typed_edges: bool,
     owned: Mutex<Owned>,
     allocations: AtomicUsize,
 }
@@ -94,6 +88,13 @@ impl Nvidia {
             return Err(Error::NoSuchDevice { index, count });
         }
         images::toolkit_version().ok_or(Error::KernelsMissing)?;
+        let gpu = Self::retain(index, driver_version)?;
+        // A driver that cannot load the kernels should fail here, not in the first operation.
+        gpu.entered(|| gpu.kernels.module("pointwise"))?;
+        Ok(gpu)
+    }
+
+    fn retain(index: usize, driver_version: u32) -> Result<Self> {
         let (mut device, mut name, mut memory_bytes) = (0, [0u8; 256], 0);
         // SAFETY: each call writes one value, or at most the given number of bytes.
         unsafe {
@@ -108,8 +109,8 @@ impl Nvidia {
                 .map(|()| value as u32)
         };
         let model = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into();
-        let major = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
-        let minor = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let major = attribute(sys::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+        let minor = attribute(sys::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
         let arch = 10 * major + minor;
         if arch < OLDEST_ARCH {
             return Err(Error::DeviceTooOld { name: model, major, minor });
@@ -118,24 +119,20 @@ impl Nvidia {
             device_name: format!("cuda:{index}"),
             model,
             memory_bytes,
-            multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as _,
-            shared_bytes: attribute(
-                Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
-            )? as _,
+            multiprocessors: attribute(sys::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as _,
+            shared_bytes: attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
+                as _,
             double_slowdown: attribute(
-                Attribute::CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO,
+                sys::CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO,
             )?,
         };
         let mut context = null_mut();
         // SAFETY: it writes one handle, which `drop` releases.
         unsafe { call!(cuDevicePrimaryCtxRetain(&mut context, device))? };
         let kernels = Kernels::new(driver_version, arch, card.shared_bytes);
-        let (edges, (owned, allocations)) = (Edges::new(driver_version), Default::default());
-        let gpu =
-            Self { card, device, context: context as usize, kernels, edges, owned, allocations };
-        // A driver that cannot load the kernels should fail here, not in the first operation.
-        gpu.entered(|| gpu.kernels.module("pointwise"))?;
-        Ok(gpu)
+        let (context, (owned, allocations)) = (context as usize, Default::default());
+        let has_typed_edges = driver_version >= sys::TYPED_EDGES;
+        Ok(Self { card, device, context, kernels, has_typed_edges, owned, allocations })
     }
 
     /// Runs `work` in our context, and gives the thread its own back.
@@ -183,9 +180,9 @@ impl Driver for Nvidia {
 
     fn create_queue(&self) -> Result<Queue> {
         let (Event(event), mut stream) = (self.create_event(Waiting::Spins)?, null_mut());
-        let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING;
+        let flags = sys::CU_STREAM_NON_BLOCKING;
         // SAFETY: it writes one handle, which `drop` destroys.
-        self.entered(|| unsafe { call!(cuStreamCreate(&mut stream, flags as _)) })?;
+        self.entered(|| unsafe { call!(cuStreamCreate(&mut stream, flags)) })?;
         lock(&self.owned).streams.push(stream as usize);
         Ok(Queue { stream: stream as usize, event })
     }
@@ -205,10 +202,10 @@ impl Driver for Nvidia {
 
     fn create_event(&self, waiting: Waiting) -> Result<Event> {
         let manner = match waiting {
-            Waiting::Spins => sys::CUevent_flags::CU_EVENT_DEFAULT,
-            Waiting::Sleeps => sys::CUevent_flags::CU_EVENT_BLOCKING_SYNC,
+            Waiting::Spins => sys::CU_EVENT_DEFAULT,
+            Waiting::Sleeps => sys::CU_EVENT_BLOCKING_SYNC,
         };
-        let flags = sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32 | manner as u32;
+        let flags = sys::CU_EVENT_DISABLE_TIMING | manner;
         let mut event = null_mut();
         // SAFETY: it writes one handle, which `drop` destroys.
         self.entered(|| unsafe { call!(cuEventCreate(&mut event, flags)) })?;
@@ -224,7 +221,7 @@ impl Driver for Nvidia {
     fn has_passed(&self, Event(event): Event) -> Result<bool> {
         // SAFETY: events live as long as `self`.
         self.entered(|| match unsafe { sys::cuEventQuery(event as _) } {
-            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
+            sys::CUDA_ERROR_NOT_READY => Ok(false),
             status => check("cuEventQuery", status).map(|()| true),
         })
     }
@@ -279,7 +276,8 @@ impl Driver for Nvidia {
     unsafe fn create_graph(&self, nodes: &[Node]) -> Result<GraphHandle> {
         self.allocations.fetch_add(1, Relaxed);
         // SAFETY: the caller vouches for the nodes.
-        let graph = self.entered(|| unsafe { Graph::new(&self.kernels, self.edges, nodes) })?;
+        let graph =
+            self.entered(|| unsafe { Graph::new(&self.kernels, self.has_typed_edges, nodes) })?;
         let address = Box::into_raw(Box::new(graph)) as usize;
         lock(&self.owned).graphs.insert(address);
         Ok(GraphHandle(address))
