@@ -19,7 +19,7 @@ pub fn read_ciphertext<S: SealScheme>(context: &Context<S>, bytes: &[u8]) -> Res
     let (params, mut words) = (context.params(), Vec::new());
     let (primes, (size, factors)) = Reader::object_of(params, bytes, |body| {
         let primes = read_data_id(body, params, "a ciphertext")?;
-        let ntt = stores_ntt::<S>(Format::of(bytes)?);
+        let ntt = stores_ntt::<S>(body.format);
         Ok((primes, Polynomials { params, primes, ntt }.read(body, SIZES, &mut words)?))
     })?;
     if needs_transform::<S>(Format::of(bytes)?) {
@@ -105,7 +105,9 @@ impl<'a, S: SealScheme> Polynomials<'a, S> {
         let size = body.count("number of polynomials", sizes)?;
         body.exactly("degree", self.params.degree())?;
         body.exactly("number of primes", self.primes)?;
-        let factors = Factors { scale: body.double()?, correction: body.word()? };
+        let scale = body.double()?;
+        let factors =
+            Factors { scale, correction: if body.format.has_bgv() { body.word()? } else { 1 } };
 
         let (start, polynomial) = (words.len(), self.primes * self.params.degree());
         let whole = size * polynomial;
@@ -137,7 +139,9 @@ impl<'a, S: SealScheme> Polynomials<'a, S> {
         body.count(self.params.degree());
         body.count(self.primes);
         body.double(factors.scale);
-        body.word(factors.correction);
+        if body.format.has_bgv() {
+            body.word(factors.correction);
+        }
         body.array(words);
     }
 }

@@ -12,6 +12,7 @@ use crate::{Error, Result};
 const IN_PARAMS: usize = 17;
 const IN_PLAINTEXT: usize = 48;
 const IN_CIPHERTEXT: usize = 73;
+const IN_SEAL_3_CIPHERTEXT: usize = 65;
 const PARMS_ID_LEN: usize = 32;
 /// No key has more digits than SEAL has primes, and no scale has so small a bit pattern.
 const MAX_DIGITS: u64 = 256;
@@ -38,8 +39,10 @@ impl Class {
     /// The class of the object that starts at `bytes`, of which the first 256 KiB are enough. The
     /// rest of the object is not checked.
     pub fn of(bytes: &[u8]) -> Result<Self> {
-        let compression = Header::parse(bytes)?.format.compression();
-        let mut body = Body::open(&bytes[HEADER_LEN..], compression).map_err(stream_error)?;
+        let format = Header::outermost(bytes)?.format;
+        let in_ciphertext = if format.has_bgv() { IN_CIPHERTEXT } else { IN_SEAL_3_CIPHERTEXT };
+        let mut body =
+            Body::open(&bytes[HEADER_LEN..], format.compression()).map_err(stream_error)?;
         let mut start = Zeroizing::new(Vec::with_capacity(2 * IN_CIPHERTEXT));
         let wanted = (IN_CIPHERTEXT + HEADER_LEN) as u64;
         body.stream().take(wanted).read_to_end(&mut start).map_err(stream_error)?;
@@ -54,7 +57,7 @@ impl Class {
         if has_member(IN_PLAINTEXT) && digits_or_scale > MAX_DIGITS {
             let is_key = id != [0; PARMS_ID_LEN] && f64::from_bits(digits_or_scale) == 1.0;
             Ok(if is_key { Self::SecretKey } else { Self::Plaintext })
-        } else if has_member(IN_CIPHERTEXT) {
+        } else if has_member(in_ciphertext) {
             Ok(Self::CiphertextOrPublicKey)
         } else if digits_or_scale <= MAX_DIGITS && count.is_power_of_two() {
             Ok(if count == 1 { Self::RelinKeys } else { Self::GaloisKeys })

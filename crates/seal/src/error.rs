@@ -15,14 +15,37 @@ pub enum Error {
     /// is.
     #[error("not a SEAL object of the kind asked for: a header is missing or damaged")]
     BadHeader,
-    /// Save the object again with SEAL 4.
-    #[error("the object is from SEAL {major}.{minor}; only 4.x is supported")]
+    /// What node-seal's `save` returns.
+    #[error(
+        "this is a SEAL object in Base64, as node-seal's save() writes it; decode it, as with \
+         `base64 -d`, or save it with saveArray(), which is saveToArray() in node-seal 7"
+    )]
+    Base64,
+    /// What `serialize` returns for a context of TenSEAL.
+    #[error(
+        "this is a TenSEAL context, which holds several SEAL objects; import tenseal.sealapi and \
+         save each: the parameters with \
+         context.seal_context().data.key_context_data().parms().save(path), and a key as with \
+         context.public_key().data.save(path)"
+    )]
+    TenSealContext,
+    /// What `serialize` returns for a vector or a tensor of TenSEAL.
+    #[error(
+        "this is a TenSEAL vector or tensor, which holds SEAL ciphertexts; import tenseal.sealapi \
+         and save each with x.ciphertext()[i].save(path)"
+    )]
+    TenSealTensor,
+    /// SEAL 3.6 loads the objects of 3.4 and 3.5, and saves them as its own.
+    #[error("SEAL {major}.{minor} is not supported; 3.6, 3.7 and 4.x are")]
     UnsupportedVersion {
-        /// From the object's header.
+        /// From the object's header, or as given.
         major: u8,
-        /// From the object's header.
+        /// From the object's header, or as given.
         minor: u8,
     },
+    /// From a read or a write of BGV in the format of SEAL 3.6 or 3.7.
+    #[error("the format is that of SEAL 3, which has no BGV; that takes SEAL 4")]
+    BgvInSeal3,
     /// The header is damaged, or from a SEAL with another compressor.
     #[error("compression mode {mode} is unknown; SEAL has 0 (none), 1 (zlib) and 2 (zstd)")]
     UnknownCompression {

@@ -1,11 +1,11 @@
 //! The 16-byte header that starts every object.
 
-use crate::{Error, Result};
+use crate::wrapper;
+use crate::{Error, Result, SchemeKind};
 
 pub(crate) const HEADER_LEN: usize = 16;
 /// The magic number 0xA15E and the header's own length.
-const SIGNATURE: [u8; 3] = [0x5E, 0xA1, HEADER_LEN as u8];
-const MAJOR: u8 = 4;
+pub(crate) const SIGNATURE: [u8; 3] = [0x5E, 0xA1, HEADER_LEN as u8];
 
 /// How the body of an object is stored. SEAL can be built without either compressor.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -22,6 +22,7 @@ pub enum Compression {
 /// The SEAL version and the compression of an object.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Format {
+    major: u8,
     minor: u8,
     compression: Compression,
 }
@@ -29,15 +30,33 @@ pub struct Format {
 impl Format {
     /// The format of SEAL 4.`minor`. SEAL before 4.4 loads only its own minor version.
     pub const fn new(minor: u8, compression: Compression) -> Self {
-        Self { minor, compression }
+        Self { major: 4, minor, compression }
+    }
+
+    /// The format of SEAL 3.6, 3.7 or 4.x. SEAL 3 has no BGV, and loads nothing of SEAL 4.
+    pub const fn for_version(major: u8, minor: u8, compression: Compression) -> Result<Self> {
+        match (major, minor) {
+            (3, 6 | 7) | (4, _) => Ok(Self { major, minor, compression }),
+            _ => Err(Error::UnsupportedVersion { major, minor }),
+        }
     }
 
     /// The format of the object that starts at `bytes`. Only its header is read.
     pub fn of(bytes: &[u8]) -> Result<Self> {
-        Header::parse(bytes).map(|header| header.format)
+        Header::outermost(bytes).map(|header| header.format)
     }
 
-    /// The x of SEAL 4.x.
+    /// The same version, stored in another way.
+    pub const fn with_compression(self, compression: Compression) -> Self {
+        Self { compression, ..self }
+    }
+
+    /// 3 or 4.
+    pub const fn major(self) -> u8 {
+        self.major
+    }
+
+    /// The x of SEAL 3.x or 4.x.
     pub const fn minor(self) -> u8 {
         self.minor
     }
@@ -45,6 +64,15 @@ impl Format {
     /// How the body is stored.
     pub const fn compression(self) -> Compression {
         self.compression
+    }
+
+    /// BGV came with SEAL 4, and with it a correction factor in every ciphertext and key pair.
+    pub(crate) const fn has_bgv(self) -> bool {
+        self.major >= 4
+    }
+
+    pub(crate) fn check_scheme(self, scheme: SchemeKind) -> Result<()> {
+        (scheme != SchemeKind::Bgv || self.has_bgv()).then_some(()).ok_or(Error::BgvInSeal3)
     }
 }
 
@@ -55,6 +83,11 @@ pub(crate) struct Header {
 }
 
 impl Header {
+    /// The header that starts an input, which may be another program's wrapper instead.
+    pub fn outermost(bytes: &[u8]) -> Result<Self> {
+        Self::parse(bytes).map_err(|error| wrapper::refusal(bytes).unwrap_or(error))
+    }
+
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         if bytes.iter().zip(SIGNATURE).any(|(&byte, expected)| byte != expected) {
             return Err(Error::BadHeader);
@@ -64,9 +97,7 @@ impl Header {
         else {
             return Err(Error::Truncated { needed: HEADER_LEN as u64, given: bytes.len() as u64 });
         };
-        if major != MAJOR {
-            return Err(Error::UnsupportedVersion { major, minor });
-        }
+        let version = Format::for_version(major, minor, Compression::None)?;
         let compression = match mode {
             0 => Compression::None,
             1 => Compression::Zlib,
@@ -77,13 +108,14 @@ impl Header {
         if [low, high] != [0, 0] || size < HEADER_LEN as u64 {
             return Err(Error::BadHeader);
         }
-        Ok(Self { format: Format { minor, compression }, size })
+        Ok(Self { format: version.with_compression(compression), size })
     }
 
     pub fn to_bytes(&self) -> [u8; HEADER_LEN] {
         let mut bytes = [0; HEADER_LEN];
         bytes[..3].copy_from_slice(&SIGNATURE);
-        bytes[3..6].copy_from_slice(&[MAJOR, self.format.minor, self.format.compression as u8]);
+        let Format { major, minor, compression } = self.format;
+        bytes[3..6].copy_from_slice(&[major, minor, compression as u8]);
         bytes[8..].copy_from_slice(&self.size.to_le_bytes());
         bytes
     }

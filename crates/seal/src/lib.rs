@@ -1,9 +1,9 @@
-//! Reads and writes the BFV, BGV and CKKS files of Microsoft SEAL 4.x as Cyclotome objects.
+//! Reads and writes the BFV, BGV and CKKS files of Microsoft SEAL 3.6 to 4.x as Cyclotome objects.
 //!
 //! Each reader takes exactly one object, as SEAL's `save` wrote it: compressed or not, seeded or
 //! not. It checks every field against the parameters before it allocates for it. Each writer takes
-//! a [`Format`], because SEAL before 4.4 loads only its own minor version. Parameters with a
-//! hybrid layout of keys have no counterpart in SEAL, and are refused.
+//! a [`Format`], because SEAL may refuse any version but its own. Parameters with a hybrid layout
+//! of keys have no counterpart in SEAL, and are refused.
 //!
 //! ```
 //! use cyclotome_core::{Bfv, Context, Device, Params, SecretKey};
@@ -40,6 +40,7 @@ mod reader;
 mod scheme;
 mod seed;
 mod transform;
+mod wrapper;
 mod writer;
 
 pub use ciphertext::{read_ciphertext, read_public_key, write_ciphertext, write_public_key};

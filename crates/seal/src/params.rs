@@ -58,6 +58,7 @@ impl Stored {
 
     fn read(body: &mut Reader<'_>) -> Result<Self> {
         let scheme = scheme_of(body.byte()?)?;
+        body.format.check_scheme(scheme)?;
         let degree = body.count("degree", 2..=MAX_DEGREE)?;
         let count = body.count("number of primes", 1..=MAX_PRIMES)?;
         let primes = (0..count).map(|_| body.nested(Reader::word)).collect::<Result<_>>()?;

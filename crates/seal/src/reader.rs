@@ -9,7 +9,7 @@ use zeroize::Zeroizing;
 
 use crate::format::{HEADER_LEN, Header};
 use crate::params::check_seal_layout;
-use crate::{Compression, Error, Result};
+use crate::{Compression, Error, Format, Result, SchemeKind};
 
 /// The 8 MiB that zstd asks every decoder to support. SEAL uses 2 MiB.
 const MAX_ZSTD_WINDOW_LOG: u32 = 23;
@@ -54,6 +54,7 @@ impl<'a> Body<'a> {
 }
 
 pub struct Reader<'a> {
+    pub(crate) format: Format,
     body: Body<'a>,
     position: u64,
     stored: u64,
@@ -68,14 +69,14 @@ impl<'a> Reader<'a> {
         limit: u64,
         parse: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        let (Header { format, size }, given) = (Header::parse(bytes)?, bytes.len() as u64);
+        let (Header { format, size }, given) = (Header::outermost(bytes)?, bytes.len() as u64);
         let body = match given.cmp(&size) {
             Ordering::Less => return Err(Error::Truncated { needed: size, given }),
             Ordering::Greater => return Err(Error::TrailingBytes),
             Ordering::Equal => Body::open(&bytes[HEADER_LEN..], format.compression()),
         };
         let mut reader =
-            Self { body: body.map_err(stream_error)?, position: 0, stored: size, limit };
+            Self { format, body: body.map_err(stream_error)?, position: 0, stored: size, limit };
         let value = parse(&mut reader)?;
         let surplus = reader.body.stream().read(&mut [0]).map_err(stream_error)?;
         let used_up = surplus == 0 && reader.body.into_unread().is_empty();
@@ -89,6 +90,7 @@ impl<'a> Reader<'a> {
         parse: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         check_seal_layout(params)?;
+        Format::of(bytes)?.check_scheme(SchemeKind::of::<S>())?;
         Self::object(bytes, inflation_limit(params, bytes.len()), parse)
     }
 
@@ -98,6 +100,12 @@ impl<'a> Reader<'a> {
         let Header { format, size } = Header::parse(&self.bytes::<HEADER_LEN>()?)?;
         if format.compression() != Compression::None {
             return Err(Error::field("member's compression mode", format.compression() as u8, 0));
+        } else if format.major() != self.format.major() {
+            return Err(Error::field(
+                "member's major version",
+                format.major(),
+                self.format.major(),
+            ));
         }
         let value = parse(self)?;
         let used = self.position - start;

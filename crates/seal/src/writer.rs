@@ -7,12 +7,12 @@ use zeroize::Zeroizing;
 
 use crate::format::{HEADER_LEN, Header};
 use crate::params::check_seal_layout;
-use crate::{Compression, Error, Format, Result};
+use crate::{Compression, Error, Format, Result, SchemeKind};
 
 /// Builds one object. The buffer is wiped, and does not move while an array is written, so a secret
 /// key, whose array comes last, leaves no copy behind.
 pub struct Writer {
-    format: Format,
+    pub(crate) format: Format,
     bytes: Zeroizing<Vec<u8>>,
 }
 
@@ -20,6 +20,7 @@ impl Writer {
     /// Starts an object that belongs to `params`.
     pub(crate) fn new<S: Scheme>(params: &Params<S>, format: Format) -> Result<Self> {
         check_seal_layout(params)?;
+        format.check_scheme(SchemeKind::of::<S>())?;
         Ok(Self { format, bytes: Zeroizing::new(vec![0; HEADER_LEN]) })
     }
 
@@ -44,7 +45,7 @@ impl Writer {
         let start = self.bytes.len();
         self.bytes(&[0; HEADER_LEN]);
         write(self);
-        set_header(&mut self.bytes[start..], Format::new(self.format.minor(), Compression::None));
+        set_header(&mut self.bytes[start..], self.format.with_compression(Compression::None));
     }
 
     pub(crate) fn array(&mut self, words: &[u64]) {

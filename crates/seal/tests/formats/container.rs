@@ -63,7 +63,7 @@ fn bad_headers_are_named() {
             |offset, patch: &[u8]| read(&patched(file.to_vec(), offset, patch)).unwrap_err();
         assert_eq!(refusal(0, b"PK"), Error::BadHeader);
         assert_eq!(refusal(2, &[12]), Error::BadHeader);
-        assert_eq!(refusal(3, &[3, 7]), Error::UnsupportedVersion { major: 3, minor: 7 });
+        assert_eq!(refusal(3, &[3, 5]), Error::UnsupportedVersion { major: 3, minor: 5 });
         assert_eq!(refusal(5, &[3]), Error::UnknownCompression { mode: 3 });
         assert_eq!(refusal(6, &[1]), Error::BadHeader);
         assert_eq!(refusal(8, &15u64.to_le_bytes()), Error::BadHeader);

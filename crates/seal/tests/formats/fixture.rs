@@ -141,6 +141,11 @@ impl<S: Sample> Fixture<S> {
     }
 }
 
+/// A file in `tests/data`.
+pub fn data(name: &str) -> Vec<u8> {
+    std::fs::read(format!("tests/data/{name}")).unwrap()
+}
+
 #[track_caller]
 pub fn field_of(error: Error) -> &'static str {
     match error {
