@@ -146,7 +146,8 @@ cyclotome_status cyclotome_ciphertext_item(const struct cyclotome_ciphertext *ba
                                            size_t index,
                                            struct cyclotome_ciphertext **result);
 
-// Loads what SEAL 4.x's EncryptionParameters::save wrote. `flags` is 0 or CYCLOTOME_ALLOW_INSECURE.
+// Loads what EncryptionParameters::save wrote, in SEAL 3.6, 3.7 or 4.x. `flags` is 0 or
+// CYCLOTOME_ALLOW_INSECURE.
 cyclotome_status cyclotome_context_load(const struct cyclotome_device *device,
                                         const uint8_t *bytes,
                                         size_t len,

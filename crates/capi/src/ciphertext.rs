@@ -21,7 +21,7 @@ pub const CYCLOTOME_COMPRESSION_ZSTD: u32 = 2;
 pub struct CiphertextHandle {
     pub(crate) value: any!(Ciphertext),
     /// That of its context.
-    pub(crate) seal_minor: u8,
+    pub(crate) seal_format: Format,
 }
 
 impl Object for CiphertextHandle {
@@ -54,7 +54,7 @@ pub unsafe extern "C" fn cyclotome_ciphertext_load(
             let value = map!(&context.context, context => {
                 seal::read_ciphertext(context, bytes).map_err(Failure::in_data)?
             });
-            Ok(CiphertextHandle { value, seal_minor: context.seal_minor })
+            Ok(CiphertextHandle { value, seal_format: context.seal_format })
         })
     }
 }
@@ -80,7 +80,7 @@ pub unsafe extern "C" fn cyclotome_ciphertext_save(
             _ => return Err(Failure::argument(format!("`compression` {compression} is unknown"))),
         };
         let x = get("x", x)?;
-        let format = Format::new(x.seal_minor, compression);
+        let format = x.seal_format.with_compression(compression);
         let bytes = with!(&x.value, x => seal::write_ciphertext(x, format))?.into_boxed_slice();
         result.set(Bytes { len: bytes.len(), data: Box::into_raw(bytes).cast() });
         Ok(())

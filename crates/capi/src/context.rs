@@ -17,8 +17,8 @@ pub const CYCLOTOME_ALLOW_INSECURE: u32 = 1;
 /// Parameters of BFV, BGV or CKKS, made ready on a device.
 pub struct ContextHandle {
     pub(crate) context: any!(Context),
-    /// The x of the SEAL 4.x that saved the parameters.
-    pub(crate) seal_minor: u8,
+    /// That of the SEAL that saved the parameters.
+    pub(crate) seal_format: Format,
 }
 
 impl Object for ContextHandle {
@@ -32,7 +32,8 @@ impl Object for PlaintextHandle {
     const KIND: &str = "a plaintext";
 }
 
-/// Loads what SEAL 4.x's EncryptionParameters::save wrote. `flags` is 0 or CYCLOTOME_ALLOW_INSECURE.
+/// Loads what EncryptionParameters::save wrote, in SEAL 3.6, 3.7 or 4.x. `flags` is 0 or
+/// CYCLOTOME_ALLOW_INSECURE.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cyclotome_context_load(
     device: *const DeviceHandle,
@@ -57,7 +58,7 @@ pub unsafe extern "C" fn cyclotome_context_load(
                     return Err(Failure::new(CYCLOTOME_INVALID_PARAMETERS, message));
                 }
             };
-            Ok(ContextHandle { context, seal_minor: Format::of(bytes)?.minor() })
+            Ok(ContextHandle { context, seal_format: Format::of(bytes)? })
         })
     }
 }

@@ -40,8 +40,8 @@ pub struct Arguments {
     #[arg(long, value_name = "N")]
     item: Option<usize>,
     /// The version of SEAL to write for [default: that of --params if SEAL's, or 4.3]
-    #[arg(long, value_name = "4.N", value_parser = minor_version)]
-    seal_version: Option<u8>,
+    #[arg(long, value_name = "M.N", value_parser = seal_version)]
+    seal_version: Option<Format>,
     /// The compression of a SEAL file [default: that of --params if SEAL's, or none]
     #[arg(long, value_name = "C")]
     compression: Option<Compression>,
@@ -82,8 +82,11 @@ impl Compression {
     }
 }
 
-fn minor_version(text: &str) -> std::result::Result<u8, &'static str> {
-    text.strip_prefix("4.").and_then(|minor| minor.parse().ok()).ok_or("use a version such as 4.1")
+fn seal_version(text: &str) -> std::result::Result<Format, String> {
+    let numbers = |(major, minor): (&str, &str)| major.parse().ok().zip(minor.parse().ok());
+    let (major, minor) =
+        text.split_once('.').and_then(numbers).ok_or("use a version such as 4.1")?;
+    Format::for_version(major, minor, seal::Compression::None).map_err(|error| error.to_string())
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -121,7 +124,7 @@ fn target(
     if file.seal_format().is_none() {
         let default = params.and_then(Stored::seal_format).unwrap_or(DEFAULT_FORMAT);
         let compression = compression.map_or(default.compression(), Compression::mode);
-        return Ok(Some(Format::new(seal_version.unwrap_or(default.minor()), compression)));
+        return Ok(Some(seal_version.unwrap_or(default).with_compression(compression)));
     } else if seal_version.is_some() || compression.is_some() {
         return Err(
             "it is in SEAL's format already, so --seal-version and --compression do not apply"

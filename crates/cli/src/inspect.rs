@@ -56,7 +56,8 @@ fn format_name(format: Format) -> String {
         }
         Format::Seal(format, _) => {
             format!(
-                "SEAL 4.{}, compression {}",
+                "SEAL {}.{}, compression {}",
+                format.major(),
                 format.minor(),
                 Compression::name_of(format.compression())
             )

@@ -38,6 +38,10 @@ impl<'a> Stored<'a> {
         let mut bytes = Zeroizing::new(Vec::new());
         let file = File::open(path).about(cannot_read())?;
         (&file).take(Header::LEN as u64).read_to_end(&mut bytes).about(cannot_read())?;
+        if declared_len(&bytes).is_err() {
+            // TenSEAL lists a size for each ciphertext before the first of them.
+            read_rest(&file, SEAL_START, &mut bytes).about(cannot_read())?;
+        }
         let declared = declared_len(&bytes).about(path.display())?;
         read_rest(&file, declared + 1, &mut bytes).about(cannot_read())?;
         let format = whole_object(&bytes, declared).about(path.display())?;

@@ -48,4 +48,21 @@ fn a_wrapper_is_named_as_the_library_names_it() {
         folder.fails(&format!("decrypt {PARAMS} --secret-key secret wrapped"), &cause);
         folder.fails("decrypt --params wrapped --secret-key secret x", &cause);
     }
+    // The sizes of 120 more ciphertexts, in front of the first.
+    let vector = data("tenseal/vector");
+    folder.write("long", &[&[vector[0], vector[1] + 120][..], &[1; 120], &vector[2..]].concat());
+    folder.fails("inspect long", &format!("long: {}", Error::TenSealTensor));
+}
+
+#[test]
+fn inspect_and_convert_keep_the_major_version() {
+    let folder = folder_of("3.7/bfv.none");
+    assert!(folder.succeeds("inspect x").contains("SEAL 3.7, compression none"));
+    folder.succeeds(&format!("convert {PARAMS} x --output own"));
+    folder.succeeds(&format!("convert {PARAMS} own --output back"));
+    assert!(folder.read("back") == folder.read("x"));
+    folder.succeeds(&format!("convert {PARAMS} own --seal-version 3.6 --output older"));
+    assert_eq!(Format::of(&folder.read("older")), Format::of(&data("3.6/bfv.none")));
+    let unsupported = format!("convert {PARAMS} own --seal-version 3.5 --output oldest");
+    folder.is_misuse(&unsupported, "SEAL 3.5 is not supported");
 }
