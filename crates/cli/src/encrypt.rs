@@ -140,9 +140,7 @@ fn parse<T: Number>(text: &[u8], arguments: &Arguments) -> Result<List<T>> {
         }
         (Error::MaybeBlank { .. }, _) => Some("--empty-rows blank skips it"),
         (Error::SeveralColumns { .. }, _) => Some("--column NAME, once for each"),
-        (_, Some(Cause::MaybeIndex)) => {
-            Some("--column 2, --column 3 and so on; add --column 1 if it is data")
-        }
+        (_, Some(Cause::MaybeIndex)) => Some("--column PLACE, once for each"),
         (_, Some(Cause::MaybeHeader)) => Some("--first-row header or data"),
         (_, Some(Cause::NotANumber)) if arguments.column.is_empty() => {
             Some("--column chooses what to read of a table")

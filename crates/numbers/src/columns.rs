@@ -2,7 +2,7 @@
 
 use crate::head::Head;
 use crate::names::is_index;
-use crate::number::{Decimal, is_words};
+use crate::number::{Decimal, is_data, is_words};
 use crate::record::Record;
 use crate::{Cause, Error, Result};
 
@@ -36,8 +36,7 @@ impl Head {
 
     /// Those under the `header` that are no index and hold no labels.
     pub fn value_columns(&self, header: &Record) -> Vec<usize> {
-        let is_value =
-            |&at: &usize| at >= header.margin() && !self.is_id(header, at) && !self.is_label(at);
+        let is_value = |&at: &usize| !is_index(header.cell(at)) && !self.is_label(at);
         (0..header.width()).filter(is_value).collect()
     }
 
@@ -49,7 +48,7 @@ impl Head {
                 || self.counts_rows(at, 0)
                 || self.counts_rows(at, 1)
         };
-        let is_clear = |at| match self.is_id(header, at) {
+        let is_clear = |at| match is_index(header.cell(at)) {
             true => is_row_number(at) || self.is_label(at),
             false => values.len() == 1 || !self.is_label(at),
         };
@@ -66,23 +65,24 @@ impl Head {
     }
 
     /// Without a header, pandas's index counts from 0. R's counts from 1, in quotes or under a line
-    /// that is one cell short.
+    /// that is one cell short. One that was moved to the end makes its header look like a title.
     pub fn check_for_index(&self) -> Result<()> {
         let [row, _, more @ ..] = &self.rows[..] else { return Ok(()) };
         let is_short = |line: &Record| self.separator != ',' && line.len() + 1 == row.len();
         let is_from_r = row.starts_with_quoted_number() || self.titles.last().is_some_and(is_short);
-        let is_index =
+        let is_first =
             !more.is_empty() && self.counts_rows(0, 0) || is_from_r && self.counts_rows(0, 1);
-        if is_index && row.width() > 1 { Err(row.error(0, Cause::MaybeIndex)) } else { Ok(()) }
-    }
-
-    fn is_id(&self, header: &Record, column: usize) -> bool {
-        !header.cell(column).is_empty() && is_index(header.cell(column))
+        let last = row.width() - 1;
+        let has_no_name =
+            self.titles.last().is_some_and(|it| it.len() == row.len() && it.width() == last);
+        let is_last = has_no_name && (self.counts_rows(last, 0) || self.counts_rows(last, 1));
+        let column = [(0, is_first), (last, is_last)].into_iter().find(|it| it.1 && last > 0);
+        column.map_or(Ok(()), |(column, _)| Err(row.error(column, Cause::MaybeIndex)))
     }
 
     pub fn is_label(&self, column: usize) -> bool {
         let cells = || self.rows.iter().map(|row| row.cell(column)).filter(|text| !text.is_empty());
-        cells().next().is_some() && cells().all(is_words)
+        cells().any(is_words) && !cells().any(is_data)
     }
 
     fn counts_rows(&self, column: usize, from: usize) -> bool {

@@ -203,7 +203,7 @@ pub enum Cause {
     /// A file starts with `0,1,2`, as pandas names the columns of an array.
     #[error("may be a header of column numbers, as pandas writes for an array, or the first data")]
     MaybeHeader,
-    /// The first column of a list has no name, and counts the rows.
+    /// A column of a list has no name, and counts the rows.
     #[error("may start an index that counts the rows, or data; choose the columns to read")]
     MaybeIndex,
     /// The last row of a table has a label such as `Total`, or only a label that may be a remark.

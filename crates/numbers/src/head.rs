@@ -82,7 +82,8 @@ impl Head {
             // Between commas, a bare word in front may as well be a label before `1,5`.
             let is_sure = separator != ',' || row.written.starts_with('"');
             let fits = sought.count == Some(header.len()) || sought.names.has(header.cell(0));
-            if has_row_name(header, row) && (is_sure || fits) {
+            let is_like_next = rows.get(1).is_none_or(|next| next.len() == row.len());
+            if has_row_name(header, row) && (is_sure || fits) && is_like_next {
                 header.cells = [""].into_iter().chain(&header.cells).collect();
             }
         }
@@ -112,7 +113,7 @@ impl Head {
         let header = self.header.as_ref().filter(|it| it.len() > 1 || names.count_in(it) > 0);
         let titles = self.titles.iter().chain(self.header.iter().filter(|_| header.is_none()));
         let may_be_row = |(index, line): &(usize, &Record)| {
-            let (is_last, data) = (line.next_line == header.unwrap_or(row).line, line.data_cells());
+            let (is_last, data) = (line.next_line == row.line, line.data_cells());
             let Some(header) = header else {
                 // Such as `about 12`, or below another heading `about 12 kg`.
                 let words = || line.whole().split_whitespace().map(|it| Decimal::of(it).is_ok());
@@ -121,10 +122,7 @@ impl Head {
                 let has_values = data > 0 && line.len() >= row.len() && self.separator != SPACE;
                 return is_last && is_damaged || has_values || !line.cells.iter().any(is_words);
             };
-            // Beside labels, what looks like the header may be a row whose numbers are damaged.
-            let has_labels = names.count_in(header) == 0 && row.cells.iter().any(is_words);
-            let is_header = has_labels && is_last && line.filled().count() == row.len();
-            line.len() == header.len() && (is_header || 2 * data > line.filled().count())
+            line.len() == header.len() && 2 * data > line.filled().count()
         };
         let doubt = titles.filter(|line| !line.is_comment()).enumerate().find(may_be_row);
         doubt.map_or(Ok(()), |(_, line)| Err(line.error_in(0, line.whole(), Cause::MaybeHeading)))
@@ -183,8 +181,12 @@ fn header_above(above: &[Record], rows: &[Record], separator: char) -> Option<us
     let nearest = above
         .last()
         .filter(|it| is_names(it) && is_split(it) && !it.is_comment() && !it.is_prose());
-    let whole = above.iter().position(has_index).or_else(|| above.iter().rposition(is_whole));
-    whole.or(nearest.map(|_| above.len() - 1))
+    // Beside labels, a row whose numbers are damaged looks like a header, so the first one counts.
+    let has_labels = row.cells.iter().any(is_words);
+    let is_in_run = |at: usize| has_labels && above[at].line + above.len() - at == row.line;
+    let first =
+        (0..above.len()).find(|&at| has_index(&above[at]) || is_in_run(at) && is_whole(&above[at]));
+    first.or_else(|| above.iter().rposition(is_whole)).or(nearest.map(|_| above.len() - 1))
 }
 
 fn is_names(line: &Record) -> bool {

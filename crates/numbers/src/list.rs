@@ -114,8 +114,16 @@ impl<T: Number> List<T> {
         };
         let mut rows = Rows::new(bytes, layout);
         while rows.next(&mut read)?.is_some() {}
-        let notes =
+        let names = |header: &Record| chosen.iter().map(|&at| header.cell(at).into()).collect();
+        let order = rows
+            .layout
+            .header
+            .as_ref()
+            .filter(|_| columns.is_empty() && chosen.len() > 1)
+            .map(names);
+        let mut notes =
             rows.finish(separator == ';' || T::IS_INTEGER && (separator != ',' || width == 1))?;
+        notes.extend(order.map(Note::SeveralColumns));
         Ok(Self { values, positions, headings, notes })
     }
 
@@ -134,7 +142,7 @@ impl<T: Number> List<T> {
         &self.headings
     }
 
-    /// The columns and the other lines that were skipped.
+    /// Which columns were read, and which columns and other lines were skipped.
     pub fn notes(&self) -> &[Note] {
         &self.notes
     }

@@ -17,6 +17,8 @@ pub enum Note {
     },
     /// Columns that hold no features or values were not read. One without a name is `column 1` or the like.
     IgnoredColumns(Vec<String>),
+    /// A list took these columns from each row, in the order of the file.
+    SeveralColumns(Vec<String>),
     /// The header has `f1` to `fN` for the features that a model calls `f0` to `fN-1`.
     CountedFromOne,
     /// Rows with nothing in them were skipped.
@@ -56,6 +58,7 @@ impl fmt::Display for Note {
         match self {
             Self::Titles { line, count } => write!(f, "skipped {} as a title", lines(line, count)),
             Self::IgnoredColumns(names) => write!(f, "ignored {}", listed(names)),
+            Self::SeveralColumns(names) => write!(f, "read {} of each row in turn", listed(names)),
             Self::CountedFromOne => write!(f, "took column f1 as the model's first feature"),
             Self::BlankRows { line, count } => write!(f, "skipped {} as blank", lines(line, count)),
             Self::Remarks { line, count } => {

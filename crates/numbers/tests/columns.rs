@@ -35,6 +35,7 @@ fn an_index_and_labels_beside_one_column_are_skipped() {
         "item,quantity\nFlat 12,30\nFlat 13,50\nFlat 34,70\n",
         "Order,\n,\nitem,shop,quantity\na,b,30\n,,\nc,d,50\ne,f,70\n",
         ",item,quantity,remark\n0,a,30,\n1,b,50,late\n2,c,70,\n",
+        "item,quantity\n7up,30\npear,50\nfig,70\n",
         "id\n30\n50\n70\n",
         "id,name\n30,ann\n50,bob\n70,cy\n",
     ] {
@@ -43,6 +44,9 @@ fn an_index_and_labels_beside_one_column_are_skipped() {
     assert_eq!(plain(",a,b\n0,30.5,1\n1,50.25,2\n"), Ok(vec![30.5, 1.0, 50.25, 2.0]));
     let list = List::<i64>::read(b",item,n\n0,a,3\n", None).unwrap();
     assert_eq!(list.notes(), [Note::IgnoredColumns(vec!["column 1".into(), "item".into()])]);
+    let list = List::<i64>::read(b"b,,a\n7,0,3\n8,1,4\n", None).unwrap();
+    assert_eq!(list.values(), [7, 3, 8, 4]);
+    assert_eq!(list.notes()[1].to_string(), "read `b`, `a` of each row in turn");
 }
 
 #[test]
@@ -82,7 +86,9 @@ fn a_doubtful_table_is_refused() {
         ("x\n1\t30\n2\t50\n", Cause::MaybeIndex),
         ("\"1\",30\n\"2\",50\n", Cause::MaybeIndex),
         ("item,n\na,30\nTotal,30\n", Cause::MaybeFooter),
-        ("item,n\na,many\nb,30\nc,50\n", Cause::MaybeHeading),
+        ("item,n\na,many\nb,30\nc,50\n", Cause::NotANumber),
+        ("item,n\na,30\nb,(50)\nc,70\n", Cause::NotANumber),
+        ("n,\n30.5,0\n50,1\n", Cause::MaybeIndex),
         (",n\n0,30\n1,\n", Cause::Empty),
         (",n\n,kg\n0,30\n", Cause::NotANumber),
     ] {

@@ -16,6 +16,11 @@ pub enum Error {
         /// The base plus the largest leaf of each tree, in size.
         largest: f64,
     },
+    /// No client would accept the schema. It takes trees deeper than 32, and large margins.
+    #[error(
+        "the model's keys would take over 2 GiB; train it with a max_depth of 32, or on a rescaled target"
+    )]
+    KeysTooLarge,
     /// Training may have taken zeros for missing values. [`Answers::missing`](crate::Answers::missing) settles it.
     #[error(
         "a split on {feature:?} only parts missing values from the rest, so training may have taken zeros for \

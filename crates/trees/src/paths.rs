@@ -217,16 +217,19 @@ impl Steps {
         let add = |sum: Option<Wire>, x: Wire| {
             sum.map_or(Ok(x.clone()), |sum| block.add(&sum, &x)).map(Some)
         };
-        let inner = diagonals.into_par_iter().map(|diagonals| {
-            let mut terms = diagonals.into_iter().map(|(baby, factors)| {
-                block.times_plain(&babies[baby], &in_lanes(block, factors)?)
+        let inner = |diagonals: &BTreeMap<usize, BTreeMap<usize, i8>>| {
+            let mut terms = diagonals.iter().map(|(&baby, factors)| {
+                block.times_plain(&babies[baby], &in_lanes(block, factors.clone())?)
             });
             terms.try_fold(None, |sum, term| add(sum, term?)).inspect(|_| advance())
-        });
+        };
         let mut sum = None;
-        for x in inner.collect::<Result<Vec<_>>>()?.into_iter().rev() {
-            sum = sum.map(|sum| block.shifted(&sum, self.giant * layout.stride)).transpose()?;
-            sum = x.into_iter().try_fold(sum, add)?;
+        // Horner's rule, with a few giant steps in memory at a time.
+        for run in diagonals.rchunks(2 * rayon::current_num_threads()) {
+            for x in run.par_iter().rev().map(inner).collect::<Result<Vec<_>>>()? {
+                sum = sum.map(|sum| block.shifted(&sum, self.giant * layout.stride)).transpose()?;
+                sum = x.into_iter().try_fold(sum, add)?;
+            }
         }
         let lefts = leaves
             .iter()

@@ -210,7 +210,9 @@ def write_case(case: Case, rng: np.random.Generator, folder: Path) -> None:
     linked = predictions_of(booster, rows)
     if case.objective == "binary:logistic":
         linked = np.hstack([1 - linked, linked])
-    kind = "probability" if "logistic" in case.objective or "soft" in case.objective else "prediction"
+    kind = (
+        "probability" if "logistic" in case.objective or "soft" in case.objective else "prediction"
+    )
 
     folder.mkdir(parents=True, exist_ok=True)
     booster.save_model(folder / "model.json")

@@ -1,10 +1,11 @@
 //! Both parties in one process.
 
 use std::path::PathBuf;
+use std::{io, thread};
 
 use cyclotome::SecretKey;
 use cyclotome_cli::failure::Result;
-use cyclotome_trees::{Client, Server};
+use cyclotome_trees::{Client, Error, Server};
 
 use super::answers::AnswerOptions;
 use super::data::DataOptions;
@@ -38,10 +39,15 @@ pub fn run(Arguments { model: path, data, answers, device, output }: &Arguments)
     let (mut data, progress) = (data.open(&schema, false)?, Progress::new("predicting"));
     let client = Client::new(&schema, &SecretKey::generate(schema.params())?, &own_device)?;
     let server = Server::new(&model, &schema, &device)?;
-    let keys = {
-        let mut bytes = Vec::new();
-        client.write_keys(&mut bytes)?;
-        server.read_keys(&bytes[..])?
+    // A pipe spares a copy of the keys. If the server gives up, the client's error is only its echo.
+    let (reader, writer) = io::pipe()?;
+    let (keys, written) = thread::scope(|scope| {
+        let writing = scope.spawn(|| client.write_keys(writer));
+        (server.read_keys(reader), writing.join().expect("it does not panic"))
+    });
+    let keys = match (keys, written) {
+        (Err(Error::Truncated), Err(cause)) => return Err(cause.into()),
+        (keys, _) => keys?,
     };
     let (rows, block_rows) = (data.rows(), schema.block_rows());
     let blocks = rows.div_ceil(block_rows);

@@ -59,7 +59,7 @@ fn what_seal_splits_or_lacks_is_never_dropped() {
     let folder = Folder::with_keys("bfv");
     folder.record_program();
     folder.write("many.txt", ("0\n".repeat(64) + "7").as_bytes());
-    folder.succeeds(&format!("encrypt {SECRET} many.txt --output batch"));
+    folder.succeeds(&format!("encrypt {SECRET} many.txt --first-row data --output batch"));
     for (call, cause) in [
         ("batch", "batch: it has 2 items"),
         ("batch --item 2", "item 2 is outside a batch of 2"),

@@ -74,8 +74,10 @@ fn a_sparse_matrix_and_a_sentinel_stop_until_they_are_named() {
         ("missing999.json", "row 1 of the data has -999 for \"bmi\"", "--missing -999"),
     ] {
         let (folder, expected) = saved(name);
-        folder.fails(&predict(""), doubt);
-        folder.fails(&predict(""), "--missing");
+        let output = folder.command(&predict("")).output().unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(1), "{message}");
+        assert!(message.contains(doubt) && message.contains("--missing"), "{message}");
         assert!(agree(&through_a_schema(&folder, option), &expected), "{name}");
     }
 }

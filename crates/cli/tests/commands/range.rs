@@ -31,7 +31,7 @@ fn the_range_is_shown_and_its_loss_is_noted() {
 
 #[test]
 fn an_input_past_the_range_is_named_with_the_option_to_raise() {
-    let second_item = "0\n".repeat(32) + "6";
+    let second_item = "1\n".repeat(32) + "6";
     let integers = "bfv --largest-value 100";
     let reals = "ckks --degree 64 --primes 60,40,60 --allow-insecure --largest-value 100";
     let raise = "make parameters with a larger --largest";
@@ -50,7 +50,7 @@ fn an_input_past_the_range_is_named_with_the_option_to_raise() {
         ),
         (
             integers,
-            "0\n-1",
+            "0;-1",
             "--unsigned",
             "-1 is outside the range 0 to 100; leave out --unsigned".into(),
         ),

@@ -45,7 +45,7 @@ fn more_values_than_slots_make_a_batch() {
 #[test]
 fn an_integer_comes_back_as_it_was_or_is_refused() {
     let folder = Folder::with_keys("bfv");
-    for (text, options) in [("-32768\n32768\n", ""), ("0\n65536\n", "--unsigned")] {
+    for (text, options) in [("-32768\n32768\n", ""), ("65536\n0\n", "--unsigned")] {
         assert_eq!(round_trip(&folder, text, options), text);
     }
     for (text, options, cause) in [

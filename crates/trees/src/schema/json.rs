@@ -7,7 +7,7 @@ use std::ops::Not;
 use cyclotome_core::Params;
 use serde::{Deserialize, Serialize};
 
-use super::{Schema, Terms, most_block_rows};
+use super::{MAX_KEY_BYTES, Schema, Terms, most_block_rows};
 use crate::cuts::Cuts;
 use crate::error::{Error, Result};
 use crate::layout::Packing;
@@ -20,8 +20,6 @@ const LINKS: [Link; 7] =
     [Link::Identity, Link::Logit, Link::Softmax, Link::Log, Link::Hinge, Link::Sorted, Link::Gaps];
 /// Far more than the margins of a model in floats need, and far from the ends of doubles.
 const MAX_SCALE_BITS: u32 = 400;
-/// In memory. More than the deepest trees with the largest margins and the most cuts need.
-const MAX_KEY_BYTES: usize = 2 << 30;
 
 /// What every version has.
 #[derive(Deserialize)]

@@ -23,6 +23,9 @@ use crate::model::{Link, Model, Task, Test};
 /// The ciphertexts that a server keeps for one block take about this much.
 pub(crate) const BLOCK_BYTES: usize = 1 << 30;
 
+/// In memory. More than trees of depth 32 need, with the largest margins and the most cuts.
+const MAX_KEY_BYTES: usize = 2 << 30;
+
 /// All that a client needs to know of a model: its features, its cut points and the parameters.
 /// It holds no tree and no leaf. Clones are cheap.
 #[derive(Clone)]
@@ -73,7 +76,7 @@ impl Schema {
         }
         let (scale_bits, params, packing) = choice::choose(model, &cuts)?;
         let frame = Frame { degree: params.degree(), cuts: cuts.len(), outputs, packing };
-        Ok(Self::of(Terms {
+        let schema = Self::of(Terms {
             task: model.task,
             outputs,
             feature_count: model.feature_count,
@@ -88,7 +91,10 @@ impl Schema {
             missing,
             by_position,
             all_trees,
-        }))
+        });
+        (schema.evaluation_key_bytes() <= MAX_KEY_BYTES)
+            .then_some(schema)
+            .ok_or(Error::KeysTooLarge)
     }
 
     pub(crate) fn of(terms: Terms) -> Self {

@@ -82,7 +82,7 @@ fn a_schema_cannot_ask_for_absurd_keys_or_blocks() {
 
 #[test]
 fn the_largest_parameters_have_keys_that_a_client_accepts() {
-    let shape = Shape { trees: 40, depth: 64, fullness: 0.0, largest_leaf: 1e30, ..SMALL };
+    let shape = Shape { trees: 40, depth: 32, fullness: 0.0, largest_leaf: 1e30, ..SMALL };
     let mut schema: Value = serde_json::from_str(&published(&shape.grow(7))).unwrap();
     let cut = |at: usize| json!({"feature": 0, "below": at.to_string(), "or_missing": true});
     schema["packing"] = Value::Null;
@@ -126,4 +126,10 @@ fn huge_margins_beside_small_leaves_are_refused() {
     let mut model = Shape { largest_leaf: 1e30, ..SMALL }.grow(6);
     model.outputs[0].trees.push(Node::Leaf(0.1));
     refused(Schema::new(&model), "rescaled target");
+}
+
+#[test]
+fn a_model_whose_keys_no_client_would_accept_is_refused() {
+    let shape = Shape { outputs: 1, trees: 300, depth: 64, fullness: 0.0, largest_leaf: 1e10 };
+    refused(Schema::new(&shape.grow(9)), "over 2 GiB");
 }

@@ -78,7 +78,11 @@ def accepted() -> Iterator[tuple[str, xgb.Booster]]:
 def categorical() -> tuple[xgb.Booster, Table]:
     """With rows of codes: those of training, and invalid, unseen and missing ones."""
     rng = np.random.default_rng(2)
-    names: dict[str, list[Any]] = {"kind": list("fedcba"), "size": [-20, 10, 30], "town": ["éa", "b"]}
+    names: dict[str, list[Any]] = {
+        "kind": list("fedcba"),
+        "size": [-20, 10, 30],
+        "town": ["éa", "b"],
+    }
     codes = {name: rng.integers(len(own), size=200) for name, own in names.items()}
     labels = codes["kind"] % 2 + (codes["size"] == 1) + codes["town"] + SIGNAL / 9
     frame = pd.DataFrame({it: pd.Categorical.from_codes(codes[it], names[it]) for it in names})
