@@ -34,6 +34,18 @@ impl Head {
         Ok(())
     }
 
+    /// Refuses a first row such as `country,2020,2021`, unless the next has years too.
+    pub fn check_for_years(&self) -> Result<()> {
+        let (None, [row, next, ..]) = (&self.header, &self.rows[..]) else { return Ok(()) };
+        let is_year =
+            |text: &str| text.parse().is_ok_and(|year: u16| (1900..=2100).contains(&year));
+        let has_years = |row: &Record| {
+            row.data_cells() > 0 && row.cells.iter().filter(|it| is_data(it)).all(is_year)
+        };
+        let may_be_header = row.cells.iter().any(is_words) && has_years(row) && !has_years(next);
+        if may_be_header { Err(row.error_in(0, row.whole(), Cause::MaybeHeader)) } else { Ok(()) }
+    }
+
     /// Those under the `header` that are no index and hold no labels.
     pub fn value_columns(&self, header: &Record) -> Vec<usize> {
         let is_value = |&at: &usize| !is_index(header.cell(at)) && !self.is_label(at);
@@ -42,7 +54,11 @@ impl Head {
 
     /// The columns of a list under its `header`, unless the caller must choose.
     pub fn columns_of_list(&self, header: &Record) -> Result<Vec<usize>> {
-        let (values, named) = (self.value_columns(header), header.margin()..header.width());
+        // The first column without a name is an index, whatever it holds.
+        let is_empty = |&at: &usize| self.rows.iter().all(|row| row.cell(at).is_empty());
+        let margin = (0..header.margin()).take_while(is_empty).count();
+        let (values, named) =
+            (self.value_columns(header), header.margin().min(margin + 1)..header.width());
         let is_row_number = |at| {
             header.cell(at).starts_with("Unnamed")
                 || self.counts_rows(at, 0)
@@ -58,7 +74,12 @@ impl Head {
             1 => Ok(numbers),
             _ if named.clone().all(is_clear) && !values.is_empty() => Ok(values),
             _ => {
-                let columns = numbers.into_iter().map(|at| header.cell(at).into()).collect();
+                let name = |at| {
+                    Some(header.cell(at))
+                        .filter(|it| !it.is_empty())
+                        .map_or((at + 1).to_string(), String::from)
+                };
+                let columns = numbers.into_iter().map(name).collect();
                 Err(Error::SeveralColumns { line: header.line, columns })
             }
         }

@@ -75,7 +75,7 @@ pub enum Error {
     SeveralColumns {
         /// The header.
         line: usize,
-        /// The names of the columns of numbers.
+        /// The names of the columns of numbers, or the places of those without one.
         columns: Vec<String>,
     },
     /// Two features have one name, so no header can tell them apart.
@@ -201,7 +201,7 @@ pub enum Cause {
     #[error("is the second column of that name; remove or rename one")]
     DuplicateColumn,
     /// A file starts with `0,1,2`, as pandas names the columns of an array.
-    #[error("may be a header of column numbers, as pandas writes for an array, or the first data")]
+    #[error("may be a header of numbers, such as pandas writes for an array, or the first data")]
     MaybeHeader,
     /// A column of a list has no name, and counts the rows.
     #[error("may start an index that counts the rows, or data; choose the columns to read")]

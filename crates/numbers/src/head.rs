@@ -120,7 +120,11 @@ impl Head {
                 let is_damaged =
                     words().any(|it| it) && (*index > 0 || words().skip(1).all(|it| it));
                 let has_values = data > 0 && line.len() >= row.len() && self.separator != SPACE;
-                return is_last && is_damaged || has_values || !line.cells.iter().any(is_words);
+                let is_bare_label =
+                    line.len() == row.len() && row.len() > 1 && is_words(row.cell(0));
+                return is_last && (is_damaged || is_bare_label)
+                    || has_values
+                    || !line.cells.iter().any(is_words);
             };
             line.len() == header.len() && 2 * data > line.filled().count()
         };
@@ -176,7 +180,9 @@ fn header_above(above: &[Record], rows: &[Record], separator: char) -> Option<us
         let has_gap = line.margin() + line.filled().count() < line.width();
         is_names(line) && fits && !has_gap && !(line.is_prose() && rows.iter().all(is_one_number))
     };
-    let has_index = |line: &Record| is_whole(line) && line.width() > 1 && is_index(line.cell(0));
+    let has_index = |line: &Record| {
+        is_whole(line) && line.width() > 1 && line.margin() == 0 && is_index(line.cell(0))
+    };
     let is_split = |line: &Record| separator != SPACE && line.filled().nth(1).is_some();
     let nearest = above
         .last()

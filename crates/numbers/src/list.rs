@@ -59,8 +59,7 @@ impl<T: Number> List<T> {
         let sought = Sought { names: &Names::new(&features)?, count: None, mark };
         let mut head = Head::find(&mut Cursor::new(bytes), sought)?;
         match first_row {
-            _ if head.rows.is_empty() => return Err(Error::NoNumbers),
-            Some(FirstRow::Header) if head.header.is_none() => {
+            Some(FirstRow::Header) if head.header.is_none() && !head.rows.is_empty() => {
                 head.header = Some(head.rows.remove(0))
             }
             // pandas writes nothing above its header, and no spaces between cells.
@@ -69,8 +68,18 @@ impl<T: Number> List<T> {
             }
             _ => {}
         }
+        if head.rows.is_empty() {
+            return Err(Error::NoNumbers);
+        } else if first_row.is_none() {
+            head.check_for_years()?;
+        }
         let (separator, first_line) = (head.separator, head.first_line());
-        head.titles.extend(head.header.take_if(|it| it.width() == 1 && columns.is_empty()));
+        // Between spaces, the words of a title may happen to fit the first row.
+        let is_title = |it: &Record| {
+            it.width() == 1
+                || separator == SPACE && head.rows.iter().any(|row| row.len() > it.len())
+        };
+        head.titles.extend(head.header.take_if(|it| columns.is_empty() && is_title(it)));
         let is_unsure = mark.is_none() && matches!(separator, ',' | SPACE) && columns.is_empty();
         if is_unsure && head.header.is_none() {
             check_whole_rows(&head.rows)?;
@@ -91,17 +100,16 @@ impl<T: Number> List<T> {
 
         let (mut values, mut positions, mut short_row) = (Vec::new(), Vec::new(), None);
         let mut read = |row: &Record, _: &Layout, marks: &mut Marks| {
-            let all = if is_ragged {
-                margin.min(row.margin())..row.width().max(margin + 1)
-            } else {
-                0..0
+            let (all, some) = match is_ragged {
+                true => (margin.min(row.margin())..row.width().max(margin + 1), &[][..]),
+                false => (0..0, &chosen[..]),
             };
-            if values.len() + if is_ragged { all.len() } else { chosen.len() } > MAX_NUMBERS {
+            if values.len() + all.len() + some.len() > MAX_NUMBERS {
                 return Err(Error::TooLong);
             } else if is_unsure && !has_header {
                 check_inner_commas(row).and_then(|()| check_groups(row, separator, "0"))?;
             }
-            for column in all.chain(chosen.iter().copied().filter(|_| !is_ragged)) {
+            for column in all.chain(some.iter().copied()) {
                 values.push(marks.read(row.cell(column), |cause| row.error(column, cause))?);
                 positions.push(row.position(column));
             }

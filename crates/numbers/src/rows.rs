@@ -53,6 +53,10 @@ impl Layout {
         })
     }
 
+    pub fn is_read(&self, column: usize) -> bool {
+        matches!(self.roles.get(column), Some(Role::Read(_)))
+    }
+
     fn is_other(&self, column: usize) -> bool {
         self.roles.get(column) == Some(&Role::Other)
     }
@@ -198,8 +202,7 @@ impl Survey {
         let label = row.filled().next().filter(|&(column, text)| {
             let is_sum = |sum: &&str| text.trim_end_matches(':').eq_ignore_ascii_case(sum);
             let is_remark = self.is_apart || self.doubtful_end.is_some() || text.contains(' ');
-            let is_read = matches!(layout.roles.get(column), Some(Role::Read(_)));
-            !is_read
+            !layout.is_read(column)
                 && (SUM_LABELS.iter().any(is_sum)
                     || is_remark && is_words(text) && row.filled().count() == 1)
         });
@@ -220,8 +223,12 @@ impl Survey {
         let (filled, columns) = (line.filled().count(), layout.roles.len());
         // Databases end a result with `(2 rows)`.
         let is_prose = |text: &str| is_words(text) || text.ends_with(" rows)") || text == "(1 row)";
-        let has_values = layout.read().any(|(column, _)| is_data(line.cell(column)))
-            || !layout.is_table && line.whole().split_whitespace().any(is_data);
+        let has_values =
+            line.filled().any(|(column, text)| layout.is_read(column) && is_data(text));
+        // In a list, it may be a damaged number, or a label whose value is missing.
+        let has_label = line.len() >= columns && layout.is_other(0);
+        let may_be_row =
+            !layout.is_table && (has_label || line.whole().split_whitespace().any(is_data));
         let is_placed = if self.is_apart {
             filled == 1 || 2 * filled <= columns
         } else {
@@ -233,7 +240,7 @@ impl Survey {
         };
         self.rows > 0
             && is_placed
-            && !has_values
+            && !(has_values || may_be_row)
             && line.filled().next().is_some_and(|(_, text)| is_prose(text))
     }
 
@@ -266,7 +273,8 @@ fn check_quotes(row: &Record, layout: &Layout) -> Result<()> {
             .split(['\n', layout.separator])
             .map(str::trim)
             .filter(|it| it.is_empty() || is_data(it));
-        text.split(layout.separator).count() >= row.len() && values.count() >= layout.read().count()
+        text.split(layout.separator).count() >= row.len()
+            && layout.read().nth(values.count()).is_none()
     };
     match row.stray_quote {
         Some(column) => Err(row.error(column, Cause::StrayQuote)),

@@ -71,7 +71,7 @@ impl<R: Read + Seek> Table<R> {
             if !has_value {
                 all_missing.add(row.line);
             }
-            let ends_in_value = matches!(layout.roles.get(row.len() - 1), Some(Role::Read(_)));
+            let ends_in_value = layout.is_read(row.len() - 1);
             unended =
                 (ends_in_value && !row.has_line_end).then_some(Note::NoLineEnd { line: row.line });
             Ok(())

@@ -36,6 +36,7 @@ fn an_index_and_labels_beside_one_column_are_skipped() {
         "Order,\n,\nitem,shop,quantity\na,b,30\n,,\nc,d,50\ne,f,70\n",
         ",item,quantity,remark\n0,a,30,\n1,b,50,late\n2,c,70,\n",
         "item,quantity\n7up,30\npear,50\nfig,70\n",
+        ",n\n,kg\n4,30\n1,50\n2,70\n",
         "id\n30\n50\n70\n",
         "id,name\n30,ann\n50,bob\n70,cy\n",
     ] {
@@ -69,9 +70,12 @@ fn columns_are_chosen_by_name_or_place_in_the_order_given() {
 
 #[test]
 fn several_columns_beside_labels_or_ids_need_a_choice() {
-    for (text, columns) in
-        [("item,n,price\na,1,2\n", ["n", "price"]), ("id,dose\n17,1\n4,2\n", ["id", "dose"])]
-    {
+    for (text, columns) in [
+        ("item,n,price\na,1,2\n", ["n", "price"]),
+        ("id,dose\n17,1\n4,2\n", ["id", "dose"]),
+        (";;EUR\n1;2;3\n4;5;6\n", ["2", "EUR"]),
+        ("id,n\nno.,kg\n0,30\n", ["id", "n"]),
+    ] {
         let columns = columns.map(String::from).into();
         assert_eq!(plain(text), Err(Error::SeveralColumns { line: 1, columns }), "{text:?}");
     }
@@ -90,7 +94,9 @@ fn a_doubtful_table_is_refused() {
         ("item,n\na,30\nb,(50)\nc,70\n", Cause::NotANumber),
         ("n,\n30.5,0\n50,1\n", Cause::MaybeIndex),
         (",n\n0,30\n1,\n", Cause::Empty),
-        (",n\n,kg\n0,30\n", Cause::NotANumber),
+        ("name,n\nAnn Lee,5\nCy Wu,\n", Cause::Empty),
+        ("name,code,2021\nAruba,ABW,6\nChad,TCD,8\n", Cause::MaybeHeader),
+        ("ann,\nbob,6\ncy,7\n", Cause::MaybeHeading),
     ] {
         assert_eq!(plain(text).map_err(|error| error.cell_cause()), Err(Some(cause)), "{text:?}");
     }
@@ -103,6 +109,7 @@ fn the_caller_says_what_a_first_row_of_numbers_is() {
     assert_eq!(told("0\n30\n50\n", FirstRow::Header), Ok(vec![30.0, 50.0]));
     assert_eq!(told("0\n30\n50\n", FirstRow::Data), Ok(vec![0.0, 30.0, 50.0]));
     assert_eq!(told("shop,2024\nann,30\n", FirstRow::Header), Ok(vec![30.0]));
+    assert_eq!(told("5\n", FirstRow::Header), Err(Error::NoNumbers));
     for text in ["n\n0\n30\n", "# n\n0\n30\n", "0 30", "0.0\n30\n"] {
         assert_eq!(plain(text), Ok(vec![0.0, 30.0]), "{text:?}");
     }

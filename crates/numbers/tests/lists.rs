@@ -36,6 +36,9 @@ fn integers_are_read_however_they_are_laid_out() {
         "1.000\n-20.000\n3000.000\n4.000",
         "1,\n-20,\n3000,\n4",
         "value\n1\n\n-20\n \n3000\n4\n",
+        "Prices\n# for March\n1\n-20 3000 4",
+        "Spring prices\n1 -20\n3000 4",
+        ",Q1\na,b\n1,-20\n3000,4",
         "001 -020 3000 004",
         "\u{A0}1\u{A0}\u{2212}20\u{A0}3000\u{202F}4\u{200E}",
         "Sales in 2024, by \"region\"\n\nvalue\n1\n-20\n3000\n4",
@@ -80,6 +83,7 @@ fn a_long_list_keeps_the_shape_of_its_top() {
     let wrapped = "1,2,3\n".repeat(300) + "4\n";
     assert_eq!(read::<i64>(&wrapped, None).map(|values| values.len()), Ok(901));
     assert_eq!(refusal::<i64>(wrapped + "5,6,7\n"), Some((301, 2, Cause::Empty)));
+    assert_eq!(read::<i64>("Spring prices\n1 2\n3 4 5\n", None), Ok(vec![1, 2, 3, 4, 5]));
     assert_eq!(refusal::<f64>("7\n".repeat(300) + "1,5\n"), Some((301, 2, Cause::PastHeader)));
 }
 

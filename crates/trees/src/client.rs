@@ -11,7 +11,7 @@ use crate::envelope::{Envelope, QueryId};
 use crate::error::{Error, Message, Result};
 use crate::keys::Keys;
 use crate::layout::Layout;
-use crate::missing::Suspects;
+use crate::missing::Watch;
 use crate::model::Cut;
 use crate::predictions::Predictions;
 use crate::schema::Schema;
@@ -63,42 +63,43 @@ impl Client {
     /// Writes a query block by block, and flushes. A row has a value for each of the schema's
     /// features, in their order: NaN for a missing one, and for a category its place in
     /// [`Schema::categories`]. If it fails, discard what it wrote.
-    pub fn encrypt<I>(&self, rows: I, mut query: impl Write) -> Result<QueryId>
+    pub fn encrypt<I>(&self, rows: I, query: impl Write) -> Result<QueryId>
     where
         I: IntoIterator<IntoIter: ExactSizeIterator, Item: AsRef<[f32]>>,
     {
-        let (schema, rows, id) = (&self.schema, rows.into_iter(), QueryId::fresh()?);
+        QueryId::fresh().and_then(|id| self.encrypt_as(id, rows, query).map(|()| id))
+    }
+
+    /// [`encrypt`](Self::encrypt), for a caller who must record the id before the query leaves. Each
+    /// query needs a [`fresh`](QueryId::fresh) one.
+    pub fn encrypt_as<I>(&self, id: QueryId, rows: I, mut query: impl Write) -> Result<()>
+    where
+        I: IntoIterator<IntoIter: ExactSizeIterator, Item: AsRef<[f32]>>,
+    {
+        let (schema, rows) = (&self.schema, rows.into_iter());
         let (announced, key) = (rows.len() as u64, *self.owner.key_fingerprint().as_bytes());
         Envelope { message: Message::Query, rows: announced, key, query: Some(id) }
             .write(schema, &mut query)?;
-        let suspects =
-            if self.missing.is_none() { Suspects::of(&schema.terms.cuts) } else { Vec::new() };
-        let (mut rows, mut has_nan) = (rows.zip(0..), false);
+        let (mut rows, mut watch) =
+            (rows.zip(0..), self.missing.is_none().then(|| Watch::new(&schema.terms.cuts)));
         for block in schema.blocks(announced) {
-            let (mut bits, mut doubt) = (Bits::new(block), None);
+            let mut bits = Bits::new(block);
             for slot in 0..block.rows {
                 let (values, row) = rows.next().ok_or(Error::RowCount { announced })?;
                 let (values, expected) = (values.as_ref(), schema.feature_count());
                 if values.len() != expected {
                     return Err(Error::RowWidth { row, expected, given: values.len() });
                 }
-                for suspects in &suspects {
-                    let value = values[suspects.feature];
-                    let error = || Error::MaybeMissing {
-                        row,
-                        feature: schema.terms.name(suspects.feature),
-                        value,
-                    };
-                    has_nan |= value.is_nan();
-                    if suspects.is_sure(value) {
-                        return Err(error());
-                    } else if suspects.is_possible(value) {
-                        doubt.get_or_insert_with(error);
-                    }
-                }
+                watch.iter_mut().for_each(|watch| watch.see(row, values));
                 bits.fill(slot, &schema.terms.cuts, values, self.missing.unwrap_or(f32::NAN));
             }
-            doubt.filter(|_| !has_nan).map_or(Ok(()), Err)?;
+            if let Some((row, feature, value)) = watch.as_ref().and_then(Watch::doubt) {
+                return Err(Error::MaybeMissing {
+                    row,
+                    feature: schema.terms.name(feature),
+                    value,
+                });
+            }
             self.send(&bits.into_slots(), &mut query)?;
         }
         if rows.next().is_some() {
@@ -106,7 +107,7 @@ impl Client {
         }
         query.flush().map_err(Error::Io)?;
         *self.latest_query.lock().unwrap_or_else(PoisonError::into_inner) = Some(id);
-        Ok(id)
+        Ok(())
     }
 
     fn send(&self, slots: &[u8], query: &mut impl Write) -> Result<()> {

@@ -22,7 +22,8 @@ pub(crate) const OVERHEAD: usize = 4096;
 pub struct QueryId([u8; 16]);
 
 impl QueryId {
-    pub(crate) fn fresh() -> Result<Self> {
+    /// From the system's randomness.
+    pub fn fresh() -> Result<Self> {
         let mut bytes = [0; 16];
         getrandom::fill(&mut bytes)
             .map_err(|error| Error::Io(io::Error::other(error.to_string())))?;

@@ -18,47 +18,79 @@ const FAR: f32 = 4.0;
 /// Any number is far outside at so many times the size of every threshold of the model.
 const FAR_FROM_ALL: f32 = 100.0;
 
-/// The feature of a split that parts missing values from all others, unless a threshold of 0 shows
-/// that zeros were numbers in training.
+/// XGBoost parts missing values from all others by a threshold that lies this far outside the last
+/// value: its size, and a gap of one size in `hist` and another in `exact`.
+fn steps(value: f32) -> [f32; 2] {
+    [1e-5, 1e-6].map(|gap| value.abs() + gap)
+}
+
+/// The feature of such a split, where the threshold alone shows it: an infinite one, or one that is
+/// a step outside whole numbers.
 pub(crate) fn split_on_missing(cuts: &Cuts) -> Option<usize> {
-    // Such a threshold is infinite, or a step outside the values. Only counts show that step.
-    let steps = (1..=64u8)
-        .flat_map(|count| [1e-5, 1e-6].map(|gap| (f32::from(count), f32::from(count) + gap)));
-    let above: Vec<f32> =
-        steps.clone().map(|(count, step)| count + step).chain([f32::INFINITY]).collect();
-    let below: Vec<f32> =
-        steps.map(|(count, step)| count - step).chain([f32::NEG_INFINITY]).collect();
-    let is_outside = |cut: &&Cut| {
-        let outside = if cut.missing_left { &below } else { &above };
-        cut.threshold().is_some_and(|it| outside.contains(&it) && it % 1.0 != 0.0)
+    let outside = |sign: f32| {
+        let ends = (1..=128u8)
+            .map(f32::from)
+            .flat_map(|count| steps(count).map(|step| count + sign * step));
+        Vec::from_iter(ends.filter(|end| end % 1.0 != 0.0).chain([sign * f32::INFINITY]))
     };
-    cuts.iter().find(is_outside).filter(|_| !had_zeros(cuts)).map(|cut| cut.feature)
+    let (above, below) = (outside(1.0), outside(-1.0));
+    let is_outside = |cut: &Cut| {
+        cut.threshold()
+            .is_some_and(|it| if cut.missing_left { &below } else { &above }.contains(&it))
+    };
+    cuts.by_feature()
+        .find(|cuts| cuts.iter().any(is_outside) && !had_zeros(cuts))
+        .map(|cuts| cuts[0].feature)
 }
 
-fn had_zeros(cuts: &Cuts) -> bool {
-    cuts.iter().any(|cut| cut.threshold() == Some(0.0))
+/// A threshold of 0 is one of a feature's values, unless it is a step below them that was rounded.
+fn had_zeros(cuts: &[Cut]) -> bool {
+    let is_value = |cut: &Cut| !cut.missing_left || thresholds(cuts).any(|it| it < 0.0);
+    cuts.iter().any(|cut| cut.threshold() == Some(0.0) && is_value(cut))
 }
 
-/// The values of one feature that may stand for a missing one, and that some cut sends the other way.
-pub(crate) struct Suspects {
-    pub feature: usize,
+/// Without missing values in training, every numeric split sends them to the same side.
+fn sends_both_ways(cuts: &[Cut]) -> bool {
+    let sends = |left| cuts.iter().any(|cut| cut.threshold().is_some() && cut.missing_left == left);
+    sends(true) && sends(false)
+}
+
+fn thresholds(cuts: &[Cut]) -> impl Iterator<Item = f32> {
+    cuts.iter().filter_map(Cut::threshold).filter(|threshold| threshold.is_finite())
+}
+
+fn size(cuts: &[Cut]) -> f32 {
+    thresholds(cuts).fold(0.0, |size, it| it.abs().max(size))
+}
+
+/// A row, a feature, and a value there that may stand for a missing one.
+pub(crate) type Doubt = (u64, usize, f32);
+
+/// Looks through the rows of a query for such values.
+pub(crate) struct Watch<'a> {
+    features: Vec<Feature<'a>>,
+    had_missing: bool,
+}
+
+/// Its lists hold only values that some cut sends the other way from a missing one.
+struct Feature<'a> {
+    cuts: &'a [Cut],
+    /// These are in doubt in any case.
     sure: Vec<f32>,
+    /// These are if training had missing values, and the rows mark none.
     possible: Vec<f32>,
     /// So is any value below the first or above the second.
     far: [f32; 2],
+    first_sure: Option<Doubt>,
+    first_possible: Option<Doubt>,
+    has_nan: bool,
+    largest: f32,
 }
 
-impl Suspects {
-    /// For each feature with a cut.
-    pub fn of(cuts: &Cuts) -> Vec<Self> {
-        let size = |cuts: &[Cut]| thresholds(cuts).fold(0.0, |size, it| it.abs().max(size));
-        // Without missing values in training, every numeric split sends them to the same side.
-        let goes =
-            |left| cuts.iter().any(|cut| cut.threshold().is_some() && cut.missing_left == left);
-        let had_missing = goes(true) && goes(false) || split_on_missing(cuts).is_some();
-        let (zero, far_from_all) =
-            ((!had_zeros(cuts)).then_some(0.0), FAR_FROM_ALL * size(cuts).max(1.0));
-        let of_feature = |cuts: &[Cut]| {
+impl<'a> Watch<'a> {
+    pub fn new(all: &'a Cuts) -> Self {
+        let far_from_all = FAR_FROM_ALL * size(all).max(1.0);
+        let feature = |cuts: &'a [Cut]| {
             let matters = |&value: &f32| {
                 cuts.iter().any(|cut| {
                     cut.threshold().is_some() && cut.goes_left(value) != cut.missing_left
@@ -68,33 +100,59 @@ impl Suspects {
                 value.abs() >= FAR * size(cuts)
                     || value < 0.0 && thresholds(cuts).all(|it| it > -1e-4)
             };
-            let possible = OTHER_SENTINELS.into_iter().filter(is_far).chain(zero);
-            let end =
-                |end: f32| if had_missing && matters(&end) { end } else { end * f32::INFINITY };
-            Self {
-                feature: cuts[0].feature,
+            let possible = OTHER_SENTINELS.into_iter().filter(is_far).chain(SURE_SENTINELS);
+            let end = |end: f32| if matters(&end) { end } else { end * f32::INFINITY };
+            Feature {
+                cuts,
                 sure: SURE_SENTINELS.into_iter().filter(is_far).filter(matters).collect(),
-                possible: possible.filter(|value| had_missing && matters(value)).collect(),
+                possible: possible
+                    .chain((!had_zeros(cuts)).then_some(0.0))
+                    .filter(matters)
+                    .collect(),
                 far: [end(-far_from_all), end(far_from_all)],
+                first_sure: None,
+                first_possible: None,
+                has_nan: false,
+                largest: f32::NEG_INFINITY,
             }
         };
-        cuts.by_feature().map(of_feature).collect()
+        let had_missing = sends_both_ways(all) || split_on_missing(all).is_some();
+        Self { features: all.by_feature().map(feature).collect(), had_missing }
     }
 
-    pub fn is_sure(&self, value: f32) -> bool {
-        has(&self.sure, value)
+    pub fn see(&mut self, row: u64, values: &[f32]) {
+        for it in &mut self.features {
+            let (place, [least, most]) = (it.cuts[0].feature, it.far);
+            let (value, doubt) = (values[place], (row, place, values[place]));
+            it.first_sure = it.first_sure.or(it.sure.contains(&value).then_some(doubt));
+            let is_possible = it.possible.contains(&value) || value < least || value > most;
+            it.first_possible = it.first_possible.or(is_possible.then_some(doubt));
+            (it.has_nan, it.largest) = (it.has_nan || value.is_nan(), it.largest.max(value));
+        }
     }
 
-    /// A doubt only in rows that mark no missing value as NaN.
-    pub fn is_possible(&self, value: f32) -> bool {
-        has(&self.possible, value) | (value < self.far[0]) | (value > self.far[1])
+    /// That of the earliest row so far. A NaN shows that the rows mark their missing values, but a
+    /// feature that had some in training needs a NaN of its own.
+    pub fn doubt(&self) -> Option<Doubt> {
+        let had_missing =
+            self.had_missing || self.features.iter().any(Feature::is_a_step_below_a_cut);
+        let are_unmarked = had_missing && !self.features.iter().any(|it| it.has_nan);
+        let doubt = |it: &Feature<'_>| {
+            let is_unmarked =
+                !it.has_nan && (sends_both_ways(it.cuts) || it.is_a_step_below_a_cut());
+            it.first_sure.or(it.first_possible.filter(|_| are_unmarked || is_unmarked))
+        };
+        self.features.iter().filter_map(doubt).min_by_key(|&(row, ..)| row)
     }
 }
 
-fn thresholds(cuts: &[Cut]) -> impl Iterator<Item = f32> {
-    cuts.iter().filter_map(Cut::threshold).filter(|threshold| threshold.is_finite())
-}
-
-fn has(values: &[f32], value: f32) -> bool {
-    values.iter().fold(false, |has, &other| has | (other == value))
+impl Feature<'_> {
+    /// Whether its largest value shows a split on missing values, as that of a scaled one-hot column does.
+    fn is_a_step_below_a_cut(&self) -> bool {
+        let [hist, exact] = steps(self.largest).map(|step| self.largest + step);
+        // The smaller gap is rounded away at sizes that are ordinary for counts.
+        let is_end = |it: f32| it == hist || it == exact && it != 2.0 * self.largest;
+        self.largest > 0.0
+            && self.cuts.iter().any(|cut| !cut.missing_left && cut.threshold().is_some_and(is_end))
+    }
 }

@@ -83,6 +83,10 @@ impl<'a> Output<'a> {
         self.path
     }
 
+    pub fn is_stream(&self) -> bool {
+        self.target.is_none()
+    }
+
     pub fn is_at(&self, path: &Path) -> bool {
         let is_same_file =
             self.target.is_some() && resolve(path).is_ok_and(|other| other == self.target);
@@ -148,7 +152,7 @@ pub type Job<'a> = (&'a Output<'a>, Box<dyn FnOnce(&mut dyn Write) -> Result<()>
 /// Replaces all of the files, in this order, or none.
 pub fn write_all(mut jobs: Vec<Job<'_>>) -> Result<()> {
     // A stream cannot be taken back, so it comes after every file.
-    jobs.sort_by_key(|(output, _)| output.target.is_none());
+    jobs.sort_by_key(|(output, _)| output.is_stream());
     let mut drafts = Vec::new();
     for (output, fill) in jobs {
         let subject = cannot_write(output.path);

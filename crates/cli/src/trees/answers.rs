@@ -73,13 +73,16 @@ impl AnswerOptions {
             error => error.to_string(),
         });
         let schema = schema.about(path.display())?;
-        if model.later_tree_count() > 0 && !self.all_trees {
-            let later = count(model.later_tree_count(), "tree");
-            note(format_args!(
-                "{}: left out {later} after best_iteration; --all-trees keeps them",
-                path.display()
-            ));
-        }
+        note_later_trees(model, path, &schema);
         Ok(schema)
+    }
+}
+
+pub fn note_later_trees(model: &Model, path: &Path, schema: &Schema) {
+    if model.later_tree_count() > 0 && !schema.has_all_trees() {
+        let (path, later) = (path.display(), count(model.later_tree_count(), "tree"));
+        note(format_args!(
+            "{path}: left out {later} after best_iteration; a schema with --all-trees keeps them"
+        ));
     }
 }

@@ -1,5 +1,6 @@
 //! The commands of the party with the rows.
 
+use std::io::BufRead;
 use std::path::PathBuf;
 
 use cyclotome::SecretKey;
@@ -8,7 +9,7 @@ use cyclotome_trees::{Client, Error, QueryId, Schema};
 
 use super::answers::RowAnswers;
 use super::data::DataOptions;
-use super::files::{open, read_message, read_schema};
+use super::files::{open, read_message_from, read_schema};
 use super::progress::Progress;
 use super::{latest_query, results};
 use crate::devices::DeviceOption;
@@ -101,29 +102,36 @@ pub fn encrypt(
     EncryptArguments { client: options, data, answers, output }: &EncryptArguments,
 ) -> Result<()> {
     let record = latest_query::path(&options.secret_key);
-    let inputs = [&options.schema, &options.secret_key, data.path(), &record];
+    let inputs: Vec<_> = [&options.schema, &options.secret_key, data.path()]
+        .into_iter()
+        .chain(record.as_deref())
+        .collect();
     let output = Output::new(output, Content::Public, &inputs)?;
     let (schema, mut client) = options.open()?;
     if let Some(missing) = answers.missing {
         client = client.with_missing(missing).about(options.schema.display())?;
     }
     let mut data = data.open(&schema, answers.by_position)?;
-    let record = latest_query::output(&record, &options.secret_key, &inputs[..3])?;
-    let progress = Progress::new("encrypting");
-    let mut id = None;
-    output.stream(|query| {
-        data.encrypt(&client, data.rows(), query, |share| progress.show(share))
-            .map(|it| id = Some(it))
-    })?;
-    record.zip(id).map_or(Ok(()), |(record, id)| record.write(&id.to_bytes()))
+    let (record, id) = (latest_query::output(record.as_deref())?, QueryId::fresh()?);
+    let (progress, id_bytes) = (Progress::new("encrypting"), id.to_bytes());
+    let query = output.filled_by(|query| {
+        data.encrypt(&client, id, data.rows(), query, |share| progress.show(share))
+    });
+    let record = Vec::from_iter(record.iter().map(|record| record.holding(&id_bytes)));
+    if output.is_stream() {
+        // The reply may come before the query ends.
+        return write_all(record).and_then(|()| write_all(vec![query]));
+    }
+    write_all(record.into_iter().chain([query]).collect())
 }
 
 pub fn decrypt(
     DecryptArguments { client: options, reply, query, output }: &DecryptArguments,
 ) -> Result<()> {
     let record = latest_query::path(&options.secret_key);
-    let inputs: Vec<_> = [&options.schema, &options.secret_key, reply, &record]
+    let inputs: Vec<_> = [&options.schema, &options.secret_key, reply]
         .into_iter()
+        .chain(&record)
         .chain(query)
         .map(PathBuf::as_path)
         .collect();
@@ -133,12 +141,17 @@ pub fn decrypt(
         .as_deref()
         .map(|path| QueryId::of_query(&schema, open(path)?).about(path.display()))
         .transpose()?;
-    if let (None, Some(latest)) = (given, latest_query::read(&record)?) {
+    // In a pipeline, the query is on record only once its reply starts.
+    let mut input = open(reply)?;
+    input.fill_buf()?;
+    if let (None, Some(record)) = (given, &record)
+        && let Some(latest) = latest_query::read(record)?
+    {
         client = client.with_latest_query(latest);
     }
     let progress = Progress::new("decrypting");
     output.stream(|csv| {
-        read_message(reply, |input| {
+        read_message_from(input, reply, |input| {
             let predictions = match given.flatten() {
                 Some(id) => client.decrypt_reply_to(id, input)?,
                 None => client.decrypt(input)?,

@@ -74,10 +74,11 @@ impl Data {
     pub fn encrypt(
         &mut self,
         client: &Client,
+        id: QueryId,
         rows: usize,
         query: impl Write,
         progress: impl Fn(f64),
-    ) -> Result<QueryId> {
+    ) -> Result<()> {
         let mut failure = None;
         // An empty row stops the client.
         let values = (0..rows).map(|row| {
@@ -85,7 +86,7 @@ impl Data {
             let values = self.table.next().unwrap_or(Err(Error::Changed));
             values.map_err(|error| failure = Some(error)).unwrap_or_default()
         });
-        let outcome = client.encrypt(values, query);
+        let outcome = client.encrypt_as(id, values, query);
         failure.map_or(Ok(()), Err).about(&self.name)?;
         if let Err(cyclotome_trees::Error::MaybeMissing { row, feature, value, .. }) = outcome {
             let (name, row) = (&self.name, self.done + row as usize + 1);

@@ -39,7 +39,14 @@ pub fn read_message<T>(
     path: &Path,
     read: impl FnOnce(&mut Input) -> std::result::Result<T, Error>,
 ) -> Result<T> {
-    let mut input = open(path)?;
+    read_message_from(open(path)?, path, read)
+}
+
+pub fn read_message_from<T>(
+    mut input: Input,
+    path: &Path,
+    read: impl FnOnce(&mut Input) -> std::result::Result<T, Error>,
+) -> Result<T> {
     let value = match read(&mut input) {
         Err(Error::Io(named)) => return Err(named.into()),
         Err(error @ (Error::QueryMismatch | Error::UnknownQuery)) => {

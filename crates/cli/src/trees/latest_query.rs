@@ -1,6 +1,6 @@
 //! The id of a client's latest query, kept beside its secret key so that `decrypt` knows a stale reply.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
@@ -9,20 +9,19 @@ use cyclotome_trees::QueryId;
 
 use crate::output::{Content, Output, note};
 
-pub fn path(secret_key: &Path) -> PathBuf {
-    secret_key.with_added_extension("latest-query")
+/// The same by every link to the key. `None` for a key that comes from a pipe.
+pub fn path(secret_key: &Path) -> Option<PathBuf> {
+    fs::canonicalize(secret_key)
+        .ok()
+        .filter(|key| key.is_file())
+        .map(|key| key.with_added_extension("latest-query"))
 }
 
-/// `None` beside a key that comes from a pipe or a read-only folder. A record that cannot be replaced
-/// is an error, since it would vouch for a stale reply.
-pub fn output<'a>(
-    path: &'a Path,
-    secret_key: &Path,
-    others: &[&Path],
-) -> Result<Option<Output<'a>>> {
-    let is_kept = secret_key.is_file() && !secret_key.starts_with("/dev");
-    match is_kept.then(|| Output::new(path, Content::Public, others)) {
-        Some(output) if output.is_ok() || path.exists() => output.map(Some),
+/// `None` without a `path`, or in a read-only folder. A record that cannot be replaced is an error,
+/// since it would vouch for a stale reply.
+pub fn output(path: Option<&Path>) -> Result<Option<Output<'_>>> {
+    match path.map(|path| (path, Output::new(path, Content::Public, &[]))) {
+        Some((path, output)) if output.is_ok() || path.exists() => output.map(Some),
         _ => {
             note(
                 "no record of this query can be kept beside the secret key, so decrypt will need --query",

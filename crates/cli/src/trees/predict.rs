@@ -5,7 +5,7 @@ use std::{io, thread};
 
 use cyclotome::SecretKey;
 use cyclotome_cli::failure::Result;
-use cyclotome_trees::{Client, Error, Server};
+use cyclotome_trees::{Client, Error, QueryId, Server};
 
 use super::answers::AnswerOptions;
 use super::data::DataOptions;
@@ -56,7 +56,13 @@ pub fn run(Arguments { model: path, data, answers, device, output }: &Arguments)
         // A query for each block bounds the memory.
         for block in 0..blocks {
             let (mut query, mut reply) = (Vec::new(), Vec::new());
-            data.encrypt(&client, block_rows.min(rows - block * block_rows), &mut query, |_| {})?;
+            data.encrypt(
+                &client,
+                QueryId::fresh()?,
+                block_rows.min(rows - block * block_rows),
+                &mut query,
+                |_| {},
+            )?;
             let show = |share| progress.show((block as f64 + share) / blocks as f64);
             server.evaluate_with_progress(&keys, &query[..], &mut reply, show)?;
             for prediction in client.decrypt(&reply[..])? {

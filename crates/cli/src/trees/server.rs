@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use cyclotome_cli::failure::{About, Result};
 use cyclotome_trees::Server;
 
-use super::answers::AnswerOptions;
+use super::answers::{AnswerOptions, note_later_trees};
 use super::files::{read_message, read_model, read_schema};
 use super::progress::Progress;
 use crate::describe::count;
@@ -62,8 +62,11 @@ pub fn schema(SchemaArguments { model, answers, output }: &SchemaArguments) -> R
 pub fn evaluate(arguments: &EvaluateArguments) -> Result<()> {
     let EvaluateArguments { model, schema, keys, query, device, output } = arguments;
     let output = Output::new(output, Content::Public, &[model, schema, keys, query])?;
-    let server = Server::new(&read_model(model)?, &read_schema(schema)?, &device.open()?);
-    let server = server.about(model.display())?;
+    let server = {
+        let (trees, schema) = (read_model(model)?, read_schema(schema)?);
+        note_later_trees(&trees, model, &schema);
+        Server::new(&trees, &schema, &device.open()?).about(model.display())?
+    };
     let keys = read_message(keys, |keys| server.read_keys(keys))?;
     let progress = Progress::new("evaluating");
     output.stream(|reply| {

@@ -46,7 +46,7 @@ fn a_doubt_names_its_readings_and_its_option() {
         (
             "pandas_array.csv",
             "",
-            "as pandas writes for an array, or the first data (--first-row header or data)",
+            "such as pandas writes for an array, or the first data (--first-row header or data)",
         ),
         (
             "gap2.csv",

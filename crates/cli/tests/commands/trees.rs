@@ -127,6 +127,38 @@ fn a_reply_to_an_earlier_query_is_refused_unless_that_query_is_given() {
     );
 }
 
+#[cfg(unix)]
+#[test]
+fn the_latest_query_is_known_through_a_link_and_in_a_pipeline() {
+    let folder = Folder::with_small_model();
+    folder.play_both_parties();
+    std::os::unix::fs::symlink("secret", folder.0.path().join("link")).unwrap();
+    folder.succeeds(
+        "trees encrypt --schema schema.json --secret-key link --data samples.csv --output later",
+    );
+    folder.fails(&format!("trees decrypt {CLIENT} --reply reply --output -"), "another query");
+
+    let mut pipe = Stdio::null();
+    let children = [
+        format!("encrypt {CLIENT} --data samples.csv --output -"),
+        format!("evaluate {SERVER} --query /dev/stdin --output -"),
+        format!("decrypt {CLIENT} --reply /dev/stdin --output piped.csv"),
+    ]
+    .map(|line| {
+        let input = std::mem::replace(&mut pipe, Stdio::null());
+        let mut child = folder
+            .command(&format!("trees {line}"))
+            .stdin(input)
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        pipe = child.stdout.take().unwrap().into();
+        child
+    });
+    assert_eq!(children.map(|mut child| child.wait().unwrap().success()), [true; 3]);
+    assert_eq!(folder.read("piped.csv"), folder.read("found.csv"));
+}
+
 #[test]
 fn files_of_version_1_give_what_they_gave() {
     let (folder, stored) = (Folder::empty(), data("../../trees/tests/data/stored"));

@@ -136,6 +136,11 @@ impl Schema {
         self.terms.by_position
     }
 
+    /// [`Answers::all_trees`].
+    pub fn has_all_trees(&self) -> bool {
+        self.terms.all_trees
+    }
+
     /// How the margins give a class.
     pub fn task(&self) -> Task {
         self.terms.task

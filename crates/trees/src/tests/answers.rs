@@ -4,7 +4,7 @@ use std::io::sink;
 
 use super::{FEATURES, Parties, SMALL, Shape, refused};
 use crate::cuts::Cuts;
-use crate::missing::{Suspects, split_on_missing};
+use crate::missing::{Watch, split_on_missing};
 use crate::model::{Cut, Node, Test};
 use crate::{Answers, Error, Model, Schema};
 
@@ -55,7 +55,7 @@ fn a_split_that_only_a_missing_value_takes_needs_an_answer() {
     }
     for cuts in [
         &[(1.0, false), (0.5, true), (128.0, false), (2.001, false), (-1e-6, true)][..],
-        &[(2.00001, false), (0.0, true)],
+        &[(2.00001, false), (0.0, false)],
     ] {
         assert_eq!(split_on_missing(&Cuts::of(&numeric(cuts))), None, "{cuts:?}");
     }
@@ -68,32 +68,64 @@ fn a_split_that_only_a_missing_value_takes_needs_an_answer() {
     }
 }
 
+/// Each of `cuts` has a feature, a threshold and the side of a missing value.
+fn is_in_doubt(cuts: &[(usize, f32, bool)], rows: &[[f32; 2]]) -> bool {
+    let cut = |&(feature, threshold, missing_left)| Cut {
+        feature,
+        test: Test::Below(threshold),
+        missing_left,
+    };
+    let cuts = Cuts::from_sorted(cuts.iter().map(cut).collect()).unwrap();
+    let mut watch = Watch::new(&cuts);
+    rows.iter().zip(0..).for_each(|(values, row)| watch.see(row, values));
+    watch.doubt().is_some()
+}
+
 #[test]
-fn a_number_is_suspect_if_it_looks_like_a_sentinel_and_would_go_another_way() {
-    let (dense, gappy) = (&[(20.0, false), (60.0, false)][..], &[(20.0, false), (60.0, true)][..]);
+fn a_number_is_in_doubt_if_it_looks_like_a_sentinel_and_would_go_another_way() {
+    let (dense, gappy) =
+        (&[(0, 20.0, false), (0, 60.0, false)][..], &[(0, 20.0, false), (0, 60.0, true)][..]);
+    // Alone, and below a row that marks a missing value.
     for (cuts, value, expected) in [
-        (dense, -999.0, (true, false)),
-        (dense, 0.0, (false, false)),
-        (dense, 999.0, (false, false)),
-        (dense, 1e30, (false, false)),
-        (&[(20.0, true)], -999.0, (false, false)),
-        (&[(-500.0, false)], -999.0, (false, false)),
-        (&[(5e4, false)], -999.0, (true, false)),
-        (gappy, 0.0, (false, true)),
-        (gappy, -1.0, (false, true)),
-        (gappy, 999.0, (false, true)),
-        (gappy, 1e30, (false, true)),
-        (gappy, 99.0, (false, false)),
-        (gappy, 500.0, (false, false)),
-        (&[(0.0, true), (20.0, false)], 0.0, (false, false)),
+        (dense, -999.0, [true, true]),
+        (dense, 0.0, [false, false]),
+        (dense, 999.0, [false, false]),
+        (dense, 1e30, [false, false]),
+        (&[(0, 20.0, true)], -999.0, [false, false]),
+        (&[(0, -500.0, false)], -999.0, [false, false]),
+        (&[(0, -500.0, false), (0, 9.0, true)], -999.0, [true, false]),
+        (&[(0, 5e4, false)], -999.0, [true, true]),
+        (gappy, 0.0, [true, false]),
+        (gappy, -1.0, [true, false]),
+        (gappy, 999.0, [true, false]),
+        (gappy, 1e30, [true, false]),
+        (gappy, 99.0, [false, false]),
+        (gappy, 500.0, [false, false]),
+        (&[(0, -3.0, true), (0, 0.0, true), (0, 20.0, false)], 0.0, [false, false]),
     ] {
-        let suspects = Suspects::of(&Cuts::of(&numeric(cuts))).remove(0);
-        assert_eq!(
-            (suspects.is_sure(value), suspects.is_possible(value)),
-            expected,
-            "{cuts:?} {value}"
-        );
+        let found =
+            [&[[value; 2]][..], &[[NAN; 2], [value; 2]]].map(|rows| is_in_doubt(cuts, rows));
+        assert_eq!(found, expected, "{cuts:?} {value}");
     }
+}
+
+#[test]
+fn a_sign_in_one_feature_is_not_lifted_by_another() {
+    let zero_elsewhere = [(0, -9.536743e-7, true), (1, -1.0, true), (1, 0.0, true)];
+    assert!(is_in_doubt(&zero_elsewhere, &[[0.0, 1.0]]));
+    assert!(is_in_doubt(
+        &[(0, 0.2, true), (0, 0.7, false), (1, 0.5, true)],
+        &[[0.0, 1.0], [0.3, NAN]]
+    ));
+    assert!(!is_in_doubt(&[(0, 1.0, false), (1, 0.5, true)], &[[0.0, 1.0], [1.0, NAN]]));
+}
+
+#[test]
+fn the_rows_show_a_split_on_missing_values_that_is_no_count() {
+    let one = 2.0655909f32;
+    assert!(is_in_doubt(&[(0, one + (one + 1e-5), false)], &[[0.0; 2], [one; 2]]));
+    assert!(is_in_doubt(&[(0, 200.0, false)], &[[0.0; 2], [100.0; 2]]));
+    assert!(!is_in_doubt(&[(0, 2.0 * one, false)], &[[0.0; 2], [one; 2]]));
 }
 
 #[test]
