@@ -2,13 +2,13 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use async_nats::jetstream::message::PublishMessage;
 use cyclotome::wire::Limits;
 use cyclotome::{Ciphertext, Context, EvaluationKeys, Program, PublicKey, Scheme};
 use futures_util::StreamExt;
+use tokio::task::JoinHandle;
 
 use crate::concealment::{Concealment, StoredPublicKey};
 use crate::connection::{Connection, failed};
@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::messages::{Conceal, Job, Outcome, Version, from_line, read_ciphertexts, to_line};
 use crate::names::{Digest, JobId, Name};
 use crate::settings::Settings;
-use crate::store::{Fetched, Store};
+use crate::store::{Fetched, Leftover, Store, append};
 
 /// A worker's notice is lost if the connection is down, so a client also looks this often.
 const POLL: Duration = Duration::from_secs(2);
@@ -41,7 +41,7 @@ impl Client {
     /// Connects as `tenant`, whose store `cyclotome-worker setup` has made.
     pub async fn connect(settings: &Settings, tenant: &str) -> Result<Self> {
         let tenant = Name::new("tenant", tenant)?;
-        let connection = Connection::open(settings, Some(&tenant)).await?;
+        let connection = Connection::open(settings, Some(&tenant)).await.map_err(|it| it.error)?;
         let store = Arc::new(Store::open(&connection, &tenant).await?);
         Ok(Self { connection, tenant, store })
     }
@@ -107,14 +107,12 @@ impl Client {
         let done = self.connection.namespace.done(&self.tenant, job);
         let mut notices =
             self.connection.nats.subscribe(done).await.map_err(failed("subscribe"))?;
-        let result = loop {
-            // The inputs expire first.
-            let is_known = self.store.has(&job.inputs()).await?;
-            match self.store.get(&job.result(), usize::MAX).await? {
-                Fetched::Bytes(result) => break result,
-                _ if !is_known => return Err(Error::UnknownJob),
-                _ => _ = tokio::time::timeout(POLL, notices.next()).await,
-            }
+        // The inputs expire first.
+        while !self.store.has(&job.result()).await? && !self.store.has_lost(&job.inputs()).await? {
+            let _ = tokio::time::timeout(POLL, notices.next()).await;
+        }
+        let Fetched::Bytes(result) = self.store.get(&job.result(), usize::MAX).await? else {
+            return Err(Error::UnknownJob);
         };
         let context = context.clone();
         off_the_executor(move || read_result(&context, &result)).await
@@ -122,8 +120,9 @@ impl Client {
 
     /// Frees the room of a finished job's inputs and result before they expire.
     pub async fn remove(&self, job: &JobId) -> Result<()> {
-        let (inputs, result) = (job.inputs(), job.result());
-        tokio::try_join!(self.store.remove(&inputs), self.store.remove(&result)).map(drop)
+        // In this order, a worker that repeats the job sees that it must remove its own result.
+        self.store.remove(&job.inputs()).await?;
+        self.store.remove(&job.result()).await
     }
 
     async fn store_named(
@@ -133,7 +132,9 @@ impl Client {
     ) -> Result<Digest> {
         let named = || save().map(|bytes| (Digest::of(&bytes), bytes));
         let (digest, bytes) = off_the_executor(named).await?;
-        self.store.put(&name(&digest), &bytes).await.map(|()| digest)
+        let (store, name) = (self.store.clone(), name(&digest));
+        let put = |caller: Caller| async move { store.put(&name, &bytes, || caller.waits()).await };
+        to_its_end(put).await.map(|()| digest)
     }
 
     async fn enqueue<S: Scheme>(&self, job: Job, inputs: Vec<Ciphertext<S>>) -> Result<JobId> {
@@ -143,18 +144,33 @@ impl Client {
             let append = |x: &Ciphertext<S>| x.to_bytes_unblinded().map(|it| bytes.extend(it));
             inputs.iter().try_for_each(append).map(|()| bytes)
         };
-        self.store.put(&id.inputs(), &off_the_executor(save).await?).await?;
+        let (client, inputs) = (self.clone(), off_the_executor(save).await?);
+        to_its_end(|caller| async move {
+            let outcome = client.store_and_queue(&id, &job, &inputs, &caller).await;
+            if outcome.is_err() {
+                client.store.clear(Leftover::Object { name: id.inputs() }, &outcome).await;
+            }
+            outcome.map(|()| id)
+        })
+        .await
+    }
 
-        let Connection { jetstream, namespace, .. } = &self.connection;
-        let subject = namespace.job(&self.tenant, &id);
-        let payload = to_line(Version::Two, &job).into();
-        // By the id, the server drops a repeat whose first acknowledgement was lost.
-        let message = PublishMessage::build().message_id(&subject).payload(payload);
-        let publish = || async {
-            let sent = jetstream.send_publish(subject.clone(), message.clone()).await;
-            sent.map_err(failed("queue the job"))?.await.map_err(failed("queue the job"))
-        };
-        self.connection.patiently(publish).await.map(|_| id)
+    async fn store_and_queue(
+        &self,
+        id: &JobId,
+        job: &Job,
+        inputs: &[u8],
+        caller: &Caller,
+    ) -> Result<()> {
+        let action = "queue the job";
+        self.store.put(&id.inputs(), inputs, || caller.waits()).await?;
+        if !caller.waits() {
+            return Err(failed(action)("nobody waits for it"));
+        }
+        let (subject, payload) =
+            (self.connection.namespace.job(&self.tenant, id), to_line(Version::Two, job));
+        append(&self.connection, action, (&subject, &subject), payload, Error::QueueFull).await?;
+        Ok(())
     }
 }
 
@@ -180,8 +196,29 @@ fn read_result<S: Scheme>(context: &Context<S>, result: &[u8]) -> Result<Vec<Cip
     }
 }
 
+struct Caller(Weak<()>);
+
+impl Caller {
+    fn waits(&self) -> bool {
+        self.0.strong_count() > 0
+    }
+}
+
+/// The work outlives a call that is dropped, so that it can clear up.
+async fn to_its_end<F>(work: impl FnOnce(Caller) -> F) -> F::Output
+where
+    F: Future<Output: Send> + Send + 'static,
+{
+    let call = Arc::new(());
+    joined(tokio::spawn(work(Caller(Arc::downgrade(&call))))).await
+}
+
 async fn off_the_executor<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
+    joined(tokio::task::spawn_blocking(work)).await
+}
+
+async fn joined<T>(task: JoinHandle<T>) -> T {
+    match task.await.map_err(|error| error.try_into_panic()) {
         Ok(value) => value,
         Err(Ok(panic)) => std::panic::resume_unwind(panic),
         // The runtime is shutting down, and will drop this task.

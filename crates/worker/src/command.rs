@@ -4,12 +4,12 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser, Subcommand};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::connection::Connection;
 use crate::settings::{self, Settings};
 use crate::{Result, setup, worker};
 
@@ -48,15 +48,15 @@ struct Server {
     /// Sets one queue apart from others on the server
     #[arg(long, value_name = "NAME", default_value = "cyclotome")]
     namespace: String,
-    /// Log in with a password
+    /// Log in with a password, which needs TLS except on loopback; `run` takes one for each account
     #[arg(long, value_name = "NAME", requires = "password_file")]
-    user: Option<String>,
-    /// The file whose first line is that password
+    user: Vec<String>,
+    /// The file whose first line is that password, for each user in turn
     #[arg(long, value_name = "FILE", requires = "user")]
-    password_file: Option<PathBuf>,
-    /// Log in with a .creds file
+    password_file: Vec<PathBuf>,
+    /// Log in with a .creds file; `run` takes one for each account
     #[arg(long, value_name = "FILE", conflicts_with = "user")]
-    credentials: Option<PathBuf>,
+    credentials: Vec<PathBuf>,
     /// Demand TLS, and trust these authorities instead of the system's (PEM)
     #[arg(long, value_name = "FILE")]
     tls_authority: Option<PathBuf>,
@@ -69,23 +69,31 @@ struct Server {
 }
 
 impl Server {
-    async fn connect(self) -> Result<Connection> {
+    /// One for each login, and at least one.
+    fn settings(self) -> Result<Vec<Settings>> {
+        if self.user.len() != self.password_file.len() {
+            misuse("each --user needs a --password-file of its own");
+        }
         let mut settings = Settings::new(self.server).namespace(self.namespace);
-        if let Some((user, file)) = self.user.zip(self.password_file) {
-            let text = settings::read(&file)?;
-            settings = settings.user_and_password(user, text.lines().next().unwrap_or_default());
-        }
-        if let Some(file) = self.credentials {
-            settings = settings.credentials_file(file);
-        }
         if let Some(file) = self.tls_authority {
             settings = settings.tls_authority(file);
         }
         if let Some((certificate, key)) = self.tls_certificate.zip(self.tls_key) {
             settings = settings.tls_certificate(certificate, key);
         }
-        Connection::open(&settings, None).await
+        let mut all = Vec::new();
+        for (user, file) in self.user.into_iter().zip(self.password_file) {
+            let text = settings::read(&file)?;
+            let password = text.lines().next().unwrap_or_default();
+            all.push(settings.clone().user_and_password(user, password));
+        }
+        all.extend(self.credentials.into_iter().map(|it| settings.clone().credentials_file(it)));
+        Ok(if all.is_empty() { vec![settings] } else { all })
     }
+}
+
+fn misuse(message: &str) -> ! {
+    Cli::command().error(ErrorKind::WrongNumberOfValues, message).exit()
 }
 
 /// Runs the command.
@@ -104,7 +112,10 @@ fn run(command: Command) -> Result<(), Box<dyn std::error::Error>> {
     let runtime = tokio::runtime::Runtime::new()?;
     match command {
         Command::Setup { arguments, server } => {
-            runtime.block_on(async { Ok(setup::run(&server.connect().await?, &arguments).await?) })
+            let Ok([settings]) = <[_; 1]>::try_from(server.settings()?) else {
+                misuse("setup takes one login; run it for each account");
+            };
+            runtime.block_on(setup::run(settings, &arguments))
         }
         Command::Run { arguments, server } => {
             let log = tracing_subscriber::fmt::layer().with_target(false).with_writer(io::stderr);
@@ -112,7 +123,7 @@ fn run(command: Command) -> Result<(), Box<dyn std::error::Error>> {
             let log =
                 tracing_subscriber::registry().with(log.log_internal_errors(false)).with(ours);
             tracing::subscriber::set_global_default(log)?;
-            runtime.block_on(async { worker::run(server.connect().await?, arguments).await })
+            runtime.block_on(worker::run(&server.settings()?, &arguments))
         }
     }
 }

@@ -33,7 +33,7 @@ pub enum Error {
         /// What is wrong with it.
         reason: String,
     },
-    /// The server is not there, or it or its certificate was refused.
+    /// The server is not there, or it or its certificate was refused, or a password needs TLS.
     #[error("cannot connect to NATS: {reason}")]
     Connect {
         /// The message of the NATS client.
@@ -54,11 +54,16 @@ pub enum Error {
         /// The last failure.
         reason: String,
     },
-    /// The tenant's store, or the server's disk, has reached its limit.
+    /// The tenant's store, its account or the server has reached its limit.
     #[error("the store is full; remove finished jobs, or raise its limit")]
     StoreFull,
+    /// As many jobs wait as the queue holds.
+    #[error("the queue is full; submit later, or raise its limit")]
+    QueueFull,
     /// From [`Client::wait`](crate::Client::wait).
-    #[error("the job has expired or was removed, or it is not this tenant's")]
+    #[error(
+        "the job has expired, was removed, is not this tenant's, or found no room even for an error"
+    )]
     UnknownJob,
     /// From [`Client::wait`](crate::Client::wait), if something other than a worker wrote it.
     #[error("the stored result is malformed: {reason}")]
@@ -101,6 +106,8 @@ pub enum FailureKind {
     TooLarge,
     /// Too many workers have taken it and not finished.
     Abandoned,
+    /// The tenant's store had no room for the outputs. Make room, and submit again.
+    StoreFull,
     /// A class from a later release.
     #[serde(other)]
     Other,

@@ -110,6 +110,11 @@ impl Namespace {
         format!("{}_{tenant}", self.0)
     }
 
+    /// The stream that holds the bucket.
+    pub fn store(&self, tenant: &Name) -> String {
+        format!("OBJ_{}", self.bucket(tenant))
+    }
+
     pub fn every_job(&self) -> String {
         format!("{}.jobs.*.*", self.0)
     }

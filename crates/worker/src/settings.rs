@@ -1,10 +1,12 @@
 //! How to reach a NATS server.
 
 use std::fmt;
+use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use async_nats::{ConnectOptions, ServerAddr};
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 
 use crate::error::{Error, Result};
 
@@ -47,17 +49,19 @@ impl Settings {
         Self { namespace: namespace.into(), ..self }
     }
 
-    /// How long a step is tried again while the server is away; a minute by default.
+    /// How long a request is tried again while the server is away or silent; a minute by default.
+    /// An object may take longer, as long as each mebibyte of it crosses in this time.
     pub fn patience(self, patience: Duration) -> Self {
         Self { patience, ..self }
     }
 
-    /// Logs in with a password.
+    /// Logs in with a password, which demands TLS unless every server is on loopback.
     pub fn user_and_password(self, user: impl Into<String>, password: impl Into<String>) -> Self {
         Self { login: Login::Password { user: user.into(), password: password.into() }, ..self }
     }
 
-    /// Logs in with a `.creds` file, which holds a user's JWT and NKey seed.
+    /// Logs in with a `.creds` file, which holds a user's JWT and NKey seed. A bearer token counts
+    /// as a password.
     pub fn credentials_file(self, path: impl Into<PathBuf>) -> Self {
         Self { login: Login::CredentialsFile(path.into()), ..self }
     }
@@ -76,7 +80,7 @@ impl Settings {
         // The text stays out of the message, since it may hold a password.
         let invalid = |reason: &str| Error::Connect { reason: format!("a server's URL {reason}") };
         let parse = |url: &str| match url.trim().parse::<ServerAddr>() {
-            Ok(address) if address.has_user_pass() => {
+            Ok(address) if address.has_user_pass() || address.password().is_some() => {
                 Err(invalid("holds a login, which has settings of its own"))
             }
             Ok(address) if !address.host().is_empty() => Ok(address),
@@ -85,10 +89,32 @@ impl Settings {
         self.servers.split(',').map(parse).collect()
     }
 
+    pub(crate) fn login_name(&self) -> String {
+        match &self.login {
+            Login::None => String::new(),
+            Login::Password { user, .. } => user.clone(),
+            Login::CredentialsFile(path) => path.display().to_string(),
+        }
+    }
+
+    /// Whether whoever overhears the login can use it.
+    fn sends_a_secret(&self) -> Result<bool> {
+        match &self.login {
+            Login::None => Ok(false),
+            Login::Password { .. } => Ok(true),
+            Login::CredentialsFile(path) => Ok(!needs_a_signature(&read(path)?)),
+        }
+    }
+
+    pub(crate) fn needs_tls_for_its_login(&self) -> Result<bool> {
+        Ok(self.sends_a_secret()? && !self.addresses()?.iter().all(is_loopback))
+    }
+
     pub(crate) fn options(&self) -> Result<ConnectOptions> {
         // Otherwise a server that the cluster announces could be reached without.
-        let requires_tls =
-            self.requires_tls || self.addresses()?.iter().any(|it| it.tls_required());
+        let requires_tls = self.requires_tls
+            || self.addresses()?.iter().any(|it| it.tls_required())
+            || self.needs_tls_for_its_login()?;
         let mut options = match self.login.clone() {
             Login::None => ConnectOptions::new(),
             Login::Password { user, password } => {
@@ -103,8 +129,28 @@ impl Settings {
         if let Some((certificate, key)) = &self.certificate {
             options = options.add_client_certificate(readable(certificate)?, readable(key)?);
         }
+        // A server on loopback may announce others that are not.
+        if !requires_tls && self.sends_a_secret()? {
+            options = options.ignore_discovered_servers();
+        }
         Ok(options.require_tls(requires_tls))
     }
+}
+
+fn is_loopback(address: &ServerAddr) -> bool {
+    let host = address.host();
+    host.eq_ignore_ascii_case("localhost")
+        || host.parse::<IpAddr>().is_ok_and(|it| it.to_canonical().is_loopback())
+}
+
+/// Of the JWT in a `.creds` file, which is its first line with three parts.
+fn needs_a_signature(credentials: &str) -> bool {
+    let claims = credentials.lines().find_map(|line| {
+        let [_, claims, _] = *line.split('.').collect::<Vec<_>>() else { return None };
+        let claims = BASE64_URL_SAFE_NO_PAD.decode(claims).ok()?;
+        serde_json::from_slice::<serde_json::Value>(&claims).ok()
+    });
+    claims.is_some_and(|it| it["nats"]["bearer_token"] != true)
 }
 
 pub(crate) fn read(path: &Path) -> Result<String> {
@@ -120,5 +166,24 @@ fn readable(path: &Path) -> Result<PathBuf> {
 impl fmt::Debug for Settings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Settings").field("namespace", &self.namespace).finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_loopback_gets_a_password_without_tls() {
+        let needs_tls = |servers| {
+            Settings::new(servers).user_and_password("u", "p").needs_tls_for_its_login().unwrap()
+        };
+        for servers in ["127.0.0.1", "nats://127.8.9.1:1,LOCALHOST:2", "[::1]:1", "[::ffff:7f00:1]"]
+        {
+            assert!(!needs_tls(servers), "{servers}");
+        }
+        for servers in ["192.0.2.1", "localhost.example", "127.0.0.1.example", "localhost,[::2]"] {
+            assert!(needs_tls(servers), "{servers}");
+        }
     }
 }

@@ -12,7 +12,14 @@ use crate::names::{Digest, Name};
 /// Each entry also holds tables on the host, which no device counts.
 const MOST_ENTRIES: usize = 256;
 
-type Key = (Name, String, Option<Digest>, TypeId);
+/// A tenant's name means something only within its account, which is the number of a login.
+#[derive(Clone, PartialEq)]
+pub(super) struct Owner {
+    pub account: usize,
+    pub tenant: Name,
+}
+
+type Key = (Owner, String, Option<Digest>, TypeId);
 type Slot = OnceCell<Arc<dyn Any + Send + Sync>>;
 
 pub(super) struct Cache {
@@ -32,12 +39,12 @@ impl Cache {
     /// parameters that the object is loaded under, unless it holds its own.
     pub async fn get<T: Any + Send + Sync>(
         &self,
-        tenant: &Name,
+        owner: &Owner,
         name: &str,
         params: Option<&Digest>,
         fill: impl Future<Output = Result<T, Fault>>,
     ) -> Result<Arc<T>, Fault> {
-        let slot = self.slot((tenant.clone(), name.into(), params.cloned(), TypeId::of::<T>()));
+        let slot = self.slot((owner.clone(), name.into(), params.cloned(), TypeId::of::<T>()));
         let mut is_new = false;
         let fill = || {
             is_new = true;

@@ -12,12 +12,12 @@ use tracing::info;
 
 use super::Arguments;
 use super::batch::Lane;
-use super::cache::Cache;
+use super::cache::{Cache, Owner};
 use super::fault::Fault;
 use super::outputs::{Floods, Form};
 use crate::error::FailureKind::{Malformed, Missing, Refused, TooLarge};
 use crate::messages::{Conceal, Job, Version, from_line, next_object, read_ciphertexts};
-use crate::names::{Digest, JobId, Name};
+use crate::names::{Digest, JobId};
 use crate::store::{Fetched, Store};
 
 /// The keys and programs that are fetched at once. Each takes up to the memory cap on the host.
@@ -35,7 +35,7 @@ pub(super) struct Evaluation {
 }
 
 struct Request<'a> {
-    tenant: &'a Name,
+    owner: &'a Owner,
     store: &'a Store,
     version: Version,
     job: Job,
@@ -63,7 +63,7 @@ impl Evaluation {
 
     pub async fn run(
         &self,
-        tenant: &Name,
+        owner: &Owner,
         store: &Store,
         id: &JobId,
         payload: &[u8],
@@ -73,7 +73,7 @@ impl Evaluation {
             return Err(malformed("`conceal` needs version 2"));
         }
         let inputs = Arc::new(fetch(store, &id.inputs(), self.job_size).await?);
-        let request = Request { tenant, store, version, job, inputs };
+        let request = Request { owner, store, version, job, inputs };
         let shared = self.room.read().await;
         match self.in_its_scheme(&request).await {
             Err(Fault::NoRoom(_)) => drop(shared),
@@ -172,7 +172,7 @@ impl Evaluation {
                 object.ok_or_else(|| Fault::job(Malformed, format!("{name} has another digest")));
             object.inspect(|_| info!(name, "loaded"))
         };
-        self.cache.get(request.tenant, &name, params, fill).await
+        self.cache.get(request.owner, &name, params, fill).await
     }
 }
 

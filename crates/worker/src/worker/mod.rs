@@ -5,6 +5,7 @@ mod cache;
 mod delivery;
 mod evaluation;
 mod fault;
+mod joining;
 mod outputs;
 mod signals;
 
@@ -14,14 +15,14 @@ use std::time::Duration;
 
 use async_nats::jetstream::consumer::PullConsumer;
 use futures_util::StreamExt;
+use futures_util::future::try_join_all;
 use tokio::task::{JoinError, JoinSet};
-use tracing::{info, warn};
+use tracing::{Instrument, Span, info, info_span, warn};
 
 use self::delivery::Worker;
 use self::evaluation::Evaluation;
 use self::signals::Signals;
-use crate::connection::{Connection, failed};
-use crate::names::CONSUMER;
+use crate::settings::Settings;
 use crate::units;
 
 /// How long one request for jobs stays open, and so how long a signal may go unheeded.
@@ -35,7 +36,7 @@ pub(crate) struct Arguments {
     /// The device's memory for keys, programs and jobs
     #[arg(long, value_name = "SIZE", default_value = "4GiB", value_parser = units::bytes)]
     memory_cap: usize,
-    /// The most jobs that it holds at once
+    /// The most jobs that it holds at once, for each login
     #[arg(long, value_name = "N", default_value_t = 32, value_parser = clap::value_parser!(u16).range(1..))]
     jobs: u16,
     /// The most that a job's inputs, or its outputs, take in the store
@@ -49,23 +50,28 @@ pub(crate) struct Arguments {
     allow_insecure: bool,
 }
 
-pub(crate) async fn run(
-    connection: Connection,
-    arguments: Arguments,
-) -> Result<(), Box<dyn Error>> {
+/// Each login is to an account with a queue of its own. They share the device.
+pub(crate) async fn run(logins: &[Settings], arguments: &Arguments) -> Result<(), Box<dyn Error>> {
     let device = cyclotome::open(&arguments.device)?;
-    let queue = connection.stream(&connection.namespace.queue(), "queue").await?;
-    let consumer: PullConsumer =
-        queue.get_consumer(CONSUMER).await.map_err(failed("join the queue"))?;
-    let signals = Signals::listen()?;
-    info!(%device, "ready");
-
-    let evaluation = Evaluation::new(device, &arguments);
-    let ack_wait = consumer.cached_info().config.ack_wait;
-    let worker = Arc::new(Worker::new(connection, evaluation, ack_wait, arguments.attempts));
+    let (signals, has_several) = (Signals::listen()?, logins.len() > 1);
+    let evaluation = Arc::new(Evaluation::new(device.clone(), arguments));
+    let work = async |account, settings| -> Result<(), Box<dyn Error>> {
+        let (connection, consumer) = tokio::select! {
+            joined = joining::join(settings, has_several) => joined?,
+            () = signals.reach(1) => return Ok(()),
+        };
+        info!(%device, "ready");
+        let (ack_wait, attempts) = (consumer.cached_info().config.ack_wait, arguments.attempts);
+        let worker = Worker::new(account, connection, evaluation.clone(), ack_wait, attempts);
+        Ok(serve(&Arc::new(worker), &consumer, arguments.jobs.into(), &signals).await?)
+    };
+    let all = logins.iter().enumerate().map(|(account, settings)| {
+        let span = has_several.then(|| info_span!("login", name = settings.login_name()));
+        work(account, settings).instrument(span.unwrap_or_else(Span::none))
+    });
     tokio::select! {
-        outcome = serve(&worker, &consumer, arguments.jobs.into(), &signals) => Ok(outcome?),
-        () = signals.second() => Err("stopped by a second signal; its jobs go to other workers".into()),
+        outcome = try_join_all(all) => outcome.map(drop),
+        () = signals.reach(2) => Err("stopped by a second signal; its jobs go to other workers".into()),
     }
 }
 
@@ -104,7 +110,7 @@ async fn pull(
 ) -> Result<(), async_nats::Error> {
     let mut jobs = consumer.batch().max_messages(room).expires(PULL).messages().await?;
     while let Some(message) = jobs.next().await {
-        held.spawn(worker.clone().handle(message?));
+        held.spawn(worker.clone().handle(message?).in_current_span());
     }
     Ok(())
 }

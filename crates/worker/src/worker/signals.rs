@@ -31,8 +31,8 @@ impl Signals {
         *self.0.borrow() > 0
     }
 
-    pub async fn second(&self) {
+    pub async fn reach(&self, count: u32) {
         // The senders end only with the runtime.
-        let _ = self.0.clone().wait_for(|&count| count > 1).await;
+        let _ = self.0.clone().wait_for(|&it| it >= count).await;
     }
 }

@@ -1,4 +1,4 @@
-//! Credentials, TLS and permissions, under `examples/server.conf`.
+//! Credentials, TLS and mistakes in the settings.
 
 use std::fs;
 use std::path::Path;
@@ -10,61 +10,18 @@ use nkeys::KeyPair;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::passwords::not_loopback;
 use crate::processes::Server;
 use crate::tenant::Tenant;
 
-fn write_certificate(folder: &Path, name: &str) {
+pub fn write_certificate(folder: &Path, name: &str) {
     let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     fs::write(folder.join(format!("{name}.pem")), made.cert.pem()).unwrap();
     fs::write(folder.join(format!("{name}.key")), made.signing_key.serialize_pem()).unwrap();
 }
 
-async fn refusal(settings: Settings, tenant: &str) -> Error {
+pub async fn refusal(settings: Settings, tenant: &str) -> Error {
     Client::connect(&settings, tenant).await.unwrap_err()
-}
-
-#[tokio::test(flavor = "multi_thread")]
-#[ignore = "needs nats-server"]
-async fn the_example_server_lets_each_tenant_work_and_only_in_its_own_store() {
-    let folder = TempDir::new().unwrap();
-    for name in ["server", "other"] {
-        write_certificate(folder.path(), name);
-    }
-    let config = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/server.conf");
-    let server = Server::in_folder(folder, Some(config)).await;
-    let login = |user: &str| {
-        fs::write(server.path(user), format!("for-{user}\n")).unwrap();
-        format!("--tls-authority server.pem --user {user} --password-file {user}")
-    };
-    let done =
-        server.command(&format!("setup --tenant acme --tenant globex {}", login("operator")));
-    assert!(done.status.success(), "{done:?}");
-    let worker = server.worker(&login("worker")).await;
-
-    let with_tls = Settings::new(server.url()).tls_authority(server.path("server.pem"));
-    let of = |user: &str| with_tls.clone().user_and_password(user, format!("for-{user}"));
-    let mut jobs = Vec::new();
-    for name in ["acme", "globex"] {
-        let tenant = Tenant::small(Client::connect(&of(name), name).await.unwrap()).await;
-        tenant.client.store_keys(&tenant.keys).await.unwrap();
-        let (task, mut finished) = (tenant.task(0).await, Vec::new());
-        for value in 0..2 {
-            finished.push(tenant.job(&task, value).await);
-            tenant.check(&finished[value as usize]).await;
-        }
-        tenant.client.remove(&finished[0].id).await.unwrap();
-        jobs.push((tenant, finished.remove(1)));
-    }
-    assert_eq!((worker.count("WARN"), server.process.count("Violation")), (0, 0));
-    assert_eq!(jobs[0].0.wait(&jobs[1].1.id).await.unwrap_err(), Error::UnknownJob);
-
-    let denied = refusal(of("acme"), "globex").await.to_string();
-    assert!(denied.to_lowercase().contains("permissions violation"), "{denied}");
-    let wrong = refusal(with_tls.clone().user_and_password("acme", "for-globex"), "acme").await;
-    assert!(wrong.to_string().contains("authorization"), "{wrong}");
-    let untrusted = refusal(of("acme").tls_authority(server.path("other.pem")), "acme").await;
-    assert!(untrusted.to_string().contains("certificate"), "{untrusted}");
-    assert!(!format!("{:?}", of("acme")).contains("for-acme") && worker.count("for-worker") == 0);
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -116,13 +73,15 @@ async fn a_credentials_file_logs_in() {
         preload.join(", "),
     );
     fs::write(folder.path().join("operator.conf"), config).unwrap();
-    for (name, account) in [("good.creds", &account), ("unknown.creds", &unknown)] {
+    for (name, account) in [("good", &account), ("bearer", &account), ("unknown", &unknown)] {
         let user = KeyPair::new_user();
-        let jwt = token(account, &user, "user", json!({"subs": -1, "data": -1, "payload": -1}));
+        let claims =
+            json!({"subs": -1, "data": -1, "payload": -1, "bearer_token": name == "bearer"});
+        let jwt = token(account, &user, "user", claims);
         let blocks = [("NATS USER JWT", jwt), ("USER NKEY SEED", user.seed().unwrap())].map(
             |(kind, text)| format!("-----BEGIN {kind}-----\n{text}\n------END {kind}------\n"),
         );
-        fs::write(folder.path().join(name), blocks.concat()).unwrap();
+        fs::write(folder.path().join(format!("{name}.creds")), blocks.concat()).unwrap();
     }
     let server = Server::in_folder(folder, Some("operator.conf".into())).await;
 
@@ -133,6 +92,12 @@ async fn a_credentials_file_logs_in() {
     let tenant = Tenant::small(Client::connect(&with("good.creds"), "acme").await.unwrap()).await;
     tenant.check(&tenant.job(&tenant.task(0).await, 1).await).await;
     assert!(refusal(with("unknown.creds"), "acme").await.to_string().contains("authorization"));
+
+    // A bearer token needs no signature, so it is as good as a password.
+    let afar = |file| Settings::new(not_loopback(server.port)).credentials_file(server.path(file));
+    Client::connect(&with("bearer.creds"), "acme").await.unwrap();
+    Client::connect(&afar("good.creds"), "acme").await.unwrap();
+    assert!(refusal(afar("bearer.creds"), "acme").await.to_string().contains("without TLS"));
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -152,12 +117,18 @@ async fn mistakes_in_the_settings_are_named() {
     write_certificate(&server.path(""), "server");
     let with_tls = settings().tls_authority(server.path("server.pem"));
     assert!(matches!(refusal(with_tls, "acme").await, Error::Connect { .. }));
-    let in_url = refusal(Settings::new(server.url().replace("//", "//u:hunter2@")), "acme").await;
-    assert!(matches!(&in_url, Error::Connect { reason } if !reason.contains("hunter2")));
+    for login in ["//u:hunter2@", "//:hunter2@", "//hunter2@"] {
+        let in_url = refusal(Settings::new(server.url().replace("//", login)), "acme").await;
+        assert!(matches!(&in_url, Error::Connect { reason } if !reason.contains("hunter2")));
+    }
 
     let done = server.command("run --device cpu --namespace x");
     assert!(String::from_utf8_lossy(&done.stderr).contains("run `cyclotome-worker setup`"));
     assert_eq!(server.command("setup --tenant acme --expire 5").status.code(), Some(2));
+
+    for logins in ["--user a --user b --password-file empty", "--credentials a --credentials b"] {
+        assert_eq!(server.command(&format!("setup {logins}")).status.code(), Some(2));
+    }
 
     let hasty = Client::connect(&settings().patience(Duration::ZERO), "acme").await.unwrap();
     server.process.signal("STOP");

@@ -2,12 +2,18 @@
 #![cfg(unix)]
 
 mod access;
+mod accounts;
 mod batches;
 mod by_hand;
+mod cluster;
 mod concealment;
 mod faults;
+mod full;
 mod limits;
+mod links;
+mod passwords;
 mod processes;
+mod proxy;
 mod ranges;
 mod refusals;
 mod tenant;

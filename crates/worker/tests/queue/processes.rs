@@ -11,6 +11,8 @@ use tempfile::{NamedTempFile, TempDir};
 /// It only keeps a broken test from hanging.
 pub const DEADLINE: Duration = Duration::from_secs(180);
 
+pub const STORE: &str = "OBJ_cyclotome_acme";
+
 pub async fn until<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>) -> T {
     let start = Instant::now();
     loop {
@@ -47,6 +49,13 @@ impl Process {
         until(text, async || (self.count(text) > 0).then_some(())).await;
     }
 
+    /// Where a server listens for connections of a kind.
+    pub fn port_for(&self, kind: &str) -> u16 {
+        let log = self.log();
+        let rest = log.split(&format!("{kind} connections on 127.0.0.1:")).nth(1).unwrap();
+        rest.lines().next().unwrap().parse().unwrap()
+    }
+
     pub fn signal(&self, name: &str) {
         let script = format!("kill -{name} {}", self.child.id());
         assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
@@ -77,9 +86,23 @@ impl Drop for Process {
     }
 }
 
+fn server_program() -> PathBuf {
+    // Debian keeps it off a user's PATH.
+    let debian = Path::new("/usr/sbin/nats-server");
+    let installed = if debian.exists() { debian } else { Path::new("nats-server") };
+    std::env::var_os("CYCLOTOME_NATS_SERVER").map_or(installed.into(), PathBuf::from)
+}
+
+pub fn server_is_at_least(major: u32, minor: u32) -> bool {
+    let text = Command::new(server_program()).arg("--version").output().unwrap().stdout;
+    let text = String::from_utf8(text).unwrap();
+    let numbers = text.split_once(": v").unwrap().1.split('.').take(2);
+    numbers.map(|it| it.parse::<u32>().unwrap()).ge([major, minor])
+}
+
 pub struct Server {
     pub process: Process,
-    port: String,
+    pub port: u16,
     folder: TempDir,
     config: Option<PathBuf>,
 }
@@ -88,23 +111,37 @@ impl Server {
     /// An open server with a queue, after `setup` with these arguments.
     pub async fn start(setup: &str) -> Self {
         let server = Self::in_folder(TempDir::new().unwrap(), None).await;
-        let done = server.command(&format!("setup {setup}"));
-        assert!(done.status.success(), "{done:?}");
+        server.setup(setup);
         server
+    }
+
+    pub async fn configured(config: &str) -> Self {
+        let folder = TempDir::new().unwrap();
+        fs::write(folder.path().join("server.conf"), config).unwrap();
+        Self::in_folder(folder, Some("server.conf".into())).await
+    }
+
+    /// Whoever connects is in an account with these limits on JetStream.
+    pub async fn with_account(limits: &str) -> Self {
+        Self::configured(&format!(
+            "jetstream {{ store_dir: store }}\nno_auth_user: a\n\
+             accounts {{ A {{ jetstream {{ {limits} }}, users: [{{ user: a, password: a }}] }} }}"
+        ))
+        .await
+    }
+
+    pub fn setup(&self, arguments: &str) {
+        let done = self.command(&format!("setup {arguments}"));
+        assert!(done.status.success(), "{done:?}");
     }
 
     pub async fn in_folder(folder: TempDir, config: Option<PathBuf>) -> Self {
         let process = Self::launch(folder.path(), "-1", config.as_deref()).await;
-        let log = process.log();
-        let port = log.split("client connections on 127.0.0.1:").nth(1).unwrap().lines().next();
-        Self { port: port.unwrap().into(), process, folder, config }
+        Self { port: process.port_for("client"), process, folder, config }
     }
 
     async fn launch(folder: &Path, port: &str, config: Option<&Path>) -> Process {
-        // Debian keeps it off a user's PATH.
-        let debian = Path::new("/usr/sbin/nats-server");
-        let mut command =
-            Command::new(if debian.exists() { debian } else { Path::new("nats-server") });
+        let mut command = Command::new(server_program());
         command.current_dir(folder).args(["-a", "127.0.0.1", "-p", port]);
         match config {
             Some(config) => command.arg("-c").arg(config),
@@ -120,7 +157,8 @@ impl Server {
 
     /// After its process was killed.
     pub async fn restart(&mut self) {
-        self.process = Self::launch(self.folder.path(), &self.port, self.config.as_deref()).await;
+        let port = self.port.to_string();
+        self.process = Self::launch(self.folder.path(), &port, self.config.as_deref()).await;
     }
 
     pub fn url(&self) -> String {
@@ -143,6 +181,15 @@ impl Server {
         self.jetstream().await.get_stream(stream).await.unwrap().cached_info().state.messages
     }
 
+    /// The messages in the store of the tenant acme.
+    pub async fn stored(&self) -> u64 {
+        self.messages_in(STORE).await
+    }
+
+    pub async fn store_returns_to(&self, messages: u64) {
+        until("a tidy store", async || (self.stored().await == messages).then_some(())).await;
+    }
+
     pub async fn queue_empties(&self) {
         let is_empty = async || (self.messages_in("cyclotome_jobs").await == 0).then_some(());
         until("an empty queue", is_empty).await;
@@ -162,7 +209,9 @@ impl Server {
     fn binary(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cyclotome-worker"));
         command.current_dir(&self.folder).args(arguments.split_whitespace());
-        command.args(["--server", &self.url()]);
+        if !arguments.contains("--server") {
+            command.args(["--server", &self.url()]);
+        }
         command
     }
 
@@ -178,9 +227,12 @@ impl Server {
     }
 
     pub async fn worker_on(&self, device: &str, arguments: &str) -> Process {
-        let worker =
-            Process::start(&mut self.binary(&format!("run --device {device} {arguments}")));
+        let worker = self.spawn(&format!("run --device {device} {arguments}"));
         worker.logged("ready").await;
         worker
+    }
+
+    pub fn spawn(&self, arguments: &str) -> Process {
+        Process::start(&mut self.binary(arguments))
     }
 }

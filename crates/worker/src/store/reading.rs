@@ -1,0 +1,74 @@
+//! Finds and reads objects. Only the leader can call one missing.
+
+use async_nats::jetstream::object_store::ObjectInfo;
+
+use super::stream::Source;
+use super::{CHUNK_BYTES, Store, checksum, object};
+use crate::connection::insist;
+use crate::error::Result;
+
+pub(crate) enum Fetched {
+    Bytes(Vec<u8>),
+    Missing,
+    TooLarge(usize),
+}
+
+impl Store {
+    /// For an object that may be yet to come: just after an election, a no can be out of date.
+    pub async fn has(&self, name: &str) -> Result<bool> {
+        Ok(self.find(name).await?.is_some())
+    }
+
+    /// For an object that should be there.
+    pub async fn has_lost(&self, name: &str) -> Result<bool> {
+        Ok(self.expect(name).await?.is_none())
+    }
+
+    pub async fn get(&self, name: &str, most_bytes: usize) -> Result<Fetched> {
+        let mut found = self.expect(name).await?;
+        while let Some(info) = found {
+            if info.size > most_bytes {
+                return Ok(Fetched::TooLarge(info.size));
+            }
+            if let Some(bytes) = self.content(&info).await? {
+                return Ok(Fetched::Bytes(bytes));
+            }
+            // It may have been replaced meanwhile.
+            found = self.expect(name).await?.filter(|now| now.nuid != info.nuid);
+        }
+        Ok(Fetched::Missing)
+    }
+
+    async fn find(&self, name: &str) -> Result<Option<ObjectInfo>> {
+        Ok(self.messages.last(&self.description_subject(name)).await?.as_ref().and_then(object))
+    }
+
+    async fn expect(&self, name: &str) -> Result<Option<ObjectInfo>> {
+        insist(self.is_clustered(), || self.find(name)).await
+    }
+
+    async fn content(&self, info: &ObjectInfo) -> Result<Option<Vec<u8>>> {
+        let is_clustered = self.is_clustered();
+        if is_clustered
+            && let Some(bytes) = self.chunks(info, Source::AnyCopy).await?
+            && info.digest == Some(checksum(&bytes))
+        {
+            return Ok(Some(bytes));
+        }
+        insist(is_clustered, || self.chunks(info, Source::Leader)).await
+    }
+
+    /// `None` unless they are all there.
+    async fn chunks(&self, info: &ObjectInfo, source: Source) -> Result<Option<Vec<u8>>> {
+        let subject = self.chunk_subject(&info.nuid);
+        let (mut bytes, mut from) = (Vec::new(), 1);
+        while bytes.len() < info.size {
+            let most = CHUNK_BYTES.min(info.size - bytes.len());
+            let chunk = self.messages.next(&subject, from, source, most).await?;
+            let Some(chunk) = chunk.filter(|it| !it.payload.is_empty()) else { return Ok(None) };
+            bytes.extend_from_slice(&chunk.payload);
+            from = chunk.sequence + 1;
+        }
+        Ok((bytes.len() == info.size).then_some(bytes))
+    }
+}
