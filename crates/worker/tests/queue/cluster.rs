@@ -7,7 +7,7 @@ use cyclotome_worker::{Client, Settings};
 use futures_util::future::join_all;
 
 use crate::full::store_the_same_keys_at_once;
-use crate::processes::{STORE, Server, until};
+use crate::processes::{STORE, Server, account, until};
 use crate::proxy::Proxy;
 use crate::tenant::{Task, Tenant};
 
@@ -18,7 +18,7 @@ struct Cluster {
 }
 
 impl Cluster {
-    async fn start() -> Self {
+    async fn start(more_config: &str) -> Self {
         let routes = join_all([(); 3].map(|()| Proxy::new(None, f64::INFINITY))).await;
         let mut nodes = Vec::new();
         for (index, route) in routes.iter().enumerate() {
@@ -26,7 +26,7 @@ impl Cluster {
             let others: Vec<_> = others.map(Proxy::url).collect();
             let config = format!(
                 "server_name: n{index}\njetstream {{ store_dir: store }}\n\
-                 cluster {{ name: c, listen: \"127.0.0.1:-1\", routes: {others:?} }}"
+                 cluster {{ name: c, listen: \"127.0.0.1:-1\", routes: {others:?} }}\n{more_config}"
             );
             nodes.push(Server::configured(&config).await);
         }
@@ -81,7 +81,7 @@ async fn run_jobs(tenant: &Tenant<Bfv>, task: &Task<Bfv>, count: u64, finished: 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs nats-server"]
 async fn no_job_fails_for_a_follower_that_lags() {
-    let cluster = Cluster::start().await;
+    let cluster = Cluster::start("").await;
     let leader = cluster.leader(STORE).await;
     let [first, second] = [1, 2].map(|step| &cluster.nodes[(leader + step) % 3]);
     let worker = first.worker("").await;
@@ -96,7 +96,7 @@ async fn no_job_fails_for_a_follower_that_lags() {
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs nats-server"]
 async fn no_job_fails_when_the_leader_is_killed() {
-    let mut cluster = Cluster::start().await;
+    let mut cluster = Cluster::start("").await;
     let tenant = cluster.tenant().await;
     let (task, leader) = (tenant.task(0).await, cluster.leader(STORE).await);
     let (before, mut workers) = (cluster.nodes[0].stored().await, Vec::new());
@@ -123,7 +123,7 @@ async fn no_job_fails_when_the_leader_is_killed() {
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs nats-server"]
 async fn objects_outlast_a_restart_of_every_server() {
-    let mut cluster = Cluster::start().await;
+    let mut cluster = Cluster::start(&account("max_file: 256MB, max_bytes_required: true")).await;
     let tenant = cluster.tenant().await;
     let (task, worker) = (tenant.task(0).await, cluster.nodes[0].worker("").await);
     run_jobs(&tenant, &task, 4, &0.into()).await;

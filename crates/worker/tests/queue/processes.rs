@@ -100,6 +100,12 @@ pub fn server_is_at_least(major: u32, minor: u32) -> bool {
     numbers.map(|it| it.parse::<u32>().unwrap()).ge([major, minor])
 }
 
+/// Configuration that puts whoever connects in an account with these limits on JetStream.
+pub fn account(limits: &str) -> String {
+    let users = "[{ user: a, password: a }]";
+    format!("no_auth_user: a\naccounts {{ A {{ jetstream {{ {limits} }}, users: {users} }} }}")
+}
+
 pub struct Server {
     pub process: Process,
     pub port: u16,
@@ -121,13 +127,8 @@ impl Server {
         Self::in_folder(folder, Some("server.conf".into())).await
     }
 
-    /// Whoever connects is in an account with these limits on JetStream.
     pub async fn with_account(limits: &str) -> Self {
-        Self::configured(&format!(
-            "jetstream {{ store_dir: store }}\nno_auth_user: a\n\
-             accounts {{ A {{ jetstream {{ {limits} }}, users: [{{ user: a, password: a }}] }} }}"
-        ))
-        .await
+        Self::configured(&format!("jetstream {{ store_dir: store }}\n{}", account(limits))).await
     }
 
     pub fn setup(&self, arguments: &str) {

@@ -10,6 +10,7 @@ use std::path::Path;
 use cyclotome::wire::{Header, Limits};
 use cyclotome::{Bfv, Bgv, Ciphertext, Ckks, Context, Device, Params, Plaintext};
 use cyclotome::{Scheme, SecretKey};
+use serde_json::{Value, json};
 
 use crate::by_hand::ByHand;
 use crate::processes::Server;
@@ -49,10 +50,47 @@ async fn run_old_job<S: Scheme>(server: &Server, name: &str) -> Vec<Plaintext<S>
     outputs.iter().map(|output| owner.decrypt(output).unwrap()).collect()
 }
 
+/// With the queue and the store that its `setup --tenant acme` made.
+async fn server_of_the_first_release() -> Server {
+    let server = Server::configured("jetstream { store_dir: store }").await;
+    let requests = [
+        (
+            "STREAM.CREATE.cyclotome_jobs",
+            json!({
+                "name": "cyclotome_jobs", "subjects": ["cyclotome.jobs.*.*"],
+                "retention": "workqueue", "max_msg_size": 4096,
+            }),
+        ),
+        (
+            "CONSUMER.DURABLE.CREATE.cyclotome_jobs.workers",
+            json!({
+                "stream_name": "cyclotome_jobs",
+                "config": {
+                    "durable_name": "workers", "ack_policy": "explicit", "ack_wait": 30_000_000_000u64,
+                    "max_deliver": -1, "max_ack_pending": -1, "max_waiting": 4096,
+                },
+            }),
+        ),
+        (
+            "STREAM.CREATE.OBJ_cyclotome_acme",
+            json!({
+                "name": "OBJ_cyclotome_acme", "max_age": 86_400_000_000_000u64, "discard": "new",
+                "subjects": ["$O.cyclotome_acme.C.>", "$O.cyclotome_acme.M.>"],
+                "allow_rollup_hdrs": true, "allow_direct": true,
+            }),
+        ),
+    ];
+    for (subject, request) in requests {
+        let answer: Value = server.jetstream().await.request(subject, &request).await.unwrap();
+        assert_eq!(answer.get("error"), None);
+    }
+    server
+}
+
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs nats-server"]
 async fn jobs_of_the_first_release_give_its_words_in_its_format() {
-    let server = Server::start("--tenant acme").await;
+    let server = server_of_the_first_release().await;
     let _worker = server.worker("--allow-insecure").await;
     macro_rules! values {
         ($scheme:ty, $name:literal) => {{
@@ -62,6 +100,7 @@ async fn jobs_of_the_first_release_give_its_words_in_its_format() {
     }
     let exact = [14, 30, 48, 10, 40, 90, 29, 36, 43];
     assert_eq!(values!(Bfv, "bfv"), exact);
+    server.setup("--tenant acme --store-size 64MiB --queue-size 1MiB --ack-wait 20s");
     assert_eq!(values!(Bgv, "bgv"), exact);
     let rounded: Vec<_> = values!(Ckks, "ckks").iter().map(|x| (x * 1e4).round() / 1e4).collect();
     assert_eq!(rounded, [14.0, 30.0, 48.0, 10.0, 40.0, 90.0, 31.0, 38.5, 46.0]);
