@@ -18,19 +18,19 @@ const FAR: f32 = 4.0;
 /// Any number is far outside at so many times the size of every threshold of the model.
 const FAR_FROM_ALL: f32 = 100.0;
 
-/// XGBoost parts missing values from all others by a threshold that lies this far outside the last
-/// value: its size, and a gap of one size in `hist` and another in `exact`.
-fn steps(value: f32) -> [f32; 2] {
-    [1e-5, 1e-6].map(|gap| value.abs() + gap)
+/// XGBoost parts missing values from all others by a threshold beyond the last value, on the side of
+/// `sign`, by that value's size and a gap. They are those of `hist`, in either precision,
+/// and of `exact`.
+fn ends(value: f32, sign: f32) -> [f32; 3] {
+    let wide = f64::from(value) + f64::from(sign) * (f64::from(value.abs()) + 1e-5);
+    [wide as f32, value + sign * (value.abs() + 1e-5), value + sign * (value.abs() + 1e-6)]
 }
 
 /// The feature of such a split, where the threshold alone shows it: an infinite one, or one that is
 /// a step outside whole numbers.
 pub(crate) fn split_on_missing(cuts: &Cuts) -> Option<usize> {
     let outside = |sign: f32| {
-        let ends = (1..=128u8)
-            .map(f32::from)
-            .flat_map(|count| steps(count).map(|step| count + sign * step));
+        let ends = (1..=128u8).flat_map(|count| ends(count.into(), sign));
         Vec::from_iter(ends.filter(|end| end % 1.0 != 0.0).chain([sign * f32::INFINITY]))
     };
     let (above, below) = (outside(1.0), outside(-1.0));
@@ -149,9 +149,9 @@ impl<'a> Watch<'a> {
 impl Feature<'_> {
     /// Whether its largest value shows a split on missing values, as that of a scaled one-hot column does.
     fn is_a_step_below_a_cut(&self) -> bool {
-        let [hist, exact] = steps(self.largest).map(|step| self.largest + step);
+        let [hist @ .., exact] = ends(self.largest, 1.0);
         // The smaller gap is rounded away at sizes that are ordinary for counts.
-        let is_end = |it: f32| it == hist || it == exact && it != 2.0 * self.largest;
+        let is_end = |it: f32| hist.contains(&it) || it == exact && it != 2.0 * self.largest;
         self.largest > 0.0
             && self.cuts.iter().any(|cut| !cut.missing_left && cut.threshold().is_some_and(is_end))
     }

@@ -47,6 +47,7 @@ fn a_split_that_only_a_missing_value_takes_needs_an_answer() {
     for cut in [
         (2.00001, false),
         (12.00001, false),
+        (200.00002, false),
         (4.000001, false),
         (-9.536743e-7, true),
         (f32::NEG_INFINITY, true),
@@ -124,7 +125,7 @@ fn a_sign_in_one_feature_is_not_lifted_by_another() {
 fn the_rows_show_a_split_on_missing_values_that_is_no_count() {
     let one = 2.0655909f32;
     assert!(is_in_doubt(&[(0, one + (one + 1e-5), false)], &[[0.0; 2], [one; 2]]));
-    assert!(is_in_doubt(&[(0, 200.0, false)], &[[0.0; 2], [100.0; 2]]));
+    assert!(is_in_doubt(&[(0, 2000.0, false)], &[[0.0; 2], [1000.0; 2]]));
     assert!(!is_in_doubt(&[(0, 2.0 * one, false)], &[[0.0; 2], [one; 2]]));
 }
 
