@@ -138,7 +138,7 @@ fn parse<T: Number>(text: &[u8], arguments: &Arguments) -> Result<List<T>> {
         _ if error.needs_decimal_mark() => {
             Some("with --decimal-mark point 1,5 is two numbers, and with --decimal-mark comma one")
         }
-        (Error::MaybeBlank { .. }, _) => Some("--empty-rows blank skips it"),
+        _ if error.needs_empty_rows() => Some("--empty-rows blank skips it"),
         (Error::SeveralColumns { .. }, _) => Some("--column NAME, once for each"),
         (_, Some(Cause::MaybeIndex)) => Some("--column PLACE, once for each"),
         (_, Some(Cause::MaybeHeader)) => Some("--first-row header or data"),

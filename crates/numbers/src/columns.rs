@@ -101,7 +101,7 @@ impl Head {
         column.map_or(Ok(()), |(column, _)| Err(row.error(column, Cause::MaybeIndex)))
     }
 
-    pub fn is_label(&self, column: usize) -> bool {
+    fn is_label(&self, column: usize) -> bool {
         let cells = || self.rows.iter().map(|row| row.cell(column)).filter(|text| !text.is_empty());
         cells().any(is_words) && !cells().any(is_data)
     }

@@ -5,6 +5,7 @@ use std::io::Cursor;
 use crate::head::{Head, Sought};
 use crate::mark::{Marks, check_groups, check_inner_commas, check_whole_rows};
 use crate::names::Names;
+use crate::number::Decimal;
 use crate::record::{Record, SPACE};
 use crate::rows::{Layout, Role, Rows};
 use crate::{
@@ -110,7 +111,8 @@ impl<T: Number> List<T> {
                 check_inner_commas(row).and_then(|()| check_groups(row, separator, "0"))?;
             }
             for column in all.chain(some.iter().copied()) {
-                values.push(marks.read(row.cell(column), |cause| row.error(column, cause))?);
+                let number = Decimal::of(row.cell(column));
+                values.push(marks.read(number, |cause| row.error(column, cause))?);
                 positions.push(row.position(column));
             }
             // Only the last row of a grid may be short, or later numbers would shift.

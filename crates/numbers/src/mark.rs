@@ -26,10 +26,10 @@ pub(crate) struct Marks {
 impl Marks {
     pub fn read<T: FromDecimal>(
         &mut self,
-        text: &str,
+        number: Result<Decimal<'_>, Cause>,
         error: impl Fn(Cause) -> Error,
     ) -> Result<T> {
-        let number = Decimal::of(text).map_err(&error)?;
+        let number = number.map_err(&error)?;
         match (number.mark, self.known) {
             (Some(own), Some(known)) if own != known => {
                 return Err(error(if number.may_be_grouped {

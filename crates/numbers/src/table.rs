@@ -6,6 +6,7 @@ use std::io::{Read, Seek, SeekFrom};
 use crate::head::{Head, Sought};
 use crate::mark::Marks;
 use crate::names::Names;
+use crate::number::Decimal;
 use crate::record::Record;
 use crate::rows::{Layout, Role, Rows, Tally};
 use crate::{Cause, DecimalMark, EmptyRows, Error, Features, Note, Result};
@@ -144,16 +145,14 @@ fn read(
             text: text.into(),
             cause,
         };
-        let value = features
-            .category(feature, text)
-            .map_or_else(|| marks.read(text, error), |code| code.map_err(error));
-        put(
-            feature,
-            match value {
-                Err(Error::Value { cause: Cause::Empty | Cause::Missing, .. }) => f32::NAN,
-                value => value?,
+        let value = match features.category(feature, text) {
+            Some(code) => code.map_err(error)?,
+            None => match Decimal::of(text) {
+                Err(Cause::Empty | Cause::Missing) => f32::NAN,
+                number => marks.read(number, error)?,
             },
-        );
+        };
+        put(feature, value);
     }
     Ok(())
 }

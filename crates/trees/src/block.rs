@@ -12,7 +12,10 @@ use crate::keys::{Keys, element};
 use crate::layout::Layout;
 use crate::schema::Schema;
 
-type Wire = Ciphertext<Bfv>;
+pub(crate) type Wire = Ciphertext<Bfv>;
+
+/// The two terms of a ciphertext of a reply. A model without splits has only the second.
+pub(crate) type Parts = (Option<Wire>, Plaintext<Bfv>);
 
 /// Tree by tree, a wire has the rows' values in its first lane, and anything in the others.
 pub(crate) struct Block<'a> {

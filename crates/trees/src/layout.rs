@@ -19,7 +19,7 @@ pub(crate) struct Frame {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Packing {
-    /// The most rows of a packed block, a power of two. It leaves two lanes, and one for each margin.
+    /// The most rows of a packed block, a power of two. It leaves the least lanes.
     pub rows: usize,
     /// The most lanes of one, a power of two. They are at least those of any other block.
     pub lanes: usize,
@@ -40,6 +40,11 @@ impl Frame {
     /// More lanes than cuts would only take more keys.
     pub fn least_stride(self) -> usize {
         (self.degree / self.cuts.next_power_of_two()).max(1)
+    }
+
+    /// Those of a packed block: two, and one for each margin.
+    pub fn least_lanes(self) -> usize {
+        self.outputs.next_power_of_two().max(2)
     }
 
     /// Every shift that some layout makes. That by half the degree swaps the two rows of slots.

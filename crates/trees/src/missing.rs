@@ -96,10 +96,8 @@ impl<'a> Watch<'a> {
                     cut.threshold().is_some() && cut.goes_left(value) != cut.missing_left
                 })
             };
-            let is_far = |&value: &f32| {
-                value.abs() >= FAR * size(cuts)
-                    || value < 0.0 && thresholds(cuts).all(|it| it > -1e-4)
-            };
+            let (far, is_unsigned) = (FAR * size(cuts), thresholds(cuts).all(|it| it > -1e-4));
+            let is_far = |&value: &f32| value.abs() >= far || value < 0.0 && is_unsigned;
             let possible = OTHER_SENTINELS.into_iter().filter(is_far).chain(SURE_SENTINELS);
             let end = |end: f32| if matters(&end) { end } else { end * f32::INFINITY };
             Feature {

@@ -6,16 +6,14 @@
 
 use std::collections::BTreeMap;
 
-use cyclotome_core::{Bfv, Ciphertext, Integer, Plaintext, on_live_pool};
+use cyclotome_core::{Bfv, Integer, Plaintext, on_live_pool};
 use rayon::prelude::*;
 
-use crate::block::Block;
+use crate::block::{Block, Parts, Wire};
 use crate::circuit::Gates;
 use crate::error::Result;
 use crate::forest::{Forest, Tree};
 use crate::layout::{Frame, Layout, Packing};
-
-type Wire = Ciphertext<Bfv>;
 
 /// A smaller model takes well under a second tree by tree, and is spared the wider modulus.
 const LEAST_SPLITS: usize = 512;
@@ -87,7 +85,7 @@ impl Paths {
                 (groups * inputs * range, inputs * giant + groups * range / giant);
             diagonals.min(turns) + ROTATION * shifts + PRODUCT * groups * self.degree / 2 < by_trees
         };
-        let most_rows = frame.degree / frame.outputs.next_power_of_two().max(2);
+        let most_rows = frame.degree / frame.least_lanes();
         let rows = (0..usize::BITS).map(|log| 1 << log).take_while(|&rows| rows <= most_rows);
         rows.map(|rows| Packing { rows, lanes }).take_while(is_faster).last()
     }
@@ -99,17 +97,17 @@ impl Paths {
         block: &Block<'_>,
         most_kept: usize,
         advance: &(impl Fn(f64) + Sync),
-    ) -> Result<(Option<Wire>, Plaintext<Bfv>)> {
+    ) -> Result<Parts> {
         let (layout, groups) = (block.layout, self.groups(block.layout));
         let steps = Steps::new(layout, groups, most_kept);
         let babies = steps.babies(block)?;
         let advance = || advance(steps.giant as f64 / (steps.range * groups) as f64);
+        let t = i128::from(block.schema.params().plain_modulus());
+        let unit = inverse_factorial(self.degree, t);
         let values = (0..groups).par_bridge().map(|group| {
             let leaves = self.group(layout, group);
             let reached =
                 self.reached(block, &steps.wrong_turns(block, &babies, &leaves, &advance)?)?;
-            let t = i128::from(block.schema.params().plain_modulus());
-            let unit = inverse_factorial(self.degree, t);
             let values = leaves
                 .iter()
                 .map(|&(lane, leaf)| (lane, (i128::from(leaf.value) * unit % t) as i64));
@@ -214,12 +212,14 @@ impl Steps {
                 *factor += if is_left { -1 } else { 1 };
             }
         }
-        let add = |sum: Option<Wire>, x: Wire| {
-            sum.map_or(Ok(x.clone()), |sum| block.add(&sum, &x)).map(Some)
+        let add = |sum: Option<Wire>, x: Wire| match sum {
+            Some(sum) => block.add(&sum, &x).map(Some),
+            None => Ok(Some(x)),
         };
         let inner = |diagonals: &BTreeMap<usize, BTreeMap<usize, i8>>| {
             let mut terms = diagonals.iter().map(|(&baby, factors)| {
-                block.times_plain(&babies[baby], &in_lanes(block, factors.clone())?)
+                let factors = factors.iter().map(|(&lane, &factor)| (lane, factor));
+                block.times_plain(&babies[baby], &in_lanes(block, factors)?)
             });
             terms.try_fold(None, |sum, term| add(sum, term?)).inspect(|_| advance())
         };

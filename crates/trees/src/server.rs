@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use cyclotome_core::{Bfv, Ciphertext, Context, Device, Plaintext, on_live_pool};
 use rayon::prelude::*;
 
-use crate::block::Block;
+use crate::block::{Block, Parts};
 use crate::circuit::{self, Gates, Value};
 use crate::envelope::Envelope;
 use crate::error::{Error, Message, Result};
@@ -16,9 +16,6 @@ use crate::keys::Keys;
 use crate::model::Model;
 use crate::paths::Paths;
 use crate::schema::{FLOOD_BITS, Schema, ciphertexts_in_block};
-
-/// The two terms of a ciphertext of a reply. A model without splits has only the second.
-type Parts = (Option<Ciphertext<Bfv>>, Plaintext<Bfv>);
 
 /// Evaluates one model on the queries of any number of clients, without any secret key.
 ///
@@ -74,6 +71,7 @@ impl Server {
         Envelope { message: Message::Reply, ..envelope }.write(schema, &mut reply)?;
 
         let blocks = envelope.rows.div_ceil(schema.block_rows() as u64) as f64;
+        let splits = self.forest.split_count();
         for (layout, done) in schema.blocks(envelope.rows).zip(0u64..) {
             let meter = Mutex::new((&mut progress, 0.0));
             let advance = |more: f64| {
@@ -91,8 +89,7 @@ impl Server {
             if let Some(paths) = self.paths.as_ref().filter(|_| layout.is_packed) {
                 send(paths.evaluate(&block, ciphertexts_in_block(schema.params()), &advance))?;
             } else {
-                let steps =
-                    self.forest.split_count() + self.kept_cuts.saturating_sub(layout.query_len());
+                let steps = splits + self.kept_cuts.saturating_sub(layout.query_len());
                 let advance = |more: usize| advance(more as f64 / steps.max(1) as f64);
                 block.spread(self.kept_cuts, &advance)?;
                 let mask = (layout.rows < layout.frame.degree).then(|| vec![1u8; layout.rows]);

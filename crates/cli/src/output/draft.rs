@@ -215,6 +215,23 @@ mod tests {
         assert_eq!(contents(folder.path()), [b"before"]);
     }
 
+    #[test]
+    fn changes_of_public_files_are_undone_together() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("old"), b"before").unwrap();
+        let changes =
+            [("old", Existing::File), ("new", Existing::Nothing)].map(|(name, existing)| {
+                let target = folder.path().join(name);
+                let mut draft = Draft::new(&target, false).unwrap();
+                draft.file.write_all(b"after").unwrap();
+                let change = draft.commit(existing, true).unwrap();
+                assert_eq!(fs::read(&target).unwrap(), b"after");
+                change
+            });
+        drop(changes);
+        assert_eq!(contents(folder.path()), [b"before"]);
+    }
+
     /// It runs itself again as the process that is interrupted.
     #[cfg(unix)]
     #[test]

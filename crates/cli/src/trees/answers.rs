@@ -25,7 +25,7 @@ pub struct RowAnswers {
 #[derive(clap::Args)]
 pub struct AnswerOptions {
     #[command(flatten)]
-    pub rows: RowAnswers,
+    rows: RowAnswers,
     /// For a model without names: those of its features, in the order of training
     #[arg(long, value_name = "A,B,...", value_parser = names, conflicts_with = "by_position")]
     feature_names: Option<Names>,

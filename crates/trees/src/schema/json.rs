@@ -119,7 +119,7 @@ impl Schema {
         let schema = Self::of(serde_json::from_str::<Document>(json).map_err(invalid)?.terms()?);
         let (frame, rows) = (schema.frame(), schema.block_rows());
         let has_lanes = |Packing { rows, lanes }| {
-            let least = frame.outputs.next_power_of_two().max(2);
+            let least = frame.least_lanes();
             let all_lanes = least.max(frame.degree / frame.least_stride())..=frame.degree;
             rows.is_power_of_two()
                 && lanes.is_power_of_two()
