@@ -33,10 +33,10 @@ pub use cyclotome_core::literal;
 pub use cyclotome_core::{
     Bfv, Bgv, BlockError, Bootstrap, BootstrapKeys, Call, Ciphertext, Complex, Context, Demand,
     Device, EncodedMatrix, Error, EvaluationKeys, EvaluationKeysBuilder, Evaluator, Fingerprint,
-    Function, Integer, IntegerScheme, Intent, KeyHolder, Keys, LinearMap, Matrix, Memory, Needs,
-    NttError, Number, Params, ParamsBuilder, ParamsError, Plaintext, Polynomial, Program,
-    PublicKey, Result, Scheme, SecretKey, Security, Signature, SmallRange, TakesCoefficients,
-    TakesEntries, ValueError, Zeroizing, on_live_pool, wire,
+    FpgaError, Function, Integer, IntegerScheme, Intent, KeyHolder, Keys, LinearMap, Matrix,
+    Memory, Needs, NttError, Number, Params, ParamsBuilder, ParamsError, Plaintext, Polynomial,
+    Program, PublicKey, Result, Scheme, SecretKey, Security, Signature, SmallRange,
+    TakesCoefficients, TakesEntries, ValueError, Zeroizing, on_live_pool, wire,
 };
 #[cfg(feature = "ckks")]
 pub use cyclotome_core::{Ckks, Comparison, Samples, SimulatedStep, Simulation};

@@ -9,6 +9,7 @@ use crate::{Device, Result, gpus};
 /// | `auto` | The first GPU that works, or else the CPU; [`Device::reason`] says why |
 /// | `cpu` | The CPU, on the caller's rayon pool |
 /// | `cuda`, `cuda:N` | GPU 0, or GPU N |
+/// | `fpga:N`, `fpga:sim` | FPGA card N, or its kernel in a simulator; only for [`ntt`](crate::ntt) |
 /// | `checked:NAME` | That device, with every operation repeated on the CPU and compared |
 ///
 /// Each call gives a GPU its own memory pool, and objects do not mix between the two: open a
@@ -41,8 +42,18 @@ pub fn open(name: &str) -> Result<Device> {
         }),
         ("cpu", _) => Ok(Device::cpu()),
         (_, Some(inner)) if !inner.starts_with("checked") => Ok(open(inner)?.checked()),
+        _ if name.split(':').next() == Some("fpga") => open_fpga(name),
         _ => gpus::open(name),
     }
+}
+
+#[cfg(feature = "fpga")]
+use cyclotome_fpga::open as open_fpga;
+
+#[cfg(not(feature = "fpga"))]
+fn open_fpga(name: &str) -> Result<Device> {
+    let feature = if name == "fpga:sim" { "fpga-sim" } else { "fpga" };
+    Err(crate::literal!(FpgaError::FeatureMissing { name: name.into(), feature: feature }).into())
 }
 
 /// The number of CUDA devices that the driver sees, or why it cannot say.

@@ -1,7 +1,7 @@
 //! The status code of each of the library's errors.
 
 use cyclotome::wire::FormatError;
-use cyclotome::{BlockError, Error, NttError};
+use cyclotome::{BlockError, Error, FpgaError, NttError};
 use cyclotome_seal as seal;
 
 use crate::status::*;
@@ -89,7 +89,11 @@ impl From<Error> for Failure {
             | Error::UnreducedWord { .. }
             | Error::DegenerateKey
             | Error::Ntt(NttError::Unreduced { .. }) => CYCLOTOME_INVALID_DATA,
-            Error::Params(_) | Error::Ntt(_) => CYCLOTOME_INVALID_PARAMETERS,
+            Error::Params(_)
+            | Error::Ntt(_)
+            | Error::Fpga(FpgaError::UnsupportedPlan { .. } | FpgaError::TransformsOnly { .. }) => {
+                CYCLOTOME_INVALID_PARAMETERS
+            }
             Error::MissingRotationKey { .. } | Error::MissingGaloisKey { .. } => {
                 CYCLOTOME_MISSING_KEY
             }
@@ -97,6 +101,7 @@ impl From<Error> for Failure {
             | Error::BootstrapMemory { .. }
             | Error::ScratchBudget { .. } => CYCLOTOME_OUT_OF_MEMORY,
             Error::DriverMissing { .. }
+            | Error::Fpga(_)
             | Error::KernelsMissing
             | Error::DriverTooOld { .. }
             | Error::NoSuchDevice { .. }

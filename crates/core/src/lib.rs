@@ -63,7 +63,7 @@ pub use device::Device;
 #[doc(hidden)]
 pub use error::twins;
 pub use error::{
-    BlockError, Demand, Error, Fingerprint, NttError, ParamsError, Result, ValueError,
+    BlockError, Demand, Error, Fingerprint, FpgaError, NttError, ParamsError, Result, ValueError,
 };
 pub use evaluator::{Call, Evaluator, Keys, Signature};
 pub use params::{Params, ParamsBuilder, Security};

@@ -6,6 +6,7 @@ pub(crate) mod choices;
 mod declare;
 mod fingerprint;
 pub(crate) mod format;
+mod fpga;
 mod kinds;
 mod ntt;
 mod params;
@@ -16,6 +17,7 @@ pub(crate) use self::blocks::require;
 pub(crate) use self::declare::During;
 pub use self::fingerprint::Fingerprint;
 pub use self::format::FormatError;
+pub use self::fpga::FpgaError;
 pub use self::kinds::{ObjectKind, SchemeKind};
 pub use self::ntt::NttError;
 pub use self::params::{Demand, ParamsError};
@@ -25,6 +27,7 @@ pub use self::values::ValueError;
 pub mod twins {
     pub use crate::error::blocks::twin::BlockError;
     pub use crate::error::format::twin::FormatError;
+    pub use crate::error::fpga::twin::FpgaError;
     pub use crate::error::ntt::twin::NttError;
     pub use crate::error::params::twin::ParamsError;
     pub use crate::error::twin::Error;
@@ -44,6 +47,9 @@ pub enum Error {
     /// From the [`ntt`](crate::ntt) module.
     #[error(transparent)]
     Ntt(#[from] NttError),
+    /// From opening an FPGA, or from giving it a job that it cannot do.
+    #[error(transparent)]
+    Fpga(#[from] FpgaError),
     /// From a sum over slots, a matrix, a polynomial or another building block.
     #[error(transparent)]
     Block(#[from] BlockError),
@@ -432,7 +438,7 @@ pub enum Error {
     },
 
     /// From `cyclotome::open`.
-    #[error("unknown device `{name}`; use auto, cpu, cuda, cuda:N or checked:DEVICE")]
+    #[error("unknown device `{name}`; use auto, cpu, cuda, cuda:N, fpga:N, fpga:sim or checked:DEVICE")]
     UnknownDevice {
         /// The name, without a leading `checked:`.
         name: String,
@@ -514,7 +520,7 @@ pub enum Error {
         /// In bytes.
         budget: usize,
     },
-    /// A GPU refused one request. Unlike after [`DeviceLost`](Self::DeviceLost), it stays usable.
+    /// A GPU or an FPGA refused one request. Unlike after [`DeviceLost`](Self::DeviceLost), it stays usable.
     #[error("the device failed in {call}: {reason}")]
     DeviceFailure {
         /// The driver's function, or the kernel.
@@ -522,7 +528,8 @@ pub enum Error {
         /// Mostly the name of the driver's status.
         reason: String,
     },
-    /// A GPU had a fault that CUDA cannot recover from, so later calls on it fail too.
+    /// A GPU had a fault that CUDA cannot recover from, or an FPGA's run did not end. Later calls on
+    /// it fail too.
     ///
     /// It covers every status that CUDA 13.0 documents as lasting, among them a contained fault
     /// (226) and a client that its MPS server ended (810). A status from a later version is a

@@ -28,7 +28,7 @@ pub(crate) struct Gain {
 }
 
 impl Estimate {
-    fn map(self, step: impl FnOnce(Precision) -> Precision) -> Self {
+    pub(super) fn map(self, step: impl FnOnce(Precision) -> Precision) -> Self {
         let State::Approximate(x) = self.0 else { return self };
         Self(State::Approximate(step(x)))
     }

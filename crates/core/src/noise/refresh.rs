@@ -36,7 +36,6 @@ impl Estimate {
         loss: impl Fn(f64) -> Loss,
         public: Option<Loss>,
     ) -> Self {
-        let State::Approximate(x) = self.0 else { return self };
         let step = |x: Precision, public: Option<Loss>| {
             let (size, error) = (x.size.exp2() / from, x.noise + x.drift);
             let (loss, unit) = match public {
@@ -52,21 +51,15 @@ impl Estimate {
                 ..x
             }
         };
-        let has_secrets = x.public.is_some() || public.is_some();
-        let own = step(x, None);
-        Self(State::Approximate(if has_secrets {
-            own.showing(step(x.shown(), public))
-        } else {
-            own
-        }))
+        self.map(|x| {
+            let (own, has_secrets) = (step(x, None), x.public.is_some() || public.is_some());
+            if has_secrets { own.showing(step(x.shown(), public)) } else { own }
+        })
     }
 
     /// The estimate of the same values and errors at `ratio` times the scale.
     pub(crate) fn at_scale_times(self, ratio: f64) -> Self {
-        let State::Approximate(x) = self.0 else { return self };
-        Self(State::Approximate(
-            x.map(|x| Precision { size: (x.size + ratio.log2()).max(0.0), ..x }),
-        ))
+        self.map(|x| x.map(|x| Precision { size: (x.size + ratio.log2()).max(0.0), ..x }))
     }
 
     /// Whether it rests on weights or samples that others may not see.

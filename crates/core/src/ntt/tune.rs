@@ -19,7 +19,7 @@ pub(super) fn fastest<W: Word>(plan: Plan<W>, batch: usize) -> Result<Plan<W>> {
     let mut best = (time(&plan, &mut data)?, plan);
     let mut race = |best: &mut (Duration, Plan<W>), strategy: Strategy| {
         let plan = match best.1.with_strategy(strategy) {
-            Err(Error::Ntt(NttError::TileTooLarge { .. })) => return Ok(()),
+            Err(Error::Ntt(NttError::TileTooLarge { .. }) | Error::Fpga(_)) => return Ok(()),
             plan => plan?,
         };
         time(&plan, &mut data).map(|time| {
