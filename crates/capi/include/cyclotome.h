@@ -119,7 +119,7 @@ typedef struct cyclotome_shape {
 // The device or its memory cap has no room. Free something, and call again.
 #define CYCLOTOME_OUT_OF_MEMORY 6
 
-// There is no such GPU, or no driver or kernels for it.
+// There is no such GPU or FPGA, or no driver, kernels or bitstream for it.
 #define CYCLOTOME_NO_DEVICE 7
 
 // The driver or the system refused this call. The device stays usable.

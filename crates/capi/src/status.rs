@@ -26,7 +26,7 @@ pub const CYCLOTOME_INVALID_OPERATION: Status = 4;
 pub const CYCLOTOME_MISSING_KEY: Status = 5;
 /// The device or its memory cap has no room. Free something, and call again.
 pub const CYCLOTOME_OUT_OF_MEMORY: Status = 6;
-/// There is no such GPU, or no driver or kernels for it.
+/// There is no such GPU or FPGA, or no driver, kernels or bitstream for it.
 pub const CYCLOTOME_NO_DEVICE: Status = 7;
 /// The driver or the system refused this call. The device stays usable.
 pub const CYCLOTOME_DEVICE_FAILURE: Status = 8;

@@ -10,7 +10,7 @@ use crate::output::say;
 /// The option that every computing command takes.
 #[derive(clap::Args)]
 pub struct DeviceOption {
-    /// auto, cpu, cuda, cuda:N or checked:DEVICE [default: cpu to make keys, encrypt and decrypt; else auto]
+    /// auto, cpu, cuda, cuda:N, fpga:N or checked:DEVICE [default: cpu to make keys, encrypt and decrypt; else auto]
     #[arg(long, value_name = "D")]
     device: Option<String>,
 }

@@ -39,6 +39,9 @@ mod devices {}
 #[doc = include_str!("../../../docs/format.md")]
 mod format {}
 
+#[doc = include_str!("../../../docs/fpga.md")]
+mod fpga {}
+
 #[doc = include_str!("../../../docs/functions.md")]
 mod functions {}
 

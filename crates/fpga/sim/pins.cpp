@@ -49,38 +49,38 @@ struct Model {
 
 #define EACH_PORT(DO) DO(0) DO(1) DO(2) DO(3)
 
-#define DRIVE(p)                                 \
-  k.m##p##_axi_awready = in->ports[p].awready;   \
-  k.m##p##_axi_wready = in->ports[p].wready;     \
-  k.m##p##_axi_bvalid = in->ports[p].bvalid;     \
-  k.m##p##_axi_bresp = in->ports[p].bresp;       \
-  k.m##p##_axi_arready = in->ports[p].arready;   \
-  k.m##p##_axi_rvalid = in->ports[p].rvalid;     \
-  k.m##p##_axi_rresp = in->ports[p].rresp;       \
-  k.m##p##_axi_rlast = in->ports[p].rlast;       \
+#define DRIVE(p)                               \
+  k.m##p##_axi_awready = in->ports[p].awready; \
+  k.m##p##_axi_wready = in->ports[p].wready;   \
+  k.m##p##_axi_bvalid = in->ports[p].bvalid;   \
+  k.m##p##_axi_bresp = in->ports[p].bresp;     \
+  k.m##p##_axi_arready = in->ports[p].arready; \
+  k.m##p##_axi_rvalid = in->ports[p].rvalid;   \
+  k.m##p##_axi_rresp = in->ports[p].rresp;     \
+  k.m##p##_axi_rlast = in->ports[p].rlast;     \
   std::memcpy(k.m##p##_axi_rdata.data(), in->ports[p].rdata, 16);
 
 #define BURST(name) {k.name##valid, k.name##addr, k.name##len, k.name##size, k.name##burst}
 
-#define SAMPLE(p)                                                                      \
-  out->ports[p] = {BURST(m##p##_axi_aw), BURST(m##p##_axi_ar), k.m##p##_axi_wvalid,    \
-                   k.m##p##_axi_wstrb,   k.m##p##_axi_wlast,   {},                     \
-                   k.m##p##_axi_bready,  k.m##p##_axi_rready};                         \
+#define SAMPLE(p)                                                                   \
+  out->ports[p] = {BURST(m##p##_axi_aw), BURST(m##p##_axi_ar), k.m##p##_axi_wvalid, \
+                   k.m##p##_axi_wstrb,   k.m##p##_axi_wlast,   {},                  \
+                   k.m##p##_axi_bready,  k.m##p##_axi_rready};                      \
   std::memcpy(out->ports[p].wdata, k.m##p##_axi_wdata.data(), 16);
 
-extern "C" void *cyclotome_model_new(int seed) { return new Model(seed); }
+extern "C" void* cyclotome_model_new(int seed) { return new Model(seed); }
 
-extern "C" void cyclotome_model_delete(void *pointer) {
-  auto *model = static_cast<Model *>(pointer);
+extern "C" void cyclotome_model_delete(void* pointer) {
+  auto* model = static_cast<Model*>(pointer);
   Verilated::threadContextp(&model->context);
   delete model;
 }
 
 // One cycle. The outputs are those just before its rising edge.
-extern "C" void cyclotome_model_tick(void *pointer, const Inputs *in, Outputs *out) {
-  auto *model = static_cast<Model *>(pointer);
+extern "C" void cyclotome_model_tick(void* pointer, const Inputs* in, Outputs* out) {
+  auto* model = static_cast<Model*>(pointer);
   Verilated::threadContextp(&model->context);
-  auto &k = model->kernel;
+  auto& k = model->kernel;
   k.ap_rst_n = !in->reset;
   k.s_axi_control_awvalid = in->control.awvalid;
   k.s_axi_control_awaddr = in->control.awaddr;

@@ -141,3 +141,36 @@ impl Transport for Link {
         self.simulator.lock().board.read(offset)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::registers::FAULTS;
+
+    #[test]
+    fn the_kernel_refuses_arguments_out_of_range_and_touches_nothing() {
+        let (_, mut link) = Simulator::with_link(1);
+        let blocks = [0; 2].map(|_| std::array::from_fn(|port| link.allocate(port, 256).unwrap()));
+        let mut faults = |scalars, blocks| {
+            link.run(scalars, blocks).unwrap();
+            link.read_register(FAULTS).unwrap()
+        };
+        // A product of no rows.
+        let sound = [2, 10, 0, 0, 4, 0, 12289, 0, 0, 0];
+        let high = 1 << 32;
+        for (index, value) in
+            [(0, 3), (0, high), (1, 9), (1, 19), (1, high + 10), (2, high), (3, high), (4, high)]
+        {
+            let mut scalars = sound;
+            (scalars[2], scalars[index]) = (1, value);
+            assert_eq!((faults(scalars, blocks), faults(sound, blocks)), (1, 0), "{scalars:?}");
+        }
+        for side in 0..2 {
+            let mut misaligned = blocks;
+            misaligned[side][3].0 += 256;
+            assert_eq!(faults(sound, misaligned), 1);
+        }
+        link.copy(blocks[0][0], Towards::Host).unwrap();
+        assert_eq!(link.host_copy(blocks[0][0]), [JUNK; 256]);
+    }
+}

@@ -1,11 +1,13 @@
 //! A card behind the Xilinx Runtime. XRT prints the cause of each of its failures itself.
 
 mod api;
-#[cfg(test)]
+#[cfg(all(test, target_os = "linux"))]
 mod tests;
 
 use std::collections::HashMap;
 use std::ffi::{CString, c_int, c_uint};
+use std::fmt::Display;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::ptr::{null_mut, slice_from_raw_parts_mut};
 use std::{env, fs};
@@ -18,6 +20,11 @@ use crate::transport::{Block, Towards, Transport, failure, lost};
 
 /// One run passes over the card's memory at most once.
 const PATIENCE_MS: c_uint = 60_000;
+
+/// From `struct axlf` of `xclbin.h`.
+const MAGIC: &[u8; 8] = b"xclbin2\0";
+const LENGTH_OFFSET: usize = 304;
+const HEADER_BYTES: usize = 496;
 
 pub struct Xrt {
     api: Api,
@@ -70,15 +77,20 @@ impl Xrt {
     }
 }
 
+/// XRT follows a header's offsets without looking at the file's length.
 fn checked_path(bitstream: &Path) -> Result<CString> {
-    let unreadable =
-        |error: &dyn ToString| unusable(format!("{}: {}", bitstream.display(), error.to_string()));
-    // XRT takes the file for a whole header, whatever its length.
-    let length = fs::metadata(bitstream).map_err(|error| unreadable(&error))?.len();
-    if length < 496 || !bitstream.is_file() {
-        return Err(unreadable(&"it is not an xclbin file"));
+    let refusal = |cause: &dyn Display| unusable(format!("{}: {cause}", bitstream.display()));
+    let (mut header, mut file) =
+        (Vec::new(), fs::File::open(bitstream).map_err(|it| refusal(&it))?);
+    (&mut file).take(HEADER_BYTES as u64).read_to_end(&mut header).map_err(|it| refusal(&it))?;
+    if header.len() < HEADER_BYTES || !header.starts_with(MAGIC) {
+        return Err(refusal(&"it is not an xclbin file"));
     }
-    CString::new(bitstream.as_os_str().as_encoded_bytes()).map_err(|error| unreadable(&error))
+    let length: u64 = bytemuck::pod_read_unaligned(&header[LENGTH_OFFSET..][..8]);
+    if file.metadata().map_err(|it| refusal(&it))?.len() < length {
+        return Err(refusal(&"it is cut short"));
+    }
+    CString::new(bitstream.as_os_str().as_encoded_bytes()).map_err(|it| refusal(&it))
 }
 
 fn unusable(reason: impl Into<String>) -> Error {

@@ -8,7 +8,7 @@ mod transforms;
 use std::cell::Cell;
 use std::fmt::Display;
 
-use cyclotome::{Bfv, Bgv, Ckks, Device};
+use cyclotome::{Bfv, Bgv, Ckks, Context, Device, Error, FpgaError, Params};
 
 use crate::failure::{About, Result};
 
@@ -18,10 +18,14 @@ pub fn run(
     device: &Device,
     report: &mut dyn FnMut(&str, Result<usize>) -> Result<()>,
 ) -> Result<()> {
+    let checked = device.checked();
+    let params = Params::<Bfv>::builder().degree(4096).plain_bits(17).build()?;
+    if let Err(Error::Fpga(FpgaError::TransformsOnly { .. })) = Context::new(&params, device) {
+        return report("NTT, every length of the FPGA", transforms::fpga_lengths(&checked));
+    }
     report("BFV, SEAL's known answers", known_answers::bfv(device))?;
     report("BGV, SEAL's known answers", known_answers::bgv(device))?;
     report("CKKS, SEAL's known answers", known_answers::ckks(device))?;
-    let checked = device.checked();
     for set in sets::BFV {
         report(&set.describe::<Bfv>(), cross_check::run::<Bfv>(set, &checked))?;
     }

@@ -29,6 +29,18 @@ pub fn wide(device: &Device) -> Result<usize> {
     check(device, &[(Field::BLS12_381, &[])])
 }
 
+/// Each length enters the FPGA's pipeline at another layer.
+pub fn fpga_lengths(device: &Device) -> Result<usize> {
+    let tally = Tally::default();
+    for n in (10..=18).map(|log_n| 1 << log_n) {
+        let bits: &[_] = if n <= LONGEST { &[60, 30] } else { &[60] };
+        let builder = Plan::builder(largest_primes::<u64>(bits, n)?, n).negacyclic();
+        let plan = builder.value_order(Order::BitReversed).build(device)?;
+        check_plan(&tally, &plan, bits.len()).about(format_args!("n = {n}"))?;
+    }
+    Ok(tally.count())
+}
+
 /// The length, the batch, the order of the values, and the strategy.
 type Trial = (usize, usize, Order, Strategy);
 
