@@ -1,4 +1,4 @@
-"""Counts the kernel's resources with Yosys, and fails if they pass the targets or differ from the docs."""
+"""Counts the kernel's resources with Yosys, and holds them to the targets and the docs."""
 
 import json
 import subprocess
