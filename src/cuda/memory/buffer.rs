@@ -97,6 +97,14 @@ impl DeviceBuffer {
         self.allocation.words
     }
 
+    pub fn secrecy(&self) -> Secrecy {
+        self.allocation.secrecy
+    }
+
+    pub fn raise_secrecy(&mut self, secrecy: Secrecy) {
+        self.allocation.secrecy = self.allocation.secrecy.max(secrecy);
+    }
+
     /// The address, for work that `queue` queues while the buffer is alive.
     pub fn read_on(&self, gpu: &Arc<Gpu>, queue: &Arc<Queue>) -> Result<u64> {
         if !self.is_on(gpu) {

@@ -20,7 +20,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use cyclotome_core::backend::{Buffer, Resident, Secrecy, Transforms, Wait};
+use cyclotome_core::backend::{Buffer, Resident, Transforms, Wait};
 use cyclotome_core::transform::{Spec, Strategy, Tables, Work};
 
 use self::choice::Planner;
@@ -57,13 +57,18 @@ impl CudaTransforms {
         submit: impl FnOnce(&Queue, Chain) -> Result<T>,
     ) -> Result<T> {
         let (gpu, data) = (&self.gpu, data.own_mut::<DeviceBuffer>()?);
-        let words = data.words();
+        let work = work.try_map(|factor| factor.own::<DeviceBuffer>())?;
+        data.raise_secrecy(self.planner.spec.secrecy());
+        if let Work::Product(factor) | Work::Pointwise(factor) = work {
+            data.raise_secrecy(factor.secrecy());
+        }
+        let (words, secrecy) = (data.words(), data.secrecy());
         data.rewrite(gpu, |queue, address| {
-            let work = work.try_map(|factor| factor.own::<DeviceBuffer>()?.read_on(gpu, queue))?;
+            let work = work.try_map(|factor| factor.read_on(gpu, queue))?;
             let items = 8 * words / self.planner.spec.item_bytes();
             let mut scratch = None;
             let reserve = || {
-                let allocation = Allocation::new(gpu, queue, words, Secrecy::Public)?;
+                let allocation = Allocation::new(gpu, queue, words, secrecy)?;
                 Ok(scratch.insert(allocation).address())
             };
             let rows = self.tables.rows(gpu, queue, items)?;
@@ -85,8 +90,8 @@ impl Transforms for CudaTransforms {
     }
 
     fn upload(&self, data: &[u8]) -> Result<Box<dyn Resident>> {
-        let words = cast_slice::<u8, Bytes>(data);
-        let allocation = Allocation::new(&self.gpu, &self.queue, words.len(), Secrecy::Public)?;
+        let (words, secrecy) = (cast_slice::<u8, Bytes>(data), self.planner.spec.secrecy());
+        let allocation = Allocation::new(&self.gpu, &self.queue, words.len(), secrecy)?;
         Ok(Box::new(allocation.fill_checked(words, &|_| Ok(()))?))
     }
 

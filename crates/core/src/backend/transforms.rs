@@ -3,9 +3,16 @@
 use std::any::Any;
 use std::time::{Duration, Instant};
 
-use super::Wait;
-use crate::transform::{Strategy, Work};
+use super::{Secrecy, Wait};
+use crate::transform::{Spec, Strategy, Work};
 use crate::{Error, Result};
+
+impl Spec {
+    /// The least secrecy of any memory that holds the plan's data.
+    pub fn secrecy(&self) -> Secrecy {
+        if self.is_secret { Secrecy::Secret } else { Secrecy::Public }
+    }
+}
 
 /// The tables and the code of one plan. Data are the bytes of whole items, possibly none, whose
 /// words are aligned and reduced.

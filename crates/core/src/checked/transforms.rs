@@ -1,6 +1,7 @@
 //! A plan that runs on both backends.
 
 use bytemuck::cast_slice_mut;
+use zeroize::Zeroizing;
 
 use super::{Checked, REFERENCE, TESTED};
 use crate::backend::{Resident, Transforms, Wait, zeroed_words};
@@ -23,7 +24,7 @@ impl CheckedTransforms {
 
     fn compare(&self, operation: &'static str, pair: &ResidentPair) -> Result<()> {
         let read = |side: usize| {
-            let mut words = zeroed_words(pair.bytes / 8)?;
+            let mut words = Zeroizing::new(zeroed_words(pair.bytes / 8)?);
             pair.sides[side].read(cast_slice_mut(&mut words)).map(|()| words)
         };
         let (mut found, mut expected) = (read(TESTED)?, read(REFERENCE)?);

@@ -224,6 +224,38 @@ mod tests {
         assert!(cached.iter().flatten().all(|&word| word == 0));
     }
 
+    /// Whether the pool keeps anything of a product, by which of the three plans are secret.
+    #[cfg(feature = "ntt")]
+    fn a_product_leaves_words(are_secret: [bool; 3]) -> bool {
+        use crate::ntt::{Field, Operation, Plan};
+
+        let cpu = Arc::new(Cpu::new());
+        let (device, words) = (crate::Device::from_backend(cpu.clone()), [7u64; 256]);
+        let builder = Plan::builder(Field::prime(7681), 256);
+        let [of_data, of_factor, working] = are_secret
+            .map(|is_secret| if is_secret { builder.clone().secret() } else { builder.clone() })
+            .map(|builder| builder.build(&device).unwrap());
+        let (mut data, factor) =
+            (of_data.upload(&words).unwrap(), of_factor.upload(&words).unwrap());
+        working.apply(Operation::Multiply(&factor), &mut data).unwrap();
+        drop(data);
+        if are_secret == [false, false, true] {
+            working.multiply(&mut words.clone(), &words).unwrap();
+        }
+        let cached: Vec<_> = cpu.pool.state().evict().into_values().flatten().collect();
+        assert!(cached.len() > 1, "there is scratch beside the data");
+        cached.iter().flatten().any(|&word| word != 0)
+    }
+
+    #[test]
+    #[cfg(feature = "ntt")]
+    fn a_secret_plan_or_operand_wipes_the_result_and_the_scratch() {
+        assert!(a_product_leaves_words([false; 3]));
+        for secret in 0..3 {
+            assert!(!a_product_leaves_words([0, 1, 2].map(|plan| plan == secret)), "{secret}");
+        }
+    }
+
     /// The pages are never touched.
     #[test]
     fn a_large_block_of_a_new_size_replaces_a_cached_one() {

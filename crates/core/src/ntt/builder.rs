@@ -14,6 +14,7 @@ pub struct PlanBuilder<W: Word> {
     field: Field<W>,
     n: usize,
     is_negacyclic: bool,
+    is_secret: bool,
     roots: Option<Vec<W>>,
     shifts: Option<Vec<W>>,
     coefficient_order: Order,
@@ -24,8 +25,18 @@ pub struct PlanBuilder<W: Word> {
 impl<W: Word> PlanBuilder<W> {
     pub(super) fn new(field: Field<W>, n: usize) -> Self {
         let (roots, shifts, coefficient_order, value_order, strategy) = Default::default();
-        let is_negacyclic = false;
-        Self { field, n, is_negacyclic, roots, shifts, coefficient_order, value_order, strategy }
+        let (is_negacyclic, is_secret) = (false, false);
+        Self {
+            field,
+            n,
+            is_negacyclic,
+            is_secret,
+            roots,
+            shifts,
+            coefficient_order,
+            value_order,
+            strategy,
+        }
     }
 
     /// Works mod X^n + 1: value j is a(ψ^(2j + 1)) for a root ψ of order 2n. A cyclic plan works
@@ -71,6 +82,13 @@ impl<W: Word> PlanBuilder<W> {
         Self { strategy, ..self }
     }
 
+    /// Wipes every copy that the plan makes of its data, on the host and on the device, before that
+    /// memory is reused. A buffer is wiped too if this plan uploads it or works on it, or if it is
+    /// multiplied by such a buffer. Your own slices, registers and the stack are not wiped.
+    pub fn secret(self) -> Self {
+        Self { is_secret: true, ..self }
+    }
+
     /// Checks the options, and puts the twiddle factors on `device`.
     pub fn build(&self, device: &Device) -> Result<Plan<W>> {
         let (spec, roots) = self.spec()?;
@@ -105,6 +123,7 @@ impl<W: Word> PlanBuilder<W> {
             coefficient_order: self.coefficient_order,
             value_order: self.value_order,
             strategy: self.strategy.clone(),
+            is_secret: self.is_secret,
         };
         check_strategy(&spec).map(|()| (spec, roots))
     }

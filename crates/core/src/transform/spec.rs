@@ -77,6 +77,8 @@ pub struct Spec {
     pub value_order: Order,
     /// What the caller forces. It agrees with itself, the field and n.
     pub strategy: Strategy,
+    /// Whether memory that held its data is wiped.
+    pub is_secret: bool,
 }
 
 impl Spec {

@@ -71,7 +71,8 @@ struct Plan<A> {
 
 impl<A: Arithmetic> Plan<A> {
     /// It takes its scratch first, so that a failure leaves the data as they were.
-    fn work(&self, work: Work<&[A::Word]>, data: &mut [A::Word]) -> Result<()> {
+    fn work(&self, work: Work<&[u8]>, data: &mut [u8], secrecy: Secrecy) -> Result<()> {
+        let (work, data) = (work.map(cast_slice::<_, A::Word>), cast_slice_mut::<_, A::Word>(data));
         if data.is_empty() {
             return Ok(());
         }
@@ -81,7 +82,7 @@ impl<A: Arithmetic> Plan<A> {
         let (groups, members) = if shares_tiles { (1, threads) } else { (threads.min(rows), 1) };
         let copy_len = if let Work::Product(_) = work { self.spec.row_bytes() / 8 } else { 0 };
         let len = groups * (copy_len + members * Row::new(self, 0).scratch_len());
-        let take = || self.tenancy.pool().take(len, Secrecy::Public).map(|it| it.poisoned());
+        let take = || self.tenancy.pool().take(len, secrecy).map(|it| it.poisoned());
         let mut scratch = (len > 0).then(take).transpose()?;
         let mut group = ThreadGroup::new(groups, scratch.as_deref_mut().unwrap_or_default());
 
@@ -115,15 +116,20 @@ impl<A: Arithmetic> Transforms for Plan<A> {
     }
 
     fn upload(&self, data: &[u8]) -> Result<Box<dyn Resident>> {
-        Ok(Box::new(Words::new(self.tenancy.pool(), data)?))
+        Ok(Box::new(Words::new(self.tenancy.pool(), data, self.spec.secrecy())?))
     }
 
     fn run(&self, work: Work<&dyn Resident>, data: &mut dyn Resident) -> Result<()> {
-        let work = work.try_map(|factor| factor.own::<Words>().map(Words::bytes))?;
-        self.run_on_host(work, data.own_mut::<Words>()?.bytes_mut())
+        let (work, data) = (work.try_map(|it| it.own::<Words>())?, data.own_mut::<Words>()?);
+        data.raise_secrecy(self.spec.secrecy());
+        if let Work::Product(factor) | Work::Pointwise(factor) = work {
+            data.raise_secrecy(factor.secrecy());
+        }
+        let secrecy = data.secrecy();
+        self.work(work.map(Words::bytes), data.bytes_mut(), secrecy)
     }
 
     fn run_on_host(&self, work: Work<&[u8]>, data: &mut [u8]) -> Result<()> {
-        self.work(work.map(cast_slice), cast_slice_mut(data))
+        self.work(work, data, self.spec.secrecy())
     }
 }

@@ -12,10 +12,18 @@ use crate::cpu::pool::{Block, Pool};
 pub(super) struct Words(Block);
 
 impl Words {
-    pub fn new(pool: &Arc<Pool>, bytes: &[u8]) -> Result<Self> {
-        let mut words = Self(pool.take(bytes.len() / 8, Secrecy::Public)?);
+    pub fn new(pool: &Arc<Pool>, bytes: &[u8], secrecy: Secrecy) -> Result<Self> {
+        let mut words = Self(pool.take(bytes.len() / 8, secrecy)?);
         words.bytes_mut().copy_from_slice(bytes);
         Ok(words)
+    }
+
+    pub fn secrecy(&self) -> Secrecy {
+        self.0.secrecy
+    }
+
+    pub fn raise_secrecy(&mut self, secrecy: Secrecy) {
+        self.0.secrecy = self.0.secrecy.max(secrecy);
     }
 
     pub fn bytes(&self) -> &[u8] {
