@@ -6,6 +6,7 @@ With --check it writes nothing, and fails if a table is out of date.
 import argparse
 import csv
 import re
+import statistics
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -146,6 +147,27 @@ def offloaded_operations(_ours: Times, _peers: Times) -> str:
     return table(["Scheme and n", *(f"`{name}`" for name in operations)], rows)
 
 
+def preloaded(_ours: Times, _peers: Times) -> str:
+    settings: dict[tuple[str, ...], list[dict[str, str]]] = {}
+    for run in read("preload.csv"):
+        settings.setdefault(tuple(run.values())[:4], []).append(run)
+
+    def cell(runs: list[dict[str, str]], device: str) -> str:
+        first, second = (
+            figure(statistics.median(float(it[column]) for it in runs if it["device"] == device))
+            for column in ("first_ms", "second_ms")
+        )
+        return f"{second} ({first})"
+
+    rows = [
+        [f"`{scheme} {n} {depth}`", runs[-1]["transforms"], threads]
+        + [cell(runs, device) for device in ("none", "cpu", "cuda")]
+        for (scheme, n, depth, threads), runs in settings.items()
+    ]
+    header = ["Scheme, n and depth", "Transforms", "Threads", "OpenFHE alone", "`cpu`", "`cuda`"]
+    return table(header, rows)
+
+
 def step_seconds(ours: Times, degree: str) -> float:
     """The GPU's time for one step of the load example, in a batch."""
     operations = ["rotate", "multiply_relin", "add"]
@@ -227,6 +249,7 @@ def filled(page: str, ours: Times, peers: Times) -> str:
         functions += [
             offloaded_transforms,
             offloaded_operations,
+            preloaded,
             workers,
             fleets,
             bootstraps,

@@ -1,5 +1,5 @@
-// seal_offload DEVICE: times SEAL and the offloaded calls, from host memory to host memory, as CSV.
-// It fails if any result differs from SEAL's.
+// seal_offload DEVICE [--once]: times SEAL and the offloaded calls, from host memory to host
+// memory, as CSV. It fails if any result differs from SEAL's. --once repeats no call.
 #include "seal_offload.h"
 
 #include <algorithm>
@@ -10,11 +10,13 @@
 
 using offload::check;
 
-// The median of 101 calls after 10, in microseconds.
+static int warm_ups = 10, repeats = 101;
+
+// In microseconds.
 template <class Call>
 static double median(Call call) {
   std::vector<double> times;
-  for (int repeat = -10; repeat < 101; repeat++) {
+  for (int repeat = -warm_ups; repeat < repeats; repeat++) {
     auto start = std::chrono::steady_clock::now();
     call();
     std::chrono::duration<double, std::micro> taken = std::chrono::steady_clock::now() - start;
@@ -111,6 +113,7 @@ static void time_evaluation(const cyclotome_device* device, const std::string& n
 
 int main(int argc, char** argv) try {
   auto device = offload::make<cyclotome_device>(cyclotome_device_open, argc > 1 ? argv[1] : "auto");
+  if (argc > 2 && std::string(argv[2]) == "--once") warm_ups = 0, repeats = 1;
   std::printf("case,microseconds\n");
   for (int bits = 10; bits <= 18; bits++) time_transforms(device.get(), bits);
   for (size_t n : {4096, 8192, 16384})

@@ -54,6 +54,9 @@ mod noise {}
 #[doc = include_str!("../../../docs/ntt.md")]
 mod ntt {}
 
+#[doc = include_str!("../../../docs/preload.md")]
+mod preload {}
+
 #[doc = include_str!("../../../docs/programs.md")]
 mod programs {}
 
