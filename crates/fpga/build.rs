@@ -3,7 +3,10 @@
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     #[cfg(feature = "sim")]
-    simulator::build();
+    // Clippy links nothing.
+    if !cfg!(clippy) {
+        simulator::build();
+    }
 }
 
 #[cfg(feature = "sim")]

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use cyclotome::ntt::{Field, Order, Plan};
-use cyclotome::{Device, Error};
+use cyclotome::{Device, Error, FpgaError};
 use zeroize::Zeroizing;
 
 use crate::call::{Call, Transform};
@@ -43,7 +43,7 @@ impl Plans {
                 REPORT.get().plans.fetch_add(1, Relaxed);
                 Ok(Some(Arc::new(plan)))
             }
-            Err(Error::Ntt(refusal)) => {
+            Err(refusal @ (Error::Ntt(_) | Error::Fpga(FpgaError::UnsupportedPlan { .. }))) => {
                 _ = REPORT.get().first_refusal.set(format!("n = {n} mod {prime}: {refusal}"));
                 Ok(None)
             }

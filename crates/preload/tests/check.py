@@ -96,6 +96,14 @@ class OpenFhe(Case):
     def test_small(self) -> None:
         self.check("bfv", 1024, 1)
 
+    def test_sizes_that_an_fpga_lacks_stay_with_openfhe(self) -> None:
+        if not OPTIONS.device.startswith("fpga"):
+            self.skipTest("other devices take every size")
+        [report] = self.reports(preloaded(openfhe("bfv", 512, 1)))
+        self.assertEqual((report.forward, report.inverse, report.plans), (0, 0, 0))
+        self.assertGreater(report.left, 0)
+        self.assertIn("an FPGA takes n from 2^10", report.reason or "")
+
     def test_bfv(self) -> None:
         self.check("bfv", 16384, 4)
 
