@@ -51,8 +51,15 @@ def script(report: Path) -> str:
 def resources() -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "report.json"
-        # Yosys's own mapping to RAMB18E2 gives a warning for each of its ports.
-        command = ["yosys", "-q", "-w", "Resizing cell port .*g_block", "-p", script(report)]
+        # Yosys's own mapping to RAMs gives a warning for each of its ports.
+        command = [
+            "yosys",
+            "-q",
+            "-w",
+            "Resizing cell port .*g_(block|ultra)",
+            "-p",
+            script(report),
+        ]
         subprocess.run(command, cwd=HERE, check=True)
         cells = json.loads(report.read_text())["design"]["num_cells_by_type"]
     totals = dict.fromkeys([*TARGETS, "Flip-flop"], 0.0)
@@ -69,7 +76,12 @@ def main() -> None:
     print(" | ".join(totals), row, sep="\n")
     if over := [name for name, most in TARGETS.items() if totals[name] > most]:
         sys.exit(f"past the target: {', '.join(over)}")
-    if row not in (HERE / "../../docs/fpga.md").read_text():
+    docs = (HERE / "../../docs/fpga.md").read_text()
+    stated = docs.split("| The kernel |")[1].replace(",", "").split("|")[: len(totals)]
+    # The mapping to LUTs depends a little on the order of cells, and so on names and paths.
+    slack = [0.005 if name in ("LUT", "Flip-flop") else 0 for name in totals]
+    pairs = zip(stated, totals.values(), slack, strict=True)
+    if any(abs(float(text) - count) > share * count for text, count, share in pairs):
         sys.exit("docs/fpga.md lacks these figures")
 
 

@@ -15,7 +15,7 @@ module control_registers #(
     output logic [64*ARGUMENTS-1:0] arguments,
     output logic                    running,
     input  logic                    finishes,
-    input  logic [             2:0] faults,
+    input  logic [             3:0] faults,
     output logic                    interrupt,
     input  logic                    awvalid,
     output logic                    awready,

@@ -50,7 +50,7 @@ module kernel
   logic [PORTS-1:0][63:0] data, operand;
   logic [63:0] command, log_n, rows, offset, stride, table_id, q, minus_inverse, fold, scale;
   logic running, finishes, unused;
-  logic [2:0] faults;
+  logic [3:0] faults;
   assign {
     operand, data, scale, fold, minus_inverse, q, table_id, stride, offset, rows, log_n, command
   } = arguments;

@@ -7,7 +7,7 @@ module sequencer
     input  logic                 reset,
     input  logic                 running,
     output logic                 finishes,
-    output logic [2:0]           faults,        // Arguments (bit 0), a read (1), a write (2).
+    output logic [3:0]           faults,        // Arguments (bit 0), read (1), write (2), reset (3).
     input  logic [63:0]          command,
     input  logic [63:0]          log_n,
     input  logic [63:0]          rows,
@@ -68,12 +68,14 @@ module sequencer
   always_ff @(posedge clk) begin
     if (reset) begin
       step <= IDLE;
-      {has_table, faults} <= '0;
+      has_table <= 1'b0;
+      // A host that sees the kernel idle must not take a run that was cut short for a clean one.
+      faults <= 4'b1000;
     end else begin
       case (step)
         IDLE: if (running) step <= CHECK;
         CHECK: begin
-          faults <= 3'(!is_sound);
+          faults <= 4'(!is_sound);
           if (!is_sound) step <= FINISH;
           else if (pointwise || (has_table && held_id == table_id)) step <= BEFORE_STREAM;
           else step <= BEFORE_LOAD;

@@ -57,7 +57,7 @@ impl Card {
         Ok(std::array::from_fn(|port| blocks[port]))
     }
 
-    /// Zeroes both copies first. A lost card keeps its blocks, since it may still write to them.
+    /// Zeroes both copies first. A block is kept if that fails, or if a lost card may still write to it.
     pub fn free(&self, stripes: Stripes) {
         let Ok(mut state) = self.lock() else { return };
         let State { transport, ledger, loss } = &mut *state;
@@ -66,9 +66,7 @@ impl Card {
             words.zeroize();
             ledger.cache(size_of_val(words));
             ledger.release(size_of_val(words));
-            // Nothing else could wipe what this call does not reach.
-            let _ = transport.copy(block, Towards::Card);
-            if loss.is_none() {
+            if transport.copy(block, Towards::Card).is_ok() && loss.is_none() {
                 transport.free(block);
             }
         }

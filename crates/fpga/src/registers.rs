@@ -19,8 +19,12 @@ pub const FAULTS: u32 = IDENTITY + 4;
 /// "NTT", and the version of the registers and of the table's layout.
 pub const OUR_IDENTITY: u32 = 0x4e54_5401;
 /// What each bit of `FAULTS` means, from the lowest.
-pub const FAULT_CAUSES: [&str; 3] =
-    ["it refused its arguments", "a read from memory failed", "a write to memory failed"];
+pub const FAULT_CAUSES: [&str; 4] = [
+    "it refused its arguments",
+    "a read from memory failed",
+    "a write to memory failed",
+    "it was reset",
+];
 
 /// The operand of a transform is its table, and that of a product is the factor.
 #[derive(Debug, Clone, Copy)]

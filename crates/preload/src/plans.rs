@@ -56,13 +56,12 @@ impl Plans {
         let transform @ Transform { library, direction, n, prime, .. } = call.transform;
         let scattered = |index: u64| (index + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) % prime;
         let mut ours: Vec<_> = (0..n as u64).map(scattered).collect();
-        let lent = Zeroizing::new(call.words().to_vec());
-        call.words().copy_from_slice(&ours);
-        call.run_on_host();
+        let loan = Loan { words: Zeroizing::new(call.words().to_vec()), call };
+        loan.call.words().copy_from_slice(&ours);
+        loan.call.run_on_host();
         let outcome = transform.run(plan, &mut ours);
         // SEAL's lazy routines do not reduce.
-        let agree = call.words().iter().map(|word| word % prime).eq(ours);
-        call.words().copy_from_slice(&lent);
+        let agree = loan.call.words().iter().map(|word| word % prime).eq(ours);
         outcome.map_err(|error| self.failure(&error))?;
         agree.then_some(()).ok_or_else(|| {
             format!(
@@ -75,6 +74,18 @@ impl Plans {
 
     pub fn failure(&self, error: &Error) -> String {
         format!("{} failed: {error}", self.device.name())
+    }
+}
+
+/// Gives a call its words back, even if the host routine throws.
+struct Loan<'a, 'b> {
+    call: &'a mut Call<'b>,
+    words: Zeroizing<Vec<u64>>,
+}
+
+impl Drop for Loan<'_, '_> {
+    fn drop(&mut self) {
+        self.call.words().copy_from_slice(&self.words);
     }
 }
 

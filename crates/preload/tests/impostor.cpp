@@ -55,7 +55,7 @@ int main(int, char** argv) {
     try {
       transform.InverseTransformFromBitReverseInPlace(powers, powers, {scale}, {0}, &data);
     } catch (const char* message) {
-      std::puts(message);
+      std::puts(data.words[0].value + data.words[1].value == 0 ? message : "changed");
     }
   }
 }

@@ -84,7 +84,8 @@ impl<W: Word> PlanBuilder<W> {
 
     /// Wipes every copy that the plan makes of its data, on the host and on the device, before that
     /// memory is reused. A buffer is wiped too if this plan uploads it or works on it, or if it is
-    /// multiplied by such a buffer. Your own slices, registers and the stack are not wiped.
+    /// multiplied by such a buffer. Your own slices, registers, the stack and the memories inside a
+    /// GPU's or an FPGA's chip are not wiped.
     pub fn secret(self) -> Self {
         Self { is_secret: true, ..self }
     }

@@ -9,7 +9,7 @@ use super::port::Port;
 use super::stalls::Gate;
 use super::{Conditions, Mishap};
 use crate::registers::{FIRST_ARGUMENT, PORTS};
-use crate::transport::{failure, lost};
+use crate::transport::lost;
 
 const CONTROL: u32 = 0x00;
 const GLOBAL_INTERRUPT: u32 = 0x04;
@@ -67,8 +67,9 @@ impl Board {
         while self.tick(ControlInputs::default())?.interrupt == 0 {
             if matches!(self.conditions.mishap, Some(Mishap::Reset(at)) if self.cycle - start >= at)
             {
+                // Some of XRT's schedulers take an idle kernel for one that is done.
                 self.reset();
-                return Err(failure("the kernel", "it was reset"));
+                return self.expect_control(IDLE);
             }
         }
         self.busy_cycles += self.cycle - start;

@@ -1,4 +1,4 @@
-//! What no real host library brings about. `tests/check.py` runs the real ones.
+//! What no real host library brings about. `tests/host_libraries.py` runs the real ones.
 
 use std::cell::Cell;
 

@@ -8,7 +8,9 @@ use cyclotome_core::Device;
 use cyclotome_core::ntt::{Field, Plan};
 
 use super::*;
-use crate::sim::{Conditions, Mishap, Simulator};
+use crate::sim::Simulator;
+
+const STATE_TIMEOUT: c_uint = 8;
 
 struct Actor {
     link: Box<dyn Transport>,
@@ -68,7 +70,7 @@ acted! {
         act(|Actor { link, arguments, .. }| {
             let stripes = |first: usize| std::array::from_fn(|port| Block(arguments[first + port]));
             let outcome = link.run(*arguments.first_chunk().unwrap(), [SCALARS, SCALARS + PORTS].map(stripes));
-            if outcome.is_ok() { STATE_COMPLETED } else { 8 }
+            if outcome.is_ok() { STATE_COMPLETED } else { STATE_TIMEOUT }
         })
     }
     fn allocate(_: Handle, bytes: usize, _: u64, group: u32) -> Handle {
@@ -125,13 +127,26 @@ fn a_product_through_xrt_is_the_cpus_and_leaves_nothing_behind() {
 
 #[test]
 fn a_run_that_does_not_end_loses_the_card() {
-    let (simulator, device) = open();
+    extern "C" fn wait(_: Handle, _: c_uint) -> c_uint {
+        STATE_TIMEOUT
+    }
+    let device = open_with(Api { wait, ..api() }).1.unwrap();
     let (plan, mut data) = (plan(&device), [1; 2048]);
-    simulator.set_conditions(Conditions { mishap: Some(Mishap::Reset(500)), ..Default::default() });
     assert!(matches!(plan.forward(&mut data), Err(Error::DeviceLost { .. })));
-    simulator.set_conditions(Conditions::default());
-    assert!(matches!(plan.forward(&mut data), Err(Error::DeviceLost { .. })));
+    assert!(matches!(plan.upload(&data), Err(Error::DeviceLost { .. })));
     assert_eq!(data, [1; 2048]);
+}
+
+#[test]
+fn a_block_that_cannot_be_wiped_is_not_given_back() {
+    extern "C" fn sync(_: Handle, _: c_uint, _: usize, _: usize) -> c_int {
+        -1
+    }
+    let device = open_with(Api { sync, ..api() }).1.unwrap();
+    let before = act(|it| it.open);
+    let refusal = Plan::builder(Field::prime(12289u64), 1024).negacyclic().build(&device);
+    assert!(matches!(refusal, Err(Error::DeviceFailure { call: "xrtBOSync", .. })));
+    assert_eq!(act(|it| it.open), before + PORTS);
 }
 
 #[test]
