@@ -131,7 +131,7 @@ async fn mistakes_in_the_settings_are_named() {
     }
 
     let hasty = Client::connect(&settings().patience(Duration::ZERO), "acme").await.unwrap();
-    server.process.signal("STOP");
+    server.process.freeze().await;
     assert!(matches!(hasty.remove(&"1".parse().unwrap()).await, Err(Error::Nats { .. })));
     server.process.kill();
 }

@@ -11,8 +11,7 @@ use crate::tenant::Tenant;
 /// Leaves it stopped at a moment when its log shows a job that it has not finished.
 async fn freeze_mid_job(worker: &Process) {
     let freeze = async || {
-        worker.signal("STOP");
-        tokio::time::sleep(Duration::from_millis(20)).await;
+        worker.freeze().await;
         (worker.unfinished() > 1).then_some(()).or_else(|| {
             worker.signal("CONT");
             None
@@ -40,7 +39,7 @@ async fn three_workers_lose_none_of_200_jobs_to_a_kill_and_a_restart_of_the_serv
     let mut workers = Vec::new();
     for _ in 0..3 {
         workers.push(server.worker("--jobs 4").await);
-        workers.last().unwrap().signal("STOP");
+        workers.last().unwrap().freeze().await;
     }
     tokio::time::sleep(Duration::from_millis(1500)).await;
     submit(0..180).await;

@@ -61,6 +61,17 @@ impl Process {
         assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
     }
 
+    /// Returns once every thread stands still. On a busy machine they run on after the signal.
+    pub async fn freeze(&self) {
+        self.signal("STOP");
+        let is_stopped = |thread: fs::DirEntry| {
+            fs::read_to_string(thread.path().join("status"))
+                .is_ok_and(|it| it.contains("(stopped)"))
+        };
+        let threads = || fs::read_dir(format!("/proc/{}/task", self.child.id())).unwrap().flatten();
+        until("a stop", async || threads().all(is_stopped).then_some(())).await;
+    }
+
     pub async fn ended(&mut self) -> ExitStatus {
         until("an exit", async || self.child.try_wait().unwrap()).await
     }
