@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cyclotome_core::backend::{
-    Backend, Buffer, Check, Graph, Memory, Room, Secrecy, Stream, Tape, Task, Transforms,
+    Backend, Buffer, Fill, Graph, Memory, Room, Secrecy, Stream, Tape, Task, Transforms,
 };
 use cyclotome_core::rns::Ring;
 use cyclotome_core::transform::Spec;
@@ -59,17 +59,11 @@ impl Stream for CudaStream {
     }
 
     fn upload(&self, words: &[u64], secrecy: Secrecy) -> Result<Arc<dyn Buffer>> {
-        self.upload_checked(words, secrecy, &|_| Ok(()))
+        Ok(Arc::new(Allocation::new(&self.gpu, &self.queue, words.len(), secrecy)?.fill(words)?))
     }
 
-    fn upload_checked(
-        &self,
-        words: &[u64],
-        secrecy: Secrecy,
-        check: Check,
-    ) -> Result<Arc<dyn Buffer>> {
-        let allocation = Allocation::new(&self.gpu, &self.queue, words.len(), secrecy)?;
-        Ok(Arc::new(allocation.fill_checked(words, check)?))
+    fn upload_with(&self, len: usize, secrecy: Secrecy, fill: Fill) -> Result<Arc<dyn Buffer>> {
+        Ok(Arc::new(Allocation::new(&self.gpu, &self.queue, len, secrecy)?.fill_with(fill)?))
     }
 
     fn run(&self, task: &Task) -> Result<Arc<dyn Buffer>> {

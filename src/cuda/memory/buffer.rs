@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use bytemuck::Pod;
-use cyclotome_core::backend::{Buffer, Check, Secrecy, Wait};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use cyclotome_core::backend::{Buffer, Fill, Secrecy, Take, Wait};
 use cyclotome_core::literal;
 
 use super::Gpu;
@@ -40,16 +40,20 @@ impl Allocation {
         self.block.bytes()
     }
 
-    /// Queues the upload of `words`, which fill the allocation.
-    pub fn fill(self, words: &[u64]) -> Result<DeviceBuffer> {
-        self.fill_checked(words, &|_| Ok(()))
+    /// Takes as many words as it has. A word may be any 8 bytes, since a slice of 32-bit numbers need
+    /// not be aligned.
+    pub fn fill<W: Pod>(self, words: &[W]) -> Result<DeviceBuffer> {
+        assert_eq!(words.len(), self.words);
+        self.fill_with(&mut |start, staged| {
+            let len = staged.len();
+            cast_slice_mut(staged).copy_from_slice(&words[start..][..len]);
+            Ok(())
+        })
     }
 
-    /// Queues the upload of `words`, of 8 bytes each, which must pass `check`.
-    pub fn fill_checked<W: Pod>(self, words: &[W], check: Check) -> Result<DeviceBuffer> {
-        assert_eq!(words.len(), self.words);
-        // SAFETY: the block has room for `words`, and the pool orders its next use after them.
-        unsafe { self.gpu.staging.upload(&self.transfer(0), words, check)? };
+    pub fn fill_with(self, fill: Fill) -> Result<DeviceBuffer> {
+        // SAFETY: the block holds the words, and the pool orders its next use after the copy.
+        unsafe { self.gpu.staging.upload(&self.transfer(0), self.words, fill) }?;
         Ok(self.written())
     }
 
@@ -139,16 +143,9 @@ impl DeviceBuffer {
 
     /// Waits, and fills `words`, of 8 bytes each, from `offset` on.
     pub fn download<W: Pod>(&self, offset: usize, words: &mut [W]) -> Result<()> {
-        let allocation = &self.allocation;
-        if offset.saturating_add(words.len()) > allocation.words {
-            return Err(literal!(Error::InvalidOperation {
-                operation: "read",
-                reason: "it passes the end"
-            }));
-        }
-        // SAFETY: the range is inside the block, and the copy follows its writing on the same
-        // queue.
-        unsafe { allocation.gpu.staging.download(&allocation.transfer(offset), words) }
+        self.read_with(offset, words.len(), &mut |start, staged| {
+            words[start..][..staged.len()].copy_from_slice(cast_slice(staged));
+        })
     }
 }
 
@@ -168,6 +165,19 @@ impl Buffer for DeviceBuffer {
     fn read(&self, offset: usize, words: &mut [u64]) -> Result<()> {
         self.download(offset, words)
     }
+
+    fn read_with(&self, offset: usize, len: usize, take: Take) -> Result<()> {
+        let allocation = &self.allocation;
+        if offset.saturating_add(len) > allocation.words {
+            return Err(literal!(Error::InvalidOperation {
+                operation: "read",
+                reason: "it passes the end"
+            }));
+        }
+        // SAFETY: the range is inside the block, and the copy follows its writing on the same
+        // queue.
+        unsafe { allocation.gpu.staging.download(&allocation.transfer(offset), len, take) }
+    }
 }
 
 #[cfg(all(test, feature = "emulator"))]
@@ -181,7 +191,7 @@ mod tests {
         let queue = Queue::new(gpu.driver.create_queue().unwrap());
         let allocate = |secrecy| Allocation::new(&gpu, &queue, 64, secrecy).unwrap();
         let _keeps_the_pool_alive = allocate(Secrecy::Public);
-        drop(allocate(secrecy).fill(&[7; 64]).unwrap());
+        drop(allocate(secrecy).fill(&[7u64; 64]).unwrap());
         let mut words = [1; 64];
         allocate(Secrecy::Public).written().read(0, &mut words).unwrap();
         words

@@ -4,8 +4,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
-use bytemuck::{Pod, cast_slice_mut};
-use cyclotome_core::backend::{Check, Secrecy};
+use cyclotome_core::backend::{Fill, Secrecy, Take};
 use zeroize::Zeroize;
 
 use crate::Result;
@@ -14,8 +13,6 @@ use crate::cuda::queue::{Queue, Ticket};
 
 /// A slot is 1 MiB, which the bus moves in about ten times the cost of asking for it.
 const SLOT_WORDS: usize = 1 << 17;
-/// A piece is checked while its copy has left it in the cache.
-const PIECE_WORDS: usize = 1 << 12;
 /// Two slots for each of 16 threads.
 const SLOTS: usize = 32;
 
@@ -57,43 +54,38 @@ impl Staging {
     /// Returns once the words are staged, and secret ones once they have arrived.
     ///
     /// # Safety
-    /// The device's end has room for `words`, and stays reserved until the queue's work is done.
-    pub unsafe fn upload<W: Pod>(&self, to: &Transfer, words: &[W], check: Check) -> Result<()> {
-        for (index, chunk) in words.chunks(SLOT_WORDS).enumerate() {
-            let mut lease = self.lease(to, chunk.len());
-            let pieces = lease.words()?.chunks_mut(PIECE_WORDS).zip(chunk.chunks(PIECE_WORDS));
-            for ((staged, piece), start) in pieces.zip((index * SLOT_WORDS..).step_by(PIECE_WORDS))
-            {
-                staged.copy_from_slice(piece);
-                check(start..start + piece.len())?;
-            }
+    /// The device's end has room for `len` words, and stays reserved until the queue's work is done.
+    pub unsafe fn upload(&self, to: &Transfer, len: usize, fill: Fill) -> Result<()> {
+        for (index, start) in (0..len).step_by(SLOT_WORDS).enumerate() {
+            let mut lease = self.lease(to, SLOT_WORDS.min(len - start));
+            fill(start, lease.words()?)?;
             // SAFETY: the caller vouches for the device's end, and the slot waits for its copy.
             lease.start(|raw, host| unsafe { to.driver.upload(raw, to.chunk(index), host) })?;
         }
         Ok(())
     }
 
-    /// Returns once `words` are filled.
+    /// Returns once `take` has seen all words.
     ///
     /// # Safety
-    /// The device's end has as many words, and their writing is queued on the queue.
-    pub unsafe fn download<W: Pod>(&self, from: &Transfer, words: &mut [W]) -> Result<()> {
-        let finish = |(mut lease, chunk): (Lease, &mut [W])| {
-            lease.words().map(|staged| chunk.copy_from_slice(staged))
-        };
+    /// The device's end has `len` words, and their writing is queued on the queue.
+    pub unsafe fn download(&self, from: &Transfer, len: usize, take: Take) -> Result<()> {
+        let mut finish =
+            |(mut lease, start): (Lease, usize)| lease.words().map(|it| take(start, it));
         let mut previous = None;
-        for (index, chunk) in words.chunks_mut(SLOT_WORDS).enumerate() {
-            let spare = self.try_lease(from, chunk.len(), &mut lock(&self.idle));
+        for (index, start) in (0..len).step_by(SLOT_WORDS).enumerate() {
+            let words = SLOT_WORDS.min(len - start);
+            let spare = self.try_lease(from, words, &mut lock(&self.idle));
             if spare.is_none() {
                 // Threads that each held a slot and waited for another would wait forever.
-                previous.take().map_or(Ok(()), finish)?;
+                previous.take().map_or(Ok(()), &mut finish)?;
             }
-            let mut lease = spare.unwrap_or_else(|| self.lease(from, chunk.len()));
+            let mut lease = spare.unwrap_or_else(|| self.lease(from, words));
             lease.settle()?;
             // SAFETY: the caller vouches for the device's end, and the slot waits for its copy.
             let copy = |raw, host| unsafe { from.driver.download(raw, from.chunk(index), host) };
             lease.start(copy)?;
-            previous.replace((lease, chunk)).map_or(Ok(()), finish)?;
+            previous.replace((lease, start)).map_or(Ok(()), &mut finish)?;
         }
         previous.map_or(Ok(()), finish)
     }
@@ -151,12 +143,10 @@ impl Lease<'_> {
         Ok(())
     }
 
-    /// A word may be any 8 bytes, since a slice of 32-bit numbers need not be aligned.
-    fn words<W: Pod>(&mut self) -> Result<&mut [W]> {
-        const { assert!(size_of::<W>() == 8) };
+    fn words(&mut self) -> Result<&mut [u64]> {
         self.settle()?;
         // SAFETY: pinned memory lives as long as the driver, and no copy or thread uses this slot.
-        Ok(cast_slice_mut(unsafe { &mut *self.host() }))
+        Ok(unsafe { &mut *self.host() })
     }
 
     /// Queues a copy from or to a settled slot.
@@ -208,11 +198,15 @@ mod tests {
             lock(&staging.idle).iter().map(held).sum()
         };
         let (stagings, mut received) =
-            ([(); 2].map(|()| Staging::new(driver).unwrap()), vec![0; sent.len()]);
+            ([(); 2].map(|()| Staging::new(driver).unwrap()), Vec::<u64>::new());
+        let fill = &mut |start: usize, words: &mut [u64]| {
+            words.copy_from_slice(&sent[start..][..words.len()]);
+            Ok(())
+        };
         // SAFETY: the allocation has as many words, and is never freed.
         unsafe {
-            stagings[0].upload(&transfer, &sent, &|_| Ok(())).unwrap();
-            stagings[1].download(&transfer, &mut received).unwrap();
+            stagings[0].upload(&transfer, sent.len(), fill).unwrap();
+            stagings[1].download(&transfer, sent.len(), &mut |_, it| received.extend(it)).unwrap();
         }
         assert!(received == sent);
         stagings.map(count)

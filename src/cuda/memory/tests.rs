@@ -20,7 +20,7 @@ fn a_secret_that_cannot_be_wiped_is_neither_reused_nor_freed_until_it_can() {
     let queue = Queue::new(gpu.driver.create_queue().unwrap());
     let allocate = |secrecy| Allocation::new(&gpu, &queue, 64, secrecy).unwrap();
     let secret = allocate(Secrecy::Secret);
-    let (address, secret) = (secret.address(), secret.fill(&[7; 64]).unwrap());
+    let (address, secret) = (secret.address(), secret.fill(&[7u64; 64]).unwrap());
 
     faults.inject(Calls::Launches, Fault::Lasting, 0);
     drop(secret);
@@ -36,7 +36,7 @@ fn a_kernel_that_faults_loses_the_device_for_every_queue() {
     let gpu = Gpu::open(Box::new(Emulator::new(false))).unwrap();
     let [own, other] = [(); 2].map(|()| Queue::new(gpu.driver.create_queue().unwrap()));
     let allocate = |queue| Allocation::new(&gpu, queue, 1, Secrecy::Public).unwrap();
-    let bystander = allocate(&other).fill(&[7]).unwrap();
+    let bystander = allocate(&other).fill(&[7u64]).unwrap();
     let kernel = Kernel { family: "ops/pointwise", name: "missing", variant: None };
     let grid = Grid { blocks: 1, threads: 32, shared_bytes: 0 };
     // SAFETY: there is no such kernel, so nothing runs.

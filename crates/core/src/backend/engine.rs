@@ -98,24 +98,40 @@ impl Engine {
         shape: Shape,
         secrecy: Secrecy,
     ) -> Result<Polys> {
-        let n = self.ring.n();
-        let expected = shape.rows().saturating_mul(n);
+        let expected = shape.rows().saturating_mul(self.ring.n());
         if words.len() != expected {
             return Err(Error::WrongLength { object, expected, given: words.len() });
         }
-        let bytes = size_of_val(words);
-        let _span = debug_span!(target: "cyclotome", "upload", object, bytes).entered();
-        let check = |Range { start, end }: Range<usize>| {
-            (start / n..end.div_ceil(n)).try_for_each(|row| {
-                let modulus = self.ring.modulus(shape.basis, row % shape.basis.rows()).value();
-                let first = start.max(row * n);
-                first_unreduced(&words[first..end.min((row + 1) * n)], modulus)
-                    .map_or(Ok(()), |at| {
-                        Err(Error::UnreducedWord { object, index: first + at, modulus })
-                    })
+        self.upload_with(object, shape, secrecy, |start, piece| {
+            piece.copy_from_slice(&words[start..][..piece.len()]);
+        })
+    }
+
+    /// [`Self::upload`] of what `fill` writes from each index on. No piece spans two rows, and each
+    /// is checked while it is in the cache.
+    pub fn upload_with(
+        &self,
+        object: &'static str,
+        shape: Shape,
+        secrecy: Secrecy,
+        mut fill: impl FnMut(usize, &mut [u64]),
+    ) -> Result<Polys> {
+        let (n, len) = (self.ring.n(), shape.rows().saturating_mul(self.ring.n()));
+        let _span =
+            debug_span!(target: "cyclotome", "upload", object, bytes = len.saturating_mul(8))
+                .entered();
+        let mut fill_checked = |first: usize, words: &mut [u64]| {
+            pieces(first..first + words.len(), n).try_for_each(|Range { start, end }| {
+                let piece = &mut words[start - first..end - first];
+                let modulus =
+                    self.ring.modulus(shape.basis, start / n % shape.basis.rows()).value();
+                fill(start, piece);
+                first_unreduced(piece, modulus).map_or(Ok(()), |at| {
+                    Err(Error::UnreducedWord { object, index: start + at, modulus })
+                })
             })
         };
-        Ok(Polys::new(self.stream.upload_checked(words, secrecy, &check)?, shape, secrecy))
+        Ok(Polys::new(self.stream.upload_with(len, secrecy, &mut fill_checked)?, shape, secrecy))
     }
 
     /// Waits for `polys`, and returns their words by item, polynomial, row and coefficient.
@@ -132,16 +148,31 @@ impl Engine {
         polys: &Polys,
         words: &mut [u64],
     ) -> Result<()> {
-        let (expected, bytes) = (polys.shape().rows() * self.ring.n(), size_of_val(words));
-        let _span = debug_span!(target: "cyclotome", "download", bytes).entered();
+        let expected = polys.shape().rows() * self.ring.n();
         if words.len() != expected {
-            Err(Error::WrongLength { object, expected, given: words.len() })
-        } else if words.is_empty() {
+            return Err(Error::WrongLength { object, expected, given: words.len() });
+        }
+        self.download_with(polys, |start, piece| {
+            words[start..][..piece.len()].copy_from_slice(piece)
+        })
+    }
+
+    /// Waits for `polys`, and shows `take` their words from each index on. No piece spans two rows.
+    pub fn download_with(&self, polys: &Polys, mut take: impl FnMut(usize, &[u64])) -> Result<()> {
+        let (n, len) = (self.ring.n(), polys.shape().rows() * self.ring.n());
+        let _span = debug_span!(target: "cyclotome", "download", bytes = 8 * len).entered();
+        let take_pieces = &mut |first: usize, words: &[u64]| {
+            for Range { start, end } in pieces(first..first + words.len(), n) {
+                take(start, &words[start - first..end - first]);
+            }
+        };
+        if len == 0 {
             Ok(())
         } else if polys.is_dense() {
-            polys.buffer().read(polys.layout().offset * self.ring.n(), words)
+            polys.buffer().read_with(polys.layout().offset * n, len, take_pieces)
         } else {
-            self.run_as(Op::copy(polys.clone()), polys.secrecy())?.buffer().read(0, words)
+            let dense = self.run_as(Op::copy(polys.clone()), polys.secrecy())?;
+            dense.buffer().read_with(0, len, take_pieces)
         }
     }
 
@@ -188,6 +219,12 @@ impl Engine {
         let view = |(buffer, shape)| Polys::new(buffer, shape, Secrecy::Public);
         Ok(buffers.into_iter().zip(tape.outputs()).map(view).collect())
     }
+}
+
+/// Cuts a range of words into pieces that each lie in one row of `n`, and fit the first-level cache.
+fn pieces(Range { start, end }: Range<usize>, n: usize) -> impl Iterator<Item = Range<usize>> {
+    let len = n.min(1 << 11);
+    (start / len..end.div_ceil(len)).map(move |it| start.max(it * len)..end.min((it + 1) * len))
 }
 
 /// The index of the first word that is not below `modulus`, which is below 2^63. The first pass has

@@ -18,7 +18,6 @@ mod transforms;
 pub(crate) mod validate;
 
 use std::any::Any;
-use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) use engine::zeroed_words;
@@ -27,6 +26,7 @@ pub use lower::lower;
 pub use memory::{Ledger, Memory};
 pub use op::{Axis, Op, Role, Secrecy};
 pub use polys::{Layout, Polys, Shape};
+pub(crate) use random::LARGEST_SMALL;
 pub use random::{Distribution, Seed};
 pub(crate) use tape::Scope;
 pub use tape::Tape;
@@ -34,6 +34,7 @@ pub use task::Task;
 pub use transforms::{Resident, Transforms};
 
 use crate::Result;
+use crate::arith::Wiped;
 pub use crate::rns::Conversion;
 use crate::rns::Ring;
 use crate::transform::Spec;
@@ -77,15 +78,11 @@ pub trait Stream: Send + Sync {
     /// Copies words, possibly none, to the device.
     fn upload(&self, words: &[u64], secrecy: Secrecy) -> Result<Arc<dyn Buffer>>;
 
-    /// [`upload`](Self::upload) of words that pass `check`. A backend may check them piece by
-    /// piece, while each is in the cache.
-    fn upload_checked(
-        &self,
-        words: &[u64],
-        secrecy: Secrecy,
-        check: Check,
-    ) -> Result<Arc<dyn Buffer>> {
-        check(0..words.len()).and_then(|()| self.upload(words, secrecy))
+    /// [`upload`](Self::upload) of `len` words that `fill` writes. A backend may ask for them piece
+    /// by piece, in the memory from which they travel.
+    fn upload_with(&self, len: usize, secrecy: Secrecy, fill: Fill) -> Result<Arc<dyn Buffer>> {
+        let mut words = Wiped(zeroed_words(len)?);
+        fill(0, &mut words).and_then(|()| self.upload(&words, secrecy))
     }
 
     /// Queues a task, and returns the buffer that will hold its output without gaps.
@@ -98,8 +95,12 @@ pub trait Stream: Send + Sync {
     }
 }
 
-/// Accepts or refuses the words of an upload at these indices.
-pub type Check<'a> = &'a dyn Fn(Range<usize>) -> Result<()>;
+/// Writes the words of an upload from an index on, or refuses it. Pieces come in order, and start at
+/// multiples of 8.
+pub type Fill<'a> = &'a mut dyn FnMut(usize, &mut [u64]) -> Result<()>;
+
+/// Takes the words of a download from an index on. Pieces come as for [`Fill`].
+pub type Take<'a> = &'a mut dyn FnMut(usize, &[u64]);
 
 /// The memory that a new graph has to share.
 #[derive(Debug, Clone, Copy)]
@@ -135,6 +136,12 @@ pub trait Buffer: Any + Send + Sync {
 
     /// Waits, and fills `words` from `offset` on.
     fn read(&self, offset: usize, words: &mut [u64]) -> Result<()>;
+
+    /// Waits, and shows `take` so many words from `offset` on, in the memory in which they arrive.
+    fn read_with(&self, offset: usize, len: usize, take: Take) -> Result<()> {
+        let mut words = Wiped(zeroed_words(len)?);
+        self.read(offset, &mut words).map(|()| take(0, &words))
+    }
 }
 
 impl dyn Buffer {

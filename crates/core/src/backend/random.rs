@@ -6,6 +6,9 @@ use zeroize::Zeroizing;
 
 use crate::{Error, Result};
 
+/// The bits in each half of a binomial sample, and so the largest size of any small one.
+pub(crate) const LARGEST_SMALL: u64 = 21;
+
 /// A ChaCha20 key. It lives on the heap, so that moves leave no unwiped copy.
 #[derive(Clone)]
 pub struct Seed(Arc<Zeroizing<[u8; 32]>>);

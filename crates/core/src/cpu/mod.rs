@@ -29,7 +29,7 @@ use self::pool::{Block, Pool, Tenancy};
 use self::threads::Threads;
 pub use self::threads::on_live_pool;
 use self::view::View;
-use crate::backend::{Backend, Buffer, Memory, Secrecy, Stream, Task, Transforms};
+use crate::backend::{Backend, Buffer, Fill, Memory, Secrecy, Stream, Task, Transforms};
 use crate::rns::Ring;
 use crate::simd::Path;
 use crate::transform::Spec;
@@ -135,6 +135,12 @@ impl Stream for CpuStream {
     fn upload(&self, words: &[u64], secrecy: Secrecy) -> Result<Arc<dyn Buffer>> {
         let mut block = self.tenancy.pool().take(words.len(), secrecy)?;
         block.copy_from_slice(words);
+        Ok(Arc::new(block))
+    }
+
+    fn upload_with(&self, len: usize, secrecy: Secrecy, fill: Fill) -> Result<Arc<dyn Buffer>> {
+        let mut block = self.tenancy.pool().take(len, secrecy)?;
+        fill(0, &mut block)?;
         Ok(Arc::new(block))
     }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use tracing::debug_span;
 
-use crate::backend::{Buffer, Ledger, Memory, Secrecy};
+use crate::backend::{Buffer, Ledger, Memory, Secrecy, Take};
 use crate::{Error, Result, lock};
 
 /// Words in a cache line. A vector that straddles two lines loads at half speed.
@@ -170,10 +170,13 @@ impl Buffer for Block {
     }
 
     fn read(&self, offset: usize, words: &mut [u64]) -> Result<()> {
-        let source = self.get(offset..).and_then(|rest| rest.get(..words.len()));
+        self.read_with(offset, words.len(), &mut |_, source| words.copy_from_slice(source))
+    }
+
+    fn read_with(&self, offset: usize, len: usize, take: Take) -> Result<()> {
+        let source = self.get(offset..).and_then(|rest| rest.get(..len));
         let past_end = Error::InvalidOperation { operation: "read", reason: "it passes the end" };
-        words.copy_from_slice(source.ok_or(past_end)?);
-        Ok(())
+        source.map(|words| take(0, words)).ok_or(past_end)
     }
 }
 

@@ -6,10 +6,7 @@ use chacha20::rand_core::{Rng, SeedableRng};
 use super::job::Job;
 use super::pool::Block;
 use crate::Result;
-use crate::backend::{Distribution, Seed, Shape};
-
-/// The bits in each half of a binomial sample, and so the largest size of any small one.
-const BINOMIAL_BITS: u64 = 21;
+use crate::backend::{Distribution, LARGEST_SMALL, Seed, Shape};
 
 pub(super) fn sample(
     job: &Job,
@@ -40,7 +37,7 @@ pub(super) fn sample(
         make_small(job, distribution, &mut small);
         job.each_row(shape.basis, out, |at, words| {
             let (q, pairs) = (at.modulus, words.iter_mut().zip(&*small));
-            if q.value() <= BINOMIAL_BITS {
+            if q.value() <= LARGEST_SMALL {
                 return pairs.for_each(|(word, &x)| *word = q.reduce_signed(x as i64));
             }
             job.path.vectorize(
@@ -61,7 +58,7 @@ fn make_small(job: &Job, distribution: Distribution, words: &mut [u64]) {
         let ternary = |bits: u64| (((u128::from(bits) * 3) >> 64) as u64).wrapping_sub(1);
         return words.iter_mut().for_each(|word| *word = ternary(*word));
     }
-    let ones = |bits: u64| u64::from((bits & ((1 << BINOMIAL_BITS) - 1)).count_ones());
+    let ones = |bits: u64| u64::from((bits & ((1 << LARGEST_SMALL) - 1)).count_ones());
     job.path.vectorize(
         #[inline(always)]
         move || {

@@ -1,13 +1,13 @@
 //! The record of a batch, which plaintexts, ciphertexts and public and evaluation keys share.
 
 use super::FormatError;
-use super::bits::{pack, packed_len, unpack, width};
+use super::bits::{packed_len, unpack, width};
 use super::notes::Notes;
 use super::reader::Reader;
 use super::writer::Writer;
 use crate::arith::Wiped;
 use crate::backend::validate::MAX_POLYS;
-use crate::backend::{Axis, Distribution, Op, Secrecy, Seed, Shape, zeroed_words};
+use crate::backend::{Axis, Distribution, Op, Secrecy, Seed, Shape};
 use crate::error::format::{invalid, malformed};
 use crate::noise::Estimate;
 use crate::rlwe::batch::Batch;
@@ -48,25 +48,21 @@ pub(super) fn write_batch<S: Scheme>(out: &mut Writer, batch: &Batch<S>, role: R
         }
         None => batch.polys.clone(),
     };
-    let mut bytes = out.space(stored_len(ring, stored.shape()))?;
-    let mut words = Wiped(batch.context.engine().download(&stored)?);
-    if role == Role::Ciphertext && batch.mask_seed.is_none() {
-        check_unreadable(&words, shape.polys, shape.basis.rows() * ring.n())?;
-    }
-    for (row, width) in words.chunks_exact(ring.n()).zip(widths(ring, shape.basis).cycle()) {
-        let (packed, rest) = bytes.split_at_mut(packed_len(width, ring.n()));
-        pack(width, row, packed);
-        bytes = rest;
-    }
-    spare_if_public(&mut words, stored.secrecy());
-    Ok(())
-}
-
-/// Keys and ciphertexts are large, and need no wiping.
-fn spare_if_public(words: &mut Wiped<u64>, secrecy: Secrecy) {
-    if secrecy == Secrecy::Public {
-        words.0.clear();
-    }
+    out.reserve(stored_len(ring, stored.shape()))?;
+    let (n, widths) = (ring.n(), Vec::from_iter(widths(ring, shape.basis)));
+    // The first polynomial of an item is its message in the clear if all the others are zero.
+    let is_checked = role == Role::Ciphertext && batch.mask_seed.is_none();
+    let mut is_readable = vec![is_checked; if is_checked { shape.batch } else { 0 }];
+    let outcome = batch.context.engine().download_with(&stored, |start, words| {
+        let (item, poly, row) = stored.shape().locate(start / n);
+        out.packed(widths[row], words);
+        if is_checked && poly > 0 && is_readable[item] {
+            is_readable[item] = words.iter().all(|&word| word == 0);
+        }
+    });
+    let refusal = |item| Err(FormatError::ReadableCiphertext { item }.into());
+    let check = |()| is_readable.iter().position(|&it| it).map_or(Ok(()), refusal);
+    outcome.and_then(check).inspect_err(|_| out.wipe())
 }
 
 /// The result names no key.
@@ -74,16 +70,6 @@ pub(super) fn read_batch<S: Scheme>(
     body: &mut Reader<'_>,
     context: &Context<S>,
     role: Role,
-) -> Result<Batch<S>> {
-    read_inspected(body, context, role, |_| {})
-}
-
-/// `inspect` sees the stored words, once they are known to be reduced.
-fn read_inspected<S: Scheme>(
-    body: &mut Reader<'_>,
-    context: &Context<S>,
-    role: Role,
-    inspect: impl FnOnce(&[u64]),
 ) -> Result<Batch<S>> {
     let (ring, engine) = (context.ring(), context.engine());
     let (items, [polys, rows, flags]) = (body.count()?, body.array()?);
@@ -108,17 +94,13 @@ fn read_inspected<S: Scheme>(
     let stored = Shape { polys: polys - seeded, ..shape };
     let mut bytes = body.bytes(stored_len(ring, stored))?;
     body.claim(shape.rows(), 8 * ring.n())?;
-    let mut words = Wiped(zeroed_words(stored.rows().saturating_mul(ring.n()))?);
-    for (row, width) in words.chunks_exact_mut(ring.n()).zip(widths(ring, shape.basis).cycle()) {
-        let (packed, rest) = bytes.split_at(packed_len(width, ring.n()));
-        unpack(width, packed, row);
-        bytes = rest;
-    }
     let secrecy = if role == Role::Plaintext { Secrecy::Secret } else { Secrecy::Public };
-    let mut polys = engine.upload(role.name(), &words, stored, secrecy)?;
-    inspect(&words);
-    spare_if_public(&mut words, secrecy);
-    drop(words);
+    let widths = Vec::from_iter(widths(ring, shape.basis));
+    let mut polys = engine.upload_with(role.name(), stored, secrecy, |start, words| {
+        let width = widths[start / ring.n() % widths.len()];
+        let packed = bytes.split_off(..packed_len(width, words.len()));
+        unpack(width, packed.expect("the bytes of every row are there"), words);
+    })?;
     if let Some(seed) = mask_seed.clone() {
         let distribution = Distribution::Uniform;
         let mask = engine.run(Op::Sample { distribution, seed, shape: stored })?;
@@ -132,11 +114,13 @@ pub(super) fn read_plaintext<S: Scheme>(
     body: &mut Reader<'_>,
     context: &Context<S>,
 ) -> Result<Plaintext<S>> {
-    let (plain_modulus, mut norm) = (context.params().setting().plain_modulus, None);
-    let batch = read_inspected(body, context, Role::Plaintext, |words| {
-        norm = plain_modulus.map(|t| Norm::of(words, context.ring().n(), t));
-    })?;
-    let norm = norm.filter(|_| !batch.noise.is_known());
+    let batch = read_batch(body, context, Role::Plaintext)?;
+    let norm_under = |t| {
+        let words = context.engine().download(&batch.polys).map(Wiped);
+        words.map(|words| Norm::of(&words, context.ring().n(), t))
+    };
+    let plain_modulus = context.params().setting().plain_modulus;
+    let norm = plain_modulus.filter(|_| !batch.noise.is_known()).map(norm_under).transpose()?;
     Ok(Plaintext(batch, norm.map_or(Origin::Other, Origin::Coefficients)))
 }
 
@@ -190,13 +174,6 @@ pub(super) fn checked_basis<S: Scheme>(params: &Params<S>, primes: usize) -> Res
 pub(super) fn checked_size(polys: usize) -> Result<usize> {
     let refusal = || invalid("number of polynomials", polys, format!("2 to {MAX_POLYS}"));
     (2..=MAX_POLYS).contains(&polys).then_some(polys).ok_or_else(refusal)
-}
-
-/// The first polynomial of an item is its message in the clear if all the others are zero.
-fn check_unreadable(words: &[u64], polys: usize, poly_len: usize) -> Result<()> {
-    let is_readable = |item: &[u64]| item[poly_len..].iter().all(|&word| word == 0);
-    let readable = words.chunks_exact(polys * poly_len).position(is_readable);
-    readable.map_or(Ok(()), |item| Err(FormatError::ReadableCiphertext { item }.into()))
 }
 
 fn widths(ring: &Ring, basis: Basis) -> impl Iterator<Item = usize> + Clone {

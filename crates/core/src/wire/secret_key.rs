@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 
 use zeroize::Zeroizing;
 
-use super::bits::{pack, packed_len, unpack};
+use super::bits::{packed_len, unpack};
 use super::frame::{Wanted, send};
 use super::writer::Writer;
 use super::{Header, Limits, ObjectKind};
@@ -30,7 +30,8 @@ impl<S: Scheme> SecretKey<S> {
             *code = (*code & 1) | (1u64.wrapping_sub(*code) >> 63 << 1);
         }
         let mut out = Writer::new();
-        pack(WIDTH, &codes, out.space(packed_len(WIDTH, n))?);
+        out.reserve(packed_len(WIDTH, n))?;
+        out.packed(WIDTH, &codes);
         Ok(Zeroizing::new(out.finish(header_of(self))))
     }
 

@@ -1,5 +1,7 @@
 use super::Header;
+use super::bits::{pack, packed_len};
 use super::frame::{CHECKSUM_LEN, checksum};
+use crate::arith::Wiped;
 use crate::error::format::invalid;
 use crate::{Error, Result};
 
@@ -55,14 +57,21 @@ impl Writer {
         entries.iter().try_for_each(|it| entry(self, it))
     }
 
-    /// So many zeros, to write over. If they end the body they are not moved again.
-    pub(super) fn space(&mut self, len: usize) -> Result<&mut [u8]> {
+    /// Makes room for `len` bytes. If they end the body they are not moved again.
+    pub(super) fn reserve(&mut self, len: usize) -> Result<()> {
+        self.bytes.try_reserve(len + CHECKSUM_LEN).map_err(|_| Error::OutOfMemory { bytes: len })
+    }
+
+    /// Words below 2^`width`, in multiples of 8, for which there is room.
+    pub(super) fn packed(&mut self, width: usize, words: &[u64]) {
         let start = self.bytes.len();
-        self.bytes
-            .try_reserve(len + CHECKSUM_LEN)
-            .map_err(|_| Error::OutOfMemory { bytes: len })?;
-        self.bytes.resize(start + len, 0);
-        Ok(&mut self.bytes[start..])
+        self.bytes.resize(start + packed_len(width, words.len()), 0);
+        pack(width, words, &mut self.bytes[start..]);
+    }
+
+    /// For a body that will not be finished, and may hold a message.
+    pub(super) fn wipe(&mut self) {
+        drop(Wiped(std::mem::take(&mut self.bytes)));
     }
 
     pub(super) fn body(&self) -> &[u8] {
