@@ -3,6 +3,7 @@
 #[path = "build/header.rs"]
 mod header;
 
+use std::collections::BTreeSet;
 use std::error::Error;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 /// The oldest architecture that every toolkit from 12.0 to 13.x compiles for.
 const OLDEST_ARCH: u32 = 75;
-/// The first whose launches overlap.
+/// The first whose launches overlap, and whose blocks form clusters.
 const OVERLAPPING_ARCH: u32 = 90;
 
 fn main() {
@@ -48,8 +49,10 @@ fn build() -> Result<()> {
         }
     }
     let version = toolkit.map_or(0, |toolkit| toolkit.version);
+    let newest_ptx = newest_ptx(&archs()?);
     let source = format!(
         "const TOOLKIT_VERSION: u32 = {version};\n\
+         pub const NEWEST_PTX: u32 = {newest_ptx};\n\
          static IMAGES: &[(&str, &Aligned<[u8]>)] = &[{images}];\n"
     );
     fs::write(out.join("images.rs"), source)?;
@@ -119,9 +122,7 @@ fn toolkit_version(nvcc: &Path) -> Option<u32> {
     Some(1000 * major.parse::<u32>().ok()? + 10 * minor.parse::<u32>().ok()?)
 }
 
-/// PTX for the oldest cards, and for the newest unless only older ones are named. Machine code for
-/// those that are named.
-fn targets() -> Result<Vec<String>> {
+fn archs() -> Result<Vec<u32>> {
     let mut archs = Vec::new();
     for arch in setting("CYCLOTOME_CUDA_ARCHS").unwrap_or_default().split([',', ';', ' ']) {
         match arch.trim_start_matches("sm_").replace('.', "").parse::<u32>() {
@@ -130,9 +131,19 @@ fn targets() -> Result<Vec<String>> {
             Err(_) => return Err(format!("CYCLOTOME_CUDA_ARCHS has `{arch}`; write 80,90").into()),
         }
     }
-    let newest = archs.iter().copied().max().unwrap_or(OVERLAPPING_ARCH);
-    let ptx =
-        [OLDEST_ARCH].into_iter().chain((newest >= OVERLAPPING_ARCH).then_some(OVERLAPPING_ARCH));
+    Ok(archs)
+}
+
+fn newest_ptx(archs: &[u32]) -> u32 {
+    let are_all_older = archs.iter().max().is_some_and(|&newest| newest < OVERLAPPING_ARCH);
+    if are_all_older { OLDEST_ARCH } else { OVERLAPPING_ARCH }
+}
+
+/// PTX for the oldest cards, and for the newest unless only older ones are named. Machine code for
+/// those that are named.
+fn targets() -> Result<Vec<String>> {
+    let archs = archs()?;
+    let ptx = BTreeSet::from([OLDEST_ARCH, newest_ptx(&archs)]).into_iter();
     let ptx = ptx.map(|arch| format!("-gencode=arch=compute_{arch},code=compute_{arch}"));
     let machine = archs.iter().map(|arch| format!("-gencode=arch=compute_{arch},code=sm_{arch}"));
     Ok(ptx.chain(machine).collect())

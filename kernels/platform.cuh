@@ -23,14 +23,15 @@ constexpr bool kEmulated = false;
 #define NO_UNROLL _Pragma("unroll 1")
 // Checked in the emulator only.
 #define EXPECT(condition) ((void)0)
-#define KERNEL(name, Args, max_threads, min_blocks)                     \
-  DEVICE void name##_body(const Args& args);                            \
-  extern "C" __global__ void __launch_bounds__(max_threads, min_blocks) \
-      name(const __grid_constant__ Args args) {                         \
-    await_previous_kernel();                                            \
-    name##_body(args);                                                  \
-  }                                                                     \
+#define KERNEL_WITH(attribute, name, Args, max_threads, min_blocks)               \
+  DEVICE void name##_body(const Args& args);                                      \
+  extern "C" __global__ void attribute __launch_bounds__(max_threads, min_blocks) \
+      name(const __grid_constant__ Args args) {                                   \
+    await_previous_kernel();                                                      \
+    name##_body(args);                                                            \
+  }                                                                               \
   DEVICE void name##_body(const Args& args)
+#define KERNEL(...) KERNEL_WITH(, __VA_ARGS__)
 
 // From sm_90 on, a kernel is launched before the previous one has drained. Letting it in any sooner
 // is slower: its blocks crowd onto the few multiprocessors that are free.
@@ -72,6 +73,11 @@ DEVICE u32 mul_high(u32 a, u32 b) { return __umulhi(a, b); }
 DEVICE u32 opaque(u32 x) {
   asm("" : "+r"(x));
   return x;
+}
+// Each digit of `Places` names a byte of `low`, from 0 to 3, or of `high`, from 4 to 7.
+template <u32 Places>
+DEVICE u32 pick_bytes(u32 low, u32 high) {
+  return __byte_perm(low, high, Places);
 }
 DEVICE u32 count_ones(u32 x) { return __popc(x); }
 DEVICE u32 reverse_bits(u32 x) { return __brev(x); }
@@ -129,6 +135,11 @@ DEVICE u32 load_reused(const u32* address) {
   asm volatile("ld.global.cg.u32 %0, [%1];" : "=r"(x) : "l"(address));
   return x;
 }
+DEVICE u64 load_reused(const u64* address) {
+  u64 x;
+  asm volatile("ld.global.cg.u64 %0, [%1];" : "=l"(x) : "l"(address));
+  return x;
+}
 DEVICE WordPair load_reused_pair(const u64* address) {
   WordPair pair;
   asm volatile("ld.global.cg.v2.u64 {%0, %1}, [%2];" : "=l"(pair.x), "=l"(pair.y) : "l"(address));
@@ -141,7 +152,11 @@ DEVICE void store(u32* address, u32 x) {
   asm volatile("st.global.u32 [%0], %1;" ::"l"(address), "r"(x));
 }
 
-// Leaves the first-level cache to tables.
+// These leave the first-level cache to tables.
+DEVICE void store_pair(u64* address, WordPair pair) {
+  asm volatile("st.global.L1::no_allocate.v2.u64 [%0], {%1, %2};" ::"l"(address), "l"(pair.x),
+               "l"(pair.y));
+}
 DEVICE void store_past_cache(u64* address, u64 x) {
   asm volatile("st.global.L1::no_allocate.u64 [%0], %1;" ::"l"(address), "l"(x));
 }
@@ -153,6 +168,7 @@ DEVICE void write_pair(u64* address, u64 x, u64 y) {
   *reinterpret_cast<WordPair*>(address) = {x, y};
 }
 
+#include "ptx/clusters.cuh"
 #include "ptx/limbs.cuh"
 #include "ptx/matrices.cuh"
 #include "ptx/words.cuh"

@@ -11,7 +11,7 @@ using Entry = void (*)(const void* args);
 
 // Makes a kernel known by name when the program starts.
 struct Registration {
-  Registration(const char* name, Entry entry, size_t args_bytes, u32 max_threads);
+  Registration(const char* name, Entry entry, size_t args_bytes, u32 max_threads, u32 cluster);
 };
 
 struct Position {
@@ -23,6 +23,8 @@ extern thread_local Position position;
 void warp_barrier();
 void warp_group_barrier(u32 group, u32 threads);
 u32 block_barrier(bool vote);
+void cluster_barrier(u32 blocks);
+u64* in_cluster(u32 rank, const u64* slot);
 // Ends the launch with an error.
 [[noreturn]] void fail(const char* what);
 
@@ -41,11 +43,12 @@ constexpr bool kEmulated = true;
 #define UNROLL_BY_4
 #define NO_UNROLL
 #define EXPECT(condition) ((condition) ? (void)0 : emulator::fail(#condition))
-#define KERNEL(name, Args, max_threads, min_blocks)                                         \
+#define KERNEL(...) CLUSTER_KERNEL(__VA_ARGS__, 1)
+#define CLUSTER_KERNEL(name, Args, max_threads, min_blocks, blocks)                         \
   static void name(const Args& args);                                                       \
   static const emulator::Registration name##_registration(                                  \
       #name, [](const void* args) { name(*static_cast<const Args*>(args)); }, sizeof(Args), \
-      max_threads);                                                                         \
+      max_threads, blocks);                                                                 \
   static void name(const Args& args)
 
 inline u32 thread_index() { return emulator::position.thread; }
@@ -59,6 +62,25 @@ void sync_warp_group(u32 group) {
   emulator::warp_group_barrier(group, Threads);
 }
 inline u64* shared_words() { return emulator::position.shared; }
+
+template <u32 Blocks, bool Releases = false>
+void arrive_in_cluster() {}
+template <u32 Blocks>
+void await_cluster() {
+  if (Blocks > 1) emulator::cluster_barrier(Blocks);
+}
+template <u32 Blocks>
+void sync_cluster() {
+  emulator::cluster_barrier(Blocks);
+}
+template <u32 Blocks>
+void write_in_cluster(u32 rank, u64* slot, u64 x) {
+  *emulator::in_cluster(rank, slot) = x;
+}
+template <u32 Blocks>
+u64 read_in_cluster(u32 rank, const u64* slot) {
+  return *emulator::in_cluster(rank, slot);
+}
 
 inline u64 mul_high(u64 a, u64 b) { return u64(u128(a) * b >> 64); }
 inline u32 mul_high(u32 a, u32 b) { return u32(u64(a) * b >> 32); }
@@ -79,6 +101,13 @@ inline u32 add_halves(u64 x, u32& with_carry) {
   return with_carry = u32(sum + (sum >> 32)), u32(sum);
 }
 inline u32 opaque(u32 x) { return x; }
+template <u32 Places>
+u32 pick_bytes(u32 low, u32 high) {
+  u32 picked = 0;
+  for (int i = 0; i < 4; i++)
+    picked |= (join(low, high) >> 8 * (Places >> 4 * i & 7) & 255) << 8 * i;
+  return picked;
+}
 inline u32 count_ones(u32 x) { return __builtin_popcount(x); }
 inline u32 reverse_bits(u32 x) {
   x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);
@@ -124,10 +153,13 @@ inline WordPair read_pair(const u64* address) {
 inline WordPair look_up_pair(const u64* address) { return read_pair(address); }
 inline WordPair load_pair(const u64* address) { return read_pair(address); }
 inline u32 load_reused(const u32* address) { return *address; }
+inline u64 load_reused(const u64* address) { return *address; }
 inline WordPair load_reused_pair(const u64* address) { return read_pair(address); }
 inline void write_pair(u64* address, u64 x, u64 y) {
   *emulator::aligned_pair(address) = x, address[1] = y;
 }
+
+inline void store_pair(u64* address, WordPair pair) { write_pair(address, pair.x, pair.y); }
 
 void multiply_all_bytes(u32 (&sums)[2][2][8], const WordPair (&rows)[2], const u64 (&columns)[4]);
 template <int Matrices = 4>

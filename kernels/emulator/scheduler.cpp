@@ -1,5 +1,6 @@
 // Runs a launch on the host, in the order least kind to a missing barrier: blocks, warps and lanes
-// are shuffled, and each runs as far as it may before the next starts.
+// are shuffled, and each runs as far as it may before the next starts. A cluster runs as one large
+// block, whose only barrier for all is the cluster's.
 #include <algorithm>
 #include <map>
 #include <memory>
@@ -14,7 +15,7 @@
 namespace emulator {
 namespace {
 
-constexpr u32 kMaxThreads = 1024;
+constexpr u32 kMaxThreads = 4096;
 // Not a power of two, or the tops of all stacks would fall into one cache set.
 constexpr size_t kStackBytes = 32 * 1024 + 192;
 constexpr size_t kGuardWords = 512;
@@ -24,7 +25,7 @@ constexpr u64 kPoison = ~u64(0);
 struct Kernel {
   Entry entry;
   size_t args_bytes;
-  u32 max_threads;
+  u32 max_threads, cluster;
 };
 
 std::map<std::string, Kernel>& kernels() {
@@ -37,6 +38,10 @@ enum class State { kAtWarpBarrier, kAtWarpGroupBarrier, kAtBlockBarrier, kDone }
 struct Machine {
   std::unique_ptr<char[]> stacks{new char[kMaxThreads * kStackBytes]};
   std::vector<Fibre> fibres{kMaxThreads};
+  std::vector<u64> shared;
+  // The blocks of the running cluster, and the words from one's shared memory to the next one's.
+  u32 first_block, cluster, shared_stride;
+  u32 running;
   State states[kMaxThreads];
   Fibre scheduler;
   std::minstd_rand random;
@@ -48,8 +53,8 @@ struct Machine {
 thread_local Machine* machine;
 
 void pause(State state) {
-  machine->states[position.thread] = state;
-  machine->fibres[position.thread].switch_to(machine->scheduler);
+  machine->states[machine->running] = state;
+  machine->fibres[machine->running].switch_to(machine->scheduler);
 }
 
 void thread_body() {
@@ -59,11 +64,15 @@ void thread_body() {
 
 // Runs a warp up to the next barrier that it shares with others, or to its end.
 State run_warp(u32 warp) {
+  const u32 rank = warp * kWarpSize / position.block_size;
+  position.block = machine->first_block + rank;
+  position.shared = &machine->shared[rank * machine->shared_stride];
   for (;;) {
     u32 first = machine->random() % kWarpSize, step = machine->random() | 1;
     for (u32 i = 0; i < kWarpSize && !machine->failure; i++) {
-      position.thread = warp * kWarpSize + (first + i * step) % kWarpSize;
-      machine->scheduler.switch_to(machine->fibres[position.thread]);
+      machine->running = warp * kWarpSize + (first + i * step) % kWarpSize;
+      position.thread = machine->running - rank * position.block_size;
+      machine->scheduler.switch_to(machine->fibres[machine->running]);
     }
     if (machine->failure) return State::kDone;
     const State* lanes = machine->states + warp * kWarpSize;
@@ -108,11 +117,12 @@ void run_group(u32 warp, std::vector<bool>& started, u32& done) {
   if (state == State::kDone) done += size;
 }
 
-void run_block() {
-  for (u32 thread = 0; thread < position.block_size; thread++) {
+void run_cluster() {
+  const u32 threads = machine->cluster * position.block_size;
+  for (u32 thread = 0; thread < threads; thread++) {
     machine->fibres[thread].start(&machine->stacks[thread * kStackBytes], kStackBytes, thread_body);
   }
-  const u32 warps = position.block_size / kWarpSize;
+  const u32 warps = threads / kWarpSize;
   for (u32 done = 0; done == 0 && !machine->failure;) {
     machine->votes = 0;
     std::vector<bool> started(warps);
@@ -128,8 +138,9 @@ void run_block() {
 
 thread_local Position position;
 
-Registration::Registration(const char* name, Entry entry, size_t args_bytes, u32 max_threads) {
-  kernels()[name] = {entry, args_bytes, max_threads};
+Registration::Registration(const char* name, Entry entry, size_t args_bytes, u32 max_threads,
+                           u32 cluster) {
+  kernels()[name] = {entry, args_bytes, max_threads, cluster};
 }
 
 void warp_barrier() { pause(State::kAtWarpBarrier); }
@@ -142,7 +153,18 @@ void warp_group_barrier(u32 group, u32 threads) {
   pause(State::kAtWarpGroupBarrier);
 }
 
+void cluster_barrier(u32 blocks) {
+  if (blocks != machine->cluster) fail("a barrier of another cluster");
+  pause(State::kAtBlockBarrier);
+}
+
+u64* in_cluster(u32 rank, const u64* slot) {
+  if (rank >= machine->cluster) fail("a block outside the cluster");
+  return &machine->shared[rank * machine->shared_stride] + (slot - position.shared);
+}
+
 u32 block_barrier(bool vote) {
+  if (machine->cluster > 1) fail("a block barrier in a cluster");
   machine->votes += vote;
   pause(State::kAtBlockBarrier);
   return machine->last_votes;
@@ -162,20 +184,30 @@ extern "C" const char* cyclotome_emulate(const char* name, u32 blocks, u32 threa
   if (threads == 0 || threads % kWarpSize != 0 || threads > kernel->second.max_threads) {
     return "a block size that the kernel does not take";
   }
-  if (blocks == 0 || blocks >= 1u << 31) return "a launch out of range";
+  const u32 cluster = kernel->second.cluster, words = shared_bytes / 8;
+  if (blocks == 0 || blocks >= 1u << 31 || blocks % cluster != 0) return "a launch out of range";
 
   thread_local Machine own;
   machine = &own;
   own.entry = kernel->second.entry, own.args = args, own.failure = nullptr;
-  std::vector<u64> shared(shared_bytes / 8 + kGuardWords, kPoison);
-  for (u32 block : shuffled(blocks)) {
-    std::fill_n(shared.begin(), shared_bytes / 8, kPoison);
-    position = {0, block, threads, shared.data()};
-    run_block();
+  own.cluster = cluster, own.shared_stride = words + kGuardWords;
+  own.shared.assign(cluster * own.shared_stride, kPoison);
+  position.block_size = threads;
+  for (u32 index : shuffled(blocks / cluster)) {
+    for (u32 rank = 0; rank < cluster; rank++) {
+      std::fill_n(&own.shared[rank * own.shared_stride], words, kPoison);
+    }
+    own.first_block = index * cluster;
+    run_cluster();
     if (own.failure) return own.failure;
   }
-  bool intact = std::count(shared.end() - kGuardWords, shared.end(), kPoison) == kGuardWords;
-  return intact ? nullptr : "a write past the shared memory";
+  for (u32 rank = 0; rank < cluster; rank++) {
+    const u64* guard = &own.shared[rank * own.shared_stride + words];
+    if (std::count(guard, guard + kGuardWords, kPoison) != kGuardWords) {
+      return "a write past the shared memory";
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace emulator

@@ -72,6 +72,7 @@ impl Emulator {
             memory_bytes: if consumer { 1 << 30 } else { 4 << 30 },
             multiprocessors: if consumer { 2 } else { 132 },
             shared_bytes: if consumer { 48 << 10 } else { 227 << 10 },
+            has_clusters: !consumer,
             double_slowdown: if consumer { 64 } else { 2 },
         };
         Self { card, state: Mutex::default() }

@@ -33,6 +33,8 @@ pub struct Card {
     pub shared_bytes: usize,
     /// How many times slower doubles are than floats.
     pub double_slowdown: u32,
+    /// Whether it has clusters of blocks, and the build has code for them.
+    pub has_clusters: bool,
 }
 
 /// A stream of the driver, with an event of its own for waiting on others.

@@ -1,21 +1,22 @@
 //! The passes of a plan, from what the caller forces, what is preferred and what a card allows.
 
 use cyclotome_core::literal;
-use cyclotome_core::transform::{Algorithm, Reduction, Shape, Spec, Strategy};
+use cyclotome_core::transform::{Algorithm, Reduction, Shape, Spec, Strategy, Tables};
 
 use super::family::{Family, Job};
 use super::pass::{Bits, Rounds, Tiling};
 use super::preference::{Preferences, prefers_four_step};
+use super::radix_16;
 use crate::Result;
+use crate::cuda::driver::{Card, Kernel};
 use crate::cuda::memory::Gpu;
 
 pub struct Planner {
     pub spec: Spec,
     pub reduction: Reduction,
     pub family: Family,
-    pub multiprocessors: usize,
-    /// The largest tile that shared memory holds.
-    shared_log_tile: u32,
+    pub card: Card,
+    pub has_radix_16: bool,
 }
 
 impl Planner {
@@ -23,17 +24,17 @@ impl Planner {
     pub fn new(spec: &Spec, gpu: &Gpu) -> Result<Self> {
         let preferred = [Reduction::Doubles, Reduction::Shoup];
         let reduction = spec.reduction(&preferred[usize::from(!gpu.uses_doubles)..]);
-        let card = gpu.driver.card();
-        let mut strategy = spec.strategy.clone();
-        if leaves_shape_open(&strategy) && prefers_four_step(spec) {
+        let (mut strategy, has_radix_16) =
+            (spec.strategy.clone(), radix_16::suits(spec, reduction));
+        if leaves_shape_open(&strategy) && prefers_four_step(spec) && !has_radix_16 {
             strategy = strategy.with_algorithm(Algorithm::FourStep);
         }
         let planner = Self {
             spec: Spec { strategy, ..spec.clone() },
             reduction,
             family: Family::new(spec, reduction),
-            multiprocessors: card.multiprocessors,
-            shared_log_tile: (card.shared_bytes / spec.width.bytes()).ilog2(),
+            card: gpu.driver.card().clone(),
+            has_radix_16,
         };
         planner.passes(&planner.shape(1)?, Job::Forward)?;
         planner.fused_passes(1).map(|_| planner)
@@ -87,6 +88,10 @@ impl Planner {
             let Some(rounds) = Rounds::new(bits, log_points) else { continue };
             let (smallest, largest) =
                 (rounds.smallest_log_tile(), self.largest_log_tile(job, log_points));
+            let is_whole_row = algorithm == Algorithm::SingleBlock && shape.log_tile == bits.top;
+            if is_whole_row && self.whole_row(job).is_some() {
+                return Ok(Tiling { is_whole_row, ..rounds.on_tiles(bits.top) });
+            }
             if smallest <= largest {
                 return Ok(rounds.on_tiles(shape.log_tile.clamp(smallest, largest)));
             }
@@ -105,25 +110,41 @@ impl Planner {
     }
 
     fn largest_log_tile(&self, job: Job, log_points: u32) -> u32 {
-        self.shared_log_tile.min(log_points + self.family.most_log_threads(job))
+        let in_shared_memory = (self.card.shared_bytes / self.spec.width.bytes()).ilog2();
+        in_shared_memory.min(log_points + self.family.most_log_threads(job))
+    }
+
+    /// The kernel that does `Algorithm::SingleBlock` on whole rows, with every twiddle stored.
+    pub fn whole_row(&self, job: Job) -> Option<Kernel> {
+        let kernel = self.family.whole_row(job, self.spec.log_n, &self.card);
+        kernel.filter(|_| self.spec.strategy.tables() != Some(Tables::Small))
     }
 
     fn preferences(&self) -> Preferences<'_> {
-        let Self { ref spec, reduction, family, multiprocessors, .. } = *self;
-        Preferences { spec, reduction, family, multiprocessors }
+        let Self { ref spec, reduction, family, card: Card { multiprocessors, .. }, .. } = *self;
+        let has_whole_row = self.whole_row(Job::Forward).is_some();
+        Preferences { spec, reduction, family, multiprocessors, has_whole_row }
     }
 
     /// The shape whose tiles all suit `job`.
     fn shape_for(&self, items: usize, job: Job) -> Result<Shape> {
         let (spec, preferences) = (&self.spec, self.preferences());
         let shape = |algorithm| {
-            let largest_log_tile = self.largest_log_tile(job, self.log_points(algorithm));
+            let mut largest_log_tile = self.largest_log_tile(job, self.log_points(algorithm));
+            if algorithm == Algorithm::SingleBlock && self.whole_row(job).is_some() {
+                largest_log_tile = largest_log_tile.max(spec.log_n);
+            }
             Shape::new(spec, preferences.shape(algorithm, largest_log_tile))
         };
         if let Some(algorithm) = spec.strategy.algorithm() {
             return shape(algorithm);
         }
-        let usual = leaves_shape_open(&spec.strategy).then(|| shape(preferences.algorithm(items)));
+        let usual = leaves_shape_open(&spec.strategy).then(|| match preferences.algorithm(items) {
+            Algorithm::Throughput if self.has_radix_16 && spec.log_n >= 16 => {
+                Ok(radix_16::shape(spec.log_n))
+            }
+            algorithm => shape(algorithm),
+        });
         usual.and_then(Result::ok).map_or_else(|| shape(Algorithm::Throughput), Ok)
     }
 }

@@ -1,12 +1,13 @@
 //! The launches of one call to a plan.
 
 use bytemuck::{Pod, bytes_of};
-use cyclotome_core::transform::{Layout, Order, Side, Twiddles, Width, Work};
+use cyclotome_core::transform::{Order, Side, Twiddles, Width, Work};
 
 use super::choice::Planner;
-use super::family::Job;
+use super::family::{Family, Job};
 use super::pass::{LOG_WARP, Tiling};
-use super::tables::pass_tables;
+use super::radix_16;
+use super::tables::{PlanTables, pass_tables};
 use crate::Result;
 use crate::cuda::args::{PassArgs, PlanPointwiseArgs, PlanRows, Pointer, ReversalArgs};
 use crate::cuda::driver::{Grid, Kernel};
@@ -20,7 +21,7 @@ const WHOLE_MULTIPROCESSOR: u32 = 1024;
 
 pub struct Launches<'a> {
     planner: &'a Planner,
-    layout: &'a Layout,
+    tables: &'a PlanTables,
     rows: PlanRows,
     chain: Chain,
     /// Each pass starts on the tiles that the one before left in the cache.
@@ -42,8 +43,8 @@ impl Operand {
 }
 
 impl<'a> Launches<'a> {
-    pub fn new(planner: &'a Planner, layout: &'a Layout, rows: PlanRows) -> Self {
-        Self { planner, layout, rows, chain: Chain::default(), runs_backwards: false }
+    pub fn new(planner: &'a Planner, tables: &'a PlanTables, rows: PlanRows) -> Self {
+        Self { planner, tables, rows, chain: Chain::default(), runs_backwards: false }
     }
 
     /// `scratch` gives as much memory as the data have, and is called at most once.
@@ -116,6 +117,18 @@ impl<'a> Launches<'a> {
 
     fn pass(&mut self, job: Job, tiling: &Tiling, data: &mut Operand, scale: usize) {
         let (rows, family) = (self.rows_of(data, scale), self.planner.family);
+        if let Some(kernel) = self.planner.whole_row(job).filter(|_| tiling.is_whole_row) {
+            let mut args = self.pass_args(rows, tiling, Family::LOG_ROW_BLOCK);
+            // Two blocks fit a multiprocessor, so this is just short of the next wave.
+            args.look_ahead = (7 * self.planner.card.multiprocessors / 4) as u32;
+            let grid = tile_grid(args.blocks, 1 << Family::LOG_ROW_BLOCK);
+            return self.push(kernel, Grid { threads: grid.threads / 2, ..grid }, &args);
+        }
+        if let Some((kernel, powers)) = radix_16::kernel(job, tiling).zip(self.tables.powers) {
+            let mut args = self.pass_args(rows, tiling, tiling.log_tile);
+            [args.forward.twist, args.inverse.twist] = powers;
+            return self.push(kernel, radix_16::grid(args.blocks), &args);
+        }
         if let Some(kernel) = self.scheme_tile(job, tiling) {
             let args = self.pass_args(rows, tiling, tiling.bits.top);
             return self.push(kernel, tile_grid(args.blocks, 1 << args.log_tile), &args);
@@ -124,7 +137,7 @@ impl<'a> Launches<'a> {
         let (threads, closes) = (1 << (tiling.log_tile - tiling.log_points), args.closes == 1);
         let warps_stay_in_rows = rows.log_n >= tiling.log_points + LOG_WARP;
         if closes && threads == WHOLE_MULTIPROCESSOR && warps_stay_in_rows {
-            args.look_ahead = self.planner.multiprocessors as u32;
+            args.look_ahead = self.planner.card.multiprocessors as u32;
         }
         let words = if closes || args.round_count > 1 { 1 << tiling.log_tile } else { 0 };
         let shared_bytes = words * family.width.bytes() as u32;
@@ -134,7 +147,7 @@ impl<'a> Launches<'a> {
 
     /// The schemes' tiles take a last pass that has no twist, and whose twiddles are all stored.
     fn scheme_tile(&self, job: Job, &Tiling { bits, log_points, .. }: &Tiling) -> Option<Kernel> {
-        let Side { tree, twist } = self.layout.forward;
+        let Side { tree, twist } = self.tables.layout.forward;
         let is_plain = match twist {
             Some(twist) => bits.top < twist.runs.log_n,
             None => tree.stored_layers >= tree.log_n,
@@ -148,8 +161,8 @@ impl<'a> Launches<'a> {
         let item_groups = rows.items.div_ceil(1 << log_tile.saturating_sub(rows.log_n)) as u32;
         let mut args = PassArgs {
             rows,
-            forward: pass_tables(self.layout.forward),
-            inverse: pass_tables(self.layout.inverse),
+            forward: pass_tables(self.tables.layout.forward),
+            inverse: pass_tables(self.tables.layout.inverse),
             log_tile,
             log_columns,
             line_shift,

@@ -14,6 +14,7 @@ mod family;
 mod launches;
 mod pass;
 mod preference;
+mod radix_16;
 mod tables;
 
 use std::sync::Arc;
@@ -45,7 +46,7 @@ pub struct CudaTransforms {
 impl CudaTransforms {
     pub fn new(gpu: &Arc<Gpu>, spec: &Spec) -> Result<Self> {
         let (planner, queue) = (Planner::new(spec, gpu)?, LentQueue::new(gpu)?);
-        let tables = PlanTables::upload(gpu, &queue, &planner.spec, planner.reduction)?;
+        let tables = PlanTables::upload(gpu, &queue, &planner)?;
         Ok(Self { gpu: gpu.clone(), planner, tables, queue })
     }
 
@@ -72,7 +73,7 @@ impl CudaTransforms {
                 Ok(scratch.insert(allocation).address())
             };
             let rows = self.tables.rows(gpu, queue, items)?;
-            let launches = Launches::new(&self.planner, &self.tables.layout, rows);
+            let launches = Launches::new(&self.planner, &self.tables, rows);
             submit(queue, launches.chain(work, address, reserve)?)
         })
     }
@@ -92,7 +93,7 @@ impl Transforms for CudaTransforms {
     fn upload(&self, data: &[u8]) -> Result<Box<dyn Resident>> {
         let (words, secrecy) = (cast_slice::<u8, Bytes>(data), self.planner.spec.secrecy());
         let allocation = Allocation::new(&self.gpu, &self.queue, words.len(), secrecy)?;
-        Ok(Box::new(allocation.fill_checked(words, &|_| Ok(()))?))
+        Ok(Box::new(allocation.fill(words)?))
     }
 
     fn run(&self, work: Work<&dyn Resident>, data: &mut dyn Resident) -> Result<()> {

@@ -33,6 +33,8 @@ pub struct Tiling {
     pub log_columns: u32,
     pub line_shift: u32,
     pub rounds: Vec<Round>,
+    /// Whether `kernels/ntt_plan/rows.cu` runs it, in rounds of its own.
+    pub is_whole_row: bool,
 }
 
 impl Rounds {
@@ -66,7 +68,7 @@ impl Rounds {
         let log_columns = lowest.min(log_tile - (bits.top - lowest));
         let line_shift = lowest - log_columns;
         rounds.iter_mut().for_each(|round| round.gap -= line_shift);
-        Tiling { bits, log_points, log_tile, log_columns, line_shift, rounds }
+        Tiling { bits, log_points, log_tile, log_columns, line_shift, rounds, is_whole_row: false }
     }
 }
 

@@ -18,6 +18,7 @@ pub struct Preferences<'a> {
     pub reduction: Reduction,
     pub family: Family,
     pub multiprocessors: usize,
+    pub has_whole_row: bool,
 }
 
 impl Preferences<'_> {
@@ -37,9 +38,10 @@ impl Preferences<'_> {
             ..=11 if self.has_scheme_tiles() => true,
             12 if self.has_scheme_tiles() => rows >= count * 3 / 4,
             ..=12 => !is_small,
+            _ if self.has_whole_row => rows << (log_n - Family::LOG_ROW_BLOCK) >= 2 * count,
             _ => rows >= 3 * count,
         };
-        match (fills_blocks && log_n <= log_single, is_small) {
+        match (fills_blocks && (log_n <= log_single || self.has_whole_row), is_small) {
             (true, _) => Algorithm::SingleBlock,
             (_, true) => Algorithm::Latency,
             _ => Algorithm::Throughput,

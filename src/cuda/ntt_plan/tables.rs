@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use bytemuck::cast_slice;
 use cyclotome_core::backend::Secrecy;
-use cyclotome_core::transform::{
-    Domain, Layout, Reduction, Side, Spec, Tree, Twiddles, odd_inverse,
-};
+use cyclotome_core::transform::{Domain, Layout, Side, Tree, Twiddles, odd_inverse};
 
+use super::choice::Planner;
+use super::radix_16;
 use crate::Result;
 use crate::cuda::args::{PassTables, PlanRows, Pointer, TwiddleTree, TwistTables, WordPrime};
 use crate::cuda::memory::{Allocation, DeviceBuffer, Gpu};
@@ -15,6 +15,8 @@ use crate::cuda::queue::Queue;
 
 pub struct PlanTables {
     pub layout: Layout,
+    /// The forward and the inverse tables of the radix-16 passes.
+    pub powers: Option<[TwistTables; 2]>,
     pub twiddle_bytes: usize,
     /// The twiddles, then the primes.
     memory: DeviceBuffer,
@@ -23,13 +25,11 @@ pub struct PlanTables {
 }
 
 impl PlanTables {
-    pub fn upload(
-        gpu: &Arc<Gpu>,
-        queue: &Arc<Queue>,
-        spec: &Spec,
-        reduction: Reduction,
-    ) -> Result<Self> {
-        let Twiddles { layout, mut words, words_per_prime } = Twiddles::new(spec, reduction)?;
+    pub fn upload(gpu: &Arc<Gpu>, queue: &Arc<Queue>, planner: &Planner) -> Result<Self> {
+        let spec = &planner.spec;
+        let Twiddles { layout, mut words, words_per_prime } =
+            Twiddles::new(spec, planner.reduction)?;
+        let powers = planner.has_radix_16.then(|| radix_16::append_tables(spec, &mut words));
         let twiddle_bytes = size_of_val(&*words);
         let primes: Vec<WordPrime> = spec.domains.iter().map(word_prime).collect();
         words.extend_from_slice(cast_slice(&primes));
@@ -43,7 +43,7 @@ impl PlanTables {
             scales: layout.scales as u32,
             ..PlanRows::default()
         };
-        Ok(Self { layout, twiddle_bytes, memory: allocation.fill(&words)?, rows })
+        Ok(Self { layout, powers, twiddle_bytes, memory: allocation.fill(&words)?, rows })
     }
 
     /// The arguments for launches on `queue`, which then waits for the tables.

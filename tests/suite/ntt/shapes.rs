@@ -8,7 +8,7 @@ use cyclotome::ntt::{Field, Plan, Reduction, Strategy, Tables};
 use cyclotome::{Device, Error, NttError};
 
 use super::fields::{field_of, prime_field, reductions, test_fields};
-use super::problem::{DIRECT, Kind, ORDERS, Problem, Setup};
+use super::problem::{DIRECT, Fill, Kind, ORDERS, Problem, Setup};
 use super::residue::Residue;
 use crate::support::{Random, Target, on_every_device, primes_of_sizes};
 
@@ -210,6 +210,65 @@ fn a_four_step_transform_whose_last_pass_is_one_of_the_schemes() {
             problem.check(&target.device, &strategy.clone().with_fusion(false), DIRECT);
         }
     });
+}
+
+/// An H100 keeps such a row in the shared memory of up to eight blocks.
+#[test]
+fn whole_rows_of_doubles() {
+    let solve = |log_n: usize| {
+        let field = field_of::<u64>(primes_of_sizes(&[50, 30][..1 + log_n % 2], 1 << log_n));
+        let items = [Fill::Uniform, Fill::Halves, Fill::Largest];
+        Setup::new(field, 1 << log_n, Kind::ALL[log_n % 4])
+            .items(&items[..(17 - log_n).min(3)])
+            .solve()
+    };
+    let problems = [13, 14, 15, 16].map(solve);
+    let strategy = Strategy::new().with_algorithm(SingleBlock).with_reduction(Reduction::Doubles);
+    on_every_device(|target| {
+        for problem in &problems {
+            match problem.builder.clone().strategy(strategy.clone()).build(&target.device) {
+                Err(Error::Ntt(NttError::TileTooLarge { .. })) if target.name != "emulator" => {}
+                _ => _ = problem.check(&target.device, &strategy, DIRECT),
+            }
+        }
+    });
+}
+
+/// Under the usual roots, a GPU runs Goldilocks passes of 8 layers, and last ones of 12, in radix 16.
+#[test]
+fn goldilocks_passes_in_radix_16() {
+    let edges = [
+        Fill::Largest,
+        Fill::Halves,
+        Fill::Alternating(256),
+        Fill::Alternating(1),
+        Fill::Spike(4095),
+    ];
+    let cases: [(&[u32], _, &[_]); 7] = [
+        (&[12], Kind::Cyclic, &edges),
+        (&[12], Kind::NegacyclicCoset, &edges),
+        (&[8, 4], Kind::Coset, &[Fill::Uniform; 2]),
+        (&[4, 8], Kind::Negacyclic, &[Fill::Uniform; 2]),
+        (&[1, 12], Kind::Coset, &[Fill::Uniform]),
+        (&[1, 8, 5], Kind::NegacyclicCoset, &[Fill::Uniform]),
+        (&[8, 8], Kind::Cyclic, &[Fill::Uniform]),
+    ];
+    for (passes, kind, items) in cases {
+        let setup =
+            Setup::new(Field::GOLDILOCKS, 1 << passes.iter().sum::<u32>(), kind).items(items);
+        let strategy = Strategy::new().with_algorithm(Throughput).with_tile(1 << 12);
+        let strategy = strategy.with_passes(passes.iter().copied());
+        let problems = [setup.clone().solve(), setup.own_roots(true).solve()];
+        on_every_device(|target| {
+            for (problem, fuses) in [(0, false), (0, true), (1, false)] {
+                problems[problem].check(
+                    &target.device,
+                    &strategy.clone().with_fusion(fuses),
+                    DIRECT,
+                );
+            }
+        });
+    }
 }
 
 /// From 2^18 on, even the fast tables lack the twiddles of the last layers.

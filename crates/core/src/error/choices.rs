@@ -39,17 +39,17 @@ named! {
     ///
     /// | Algorithm | Points for each GPU thread | A GPU's default for |
     /// | --- | --- | --- |
-    /// | `SingleBlock` | 16 | Short rows, and many rows of up to 2^14 |
+    /// | `SingleBlock` | 16 | Short rows, and many rows of up to 2^14, or 2^16 in doubles |
     /// | `Latency` | 4 | Work that leaves the card room |
     /// | `Throughput` | 16 | Work that fills the card |
-    /// | `FourStep`, which needs no transposes | 16 | n from 2^22, or from 2^24 in 256 bits |
+    /// | `FourStep`, which needs no transposes | 16 | n from 2^22, or from 2^24 in 256 bits; not Goldilocks under its usual roots |
     /// | `RegisterTiled` | 16 | |
     /// | `Radix2` | 2 | |
     ///
     /// With 256-bit words a thread holds 4 points instead of 16, and 2 instead of 4. A tile must
     /// fit the card's shared memory and 1024 threads, or 512 in a fused product. On an H100 that
     /// limits `SingleBlock` to n = 2^14, or 2^12 in 256 bits, and `RegisterTiled` to the square of
-    /// that.
+    /// that. With doubles and fast tables, `SingleBlock` joins blocks, and reaches 2^16.
     Algorithm {
         /// One pass, with a whole row in one tile.
         SingleBlock = "single-block",

@@ -123,6 +123,7 @@ impl Nvidia {
             multiprocessors: attribute(sys::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as _,
             shared_bytes: attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
                 as _,
+            has_clusters: arch.min(images::NEWEST_PTX) >= 90,
             double_slowdown: attribute(
                 sys::CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO,
             )?,
