@@ -28,8 +28,9 @@ STRAIGHT(residues) {
   const Prime prime = memory.next<Prime>();
   const u64 x = memory.word(), y = memory.word(), p = prime.value;
   const u128 wide = u128(x) * y;
-  memory.keep(add_mod(x, y, p), sub_mod(x, y, p), mul_shoup(x, prime.radix, p), reduce(x, prime),
-              reduce_wide(wide, prime), reduce_montgomery(wide, p, prime.word_inverse));
+  memory.keep(add_mod(x, y, p), sub_mod(x, y, p), lifted(x, y, p), mul_shoup(x, prime.radix, p),
+              reduce(x, prime), reduce_wide(wide, prime),
+              reduce_montgomery(wide, p, prime.word_inverse));
 }
 
 STRAIGHT(conversions) {

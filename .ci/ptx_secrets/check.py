@@ -30,6 +30,7 @@ EXPECTED_IN_CONTROLS = {
     "leak_by_carry": "decides",
     "leak_by_vote": "decides",
     "leak_by_index": "address",
+    "leak_by_prefetch": "address",
     "leak_through_shared_memory": "address",
     "leak_of_seed": "address",
     "leak_by_division": "division",

@@ -24,6 +24,13 @@ KERNEL(leak_by_index, TensorArgs, kBlockThreads, 1) {
   store(args.output.words, args.extent.primes[secret_of(args) % 4].value);
 }
 
+KERNEL(leak_by_prefetch, TensorArgs, kBlockThreads, 1) {
+  const u64 x = secret_of(args);
+  prefetch<16>(args.right.words + x % 4 * 2);
+  // Older cards have no prefetch to catch.
+  store(args.output.words + (__CUDA_ARCH__ < 900 ? x % 4 : 0), x);
+}
+
 KERNEL(leak_through_shared_memory, TensorArgs, kBlockThreads, 1) {
   shared_words()[thread_index()] = secret_of(args);
   sync_block();

@@ -11,7 +11,7 @@ TOKEN = re.compile(r"\s*(?:([{}])|([$\w]+:(?!:))|([^;]+);)")
 STATEMENT = re.compile(r"(?:@!?(\S+)\s+)?(\S+)\s*(.*)", re.DOTALL)
 OPERAND = re.compile(r"\{[^}]*\}|[^,\s][^,]*")
 NAME = re.compile(r"(?<![\w.])[%$A-Za-z_][\w$.]*")
-WITHOUT_RESULT = ("st.", "bra", "bar.sync", "bar.warp", "ret", "griddepcontrol")
+WITHOUT_RESULT = ("st.", "cp.", "bra", "bar.sync", "bar.warp", "ret", "griddepcontrol")
 CARRY_READERS = ("addc", "subc", "madc")
 
 

@@ -18,6 +18,8 @@ STEADY = {
 # The assembler expands these into code with branches.
 DIVISIONS = {"div", "rem"}
 OTHERS = {"bar", "bra", "griddepcontrol", "ld", "ret", "st"}
+# Other forms of `cp` move data, which this does not follow.
+PREFETCH = "cp.async.bulk.prefetch.L2.global"
 
 
 class Analysis:
@@ -26,7 +28,7 @@ class Analysis:
         self.readers: defaultdict[str, list[Instruction]] = defaultdict(list)
         self.writers: defaultdict[str, list[Instruction]] = defaultdict(list)
         for it in kernel.code:
-            if it.name not in STEADY | DIVISIONS | OTHERS:
+            if it.name not in STEADY | DIVISIONS | OTHERS and it.opcode != PREFETCH:
                 raise ValueError(f"{kernel.name} has an unknown instruction: {it.text}")
             for name in it.guard + it.inputs + it.address:
                 self.readers[name].append(it)

@@ -25,6 +25,11 @@ DEVICE u64 sub_mod(u64 a, u64 b, u64 p) {
   return is_negative(difference) ? difference + p : difference;
 }
 
+// From x mod `first` to x mod p, if it is smaller in size than p once it is centred.
+DEVICE u64 lifted(u64 x, u64 first, u64 p) {
+  return is_negative(first / 2 - x) ? x + (p - first) : x;
+}
+
 // Takes any word.
 DEVICE u64 mul_shoup(u64 x, const Factor& factor, u64 p) {
   return fold(mul_add(mul_high(x, factor.quotient), 0 - p, mul_add(x, factor.value, 0)), p);

@@ -28,7 +28,8 @@ struct Packed {
     }
   }
 
-  // Loads every `Step`th word of a line from `column` on, as partial words.
+  // Loads every `Step`th word of a line from `column` on. Nothing waits for them until
+  // `unpack_line`.
   template <u32 Step, u32 Count>
   DEVICE static void load_line(const u64* row, u32 n, u32 line, u32 column, u64 (&words)[Count]) {
     const u32* lows = reinterpret_cast<const u32*>(row) + (line * Step * Count + column);
@@ -36,6 +37,17 @@ struct Packed {
     UNROLL for (u32 j = 0; j < Count; j++) {
       words[j] = join(load(lows + j * Step), load_reused(tops + j * Step));
     }
+  }
+
+  template <u32 LineWords>
+  DEVICE static void prefetch_line(const u64* row, u32 n, u32 line) {
+    prefetch<4 * LineWords>(reinterpret_cast<const u32*>(row) + line * LineWords);
+    prefetch<4 * LineWords>(reinterpret_cast<const u32*>(row) + (n + line / 4 * LineWords));
+  }
+
+  // Turns loaded words into partial ones.
+  template <u32 Count>
+  DEVICE static void unpack_line(u32 line, u64 (&words)[Count]) {
     UNROLL for (u64& word : words) {
       const u32 high = (u32(word >> 32) >> line % 4 * 8 & 255) | kExponent;
       word = as_bits(plus(as_double(join(u32(word), high)), -kBias));

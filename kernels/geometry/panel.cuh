@@ -85,6 +85,10 @@ struct Panel {
     UNROLL for (u32 line = 0; line < kHeight; line++) words[line] = load(below(top, line));
   }
 
+  DEVICE void load_reused_column(const u64* top, Column& words) const {
+    UNROLL for (u32 line = 0; line < kHeight; line++) words[line] = load_reused(below(top, line));
+  }
+
   DEVICE void store_column(u64* top, const Column& words) const {
     UNROLL for (u32 line = 0; line < kHeight; line++) store(below(top, line), words[line]);
   }
@@ -99,18 +103,17 @@ struct Panel {
     }
   }
 
-  // Runs the forward layers on a column, and stores it partial. Its words are below `bound`, or
+  // Runs the forward layers on a column of `row`, and stores it. Its words are below `bound`, or
   // canonical if that is 0.
-  DEVICE void forward(const Prime& prime, Column& words, u64 bound, u64* top) const {
+  DEVICE void forward(const Prime& prime, Column& words, u64 bound, bool may_pack, u64* row,
+                      u32 column) const {
     with_arithmetic(prime, [&](auto arith) {
       if (bound > arith.foreign_limit()) {
         UNROLL for (u64& x : words) x = reduce(x, prime);
       }
-      using A = decltype(arith);
-      typename A::Lazy v[kHeight];
+      typename decltype(arith)::Lazy v[kHeight];
       UNROLL for (int i = 0; i < kHeight; i++) v[i] = arith.from_foreign(words[i]);
-      forward_layers<LogHeight>(arith, v, prime.twiddles, 1);
-      UNROLL for (u32 line = 0; line < kHeight; line++) store(below(top, line), A::pack(v[line]));
+      forward(arith, prime, v, may_pack, row, column);
     });
   }
 
@@ -120,7 +123,7 @@ struct Panel {
   DEVICE void forward(const A& arith, const Prime& prime, typename A::Lazy (&v)[kHeight],
                       bool may_pack, u64* row, u32 column) const {
     forward_layers<LogHeight>(arith, v, prime.twiddles, 1);
-    if constexpr (std::is_same_v<A, Doubles>) {
+    if constexpr (std::is_same_v<A, Doubles> && kHeight >= 4) {
       if (may_pack && Packed::suits(prime)) {
         return Packed::store_column(arith, v, row, first_column + column, line_words);
       }

@@ -32,7 +32,9 @@ DEVICE u64 offset_mask_of(const P& panel, const ConvertJob& job) {
 template <class P, class Body>
 DEVICE void for_each_converted_column(const P& panel, const ConvertJob& job, Body body) {
   const BaseConverter& converter = job.converter;
-  const bool converts = converter.sources;
+  // Rows that are maps of a single one need no shared memory.
+  const bool maps = converter.only_maps;
+  const bool converts = converter.sources && !maps;
   const u32 kept = converts ? converter.kept : job.extent.rows;
   const u32 early = converts && !job.panel.fills_card ? 0 : kept;
   const u64 mask = offset_mask_of(panel, job);
@@ -43,7 +45,15 @@ DEVICE void for_each_converted_column(const P& panel, const ConvertJob& job, Bod
     panel.for_each_column(end - first, [&](u32 row, u32 column) {
       typename P::Column words;
       row += first;
-      if (prepares || row < kept) {
+      if (maps || job.lifts_from) {
+        panel.load_reused_column(panel.top(job.input, panel.poly, 0, column), words);
+        if (maps) {
+          map_column(converter, row, mask, words);
+        } else {
+          const u64 p = prime_of(job.extent, row).value;
+          UNROLL for (u64& x : words) x = lifted(x, job.lifts_from, p);
+        }
+      } else if (prepares || row < kept) {
         panel.load_column(panel.top(job.input, panel.poly, row, column), words);
       } else {
         panel.read_cells(converter.first_result + row - kept, column, words);

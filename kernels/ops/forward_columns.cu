@@ -9,8 +9,8 @@ DEVICE void forward_columns(const ForwardColumnsArgs& args) {
   const ConvertJob& job = args.jobs[second];
   P panel(job.extent, job.panel, block_index() - (second ? args.first_job_blocks : 0));
   for_each_converted_column(panel, job, [&](u32 row, u32 column, auto& words) {
-    panel.forward(prime_of(job.extent, row), words, 0,
-                  panel.top(job.output, panel.poly, row, column));
+    panel.forward(prime_of(job.extent, row), words, 0, false,
+                  row_of(job.output, panel.item, panel.poly, row), column);
   });
 }
 

@@ -5,8 +5,8 @@ template <int LogHeight>
 DEVICE void mod_up(const ModUpArgs& args) {
   const ModUp<LogHeight> work(args);
   work.for_each_column([&](u32 row, u32 column, auto& words, u64 bound) {
-    work.panel.forward(prime_of(args.extent, row), words, bound,
-                       work.panel.top(args.output, work.panel.poly, row, column));
+    work.panel.forward(prime_of(args.extent, row), words, bound, args.packs,
+                       row_of(args.output, work.panel.item, work.panel.poly, row), column);
   });
 }
 

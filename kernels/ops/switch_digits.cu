@@ -91,6 +91,7 @@ class SwitchDigits {
     const u64* partial = row(args.correction, poly);
     if (args.is_packed && Packed::suits(prime)) {
       Packed::load_line<Access::kThreads>(partial, tile.n, at.tile, thread_index(), words);
+      Packed::unpack_line(at.tile, words);
     } else {
       tile.load_coefficients(partial, words);
     }

@@ -219,3 +219,12 @@ class Affine {
   Factor factor;
   u64 p, offset;
 };
+
+// For a converter that only maps: from words of its input to those of `row`.
+template <u32 Count>
+DEVICE void map_column(const BaseConverter& converter, u32 row, u64 offset_mask,
+                       u64 (&words)[Count]) {
+  const Affine prepare(converter.sources[0], offset_mask),
+      map(converter.steps[0].maps[row], offset_mask);
+  UNROLL for (u64& x : words) x = map(prepare(x));
+}

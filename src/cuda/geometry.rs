@@ -82,6 +82,11 @@ impl Split {
         (if fits { Grid { shared_bytes, ..grid } } else { grid }, fits)
     }
 
+    /// Whether partial rows under narrow primes are worth packing. Shorter ones stay in the cache.
+    pub fn packs(&self) -> bool {
+        self.log_height >= 4
+    }
+
     /// Whether a tensor product can give each of `polys` polynomials a warp group.
     pub fn has_tensor_groups(&self, polys: usize) -> bool {
         polys <= 4 && self.log_tile <= 10
@@ -142,6 +147,24 @@ impl Split {
         let (row_stride, line_words) = (stride(width) as u32, columns as u32);
         let fills_card = (grid.blocks as usize > 4 * self.multiprocessors).into();
         (PanelShape { log_width: width.ilog2(), row_stride, line_words, fills_card }, grid)
+    }
+
+    /// The panels of `shape` for a division in registers, and how many blocks share the rows of
+    /// each. Every block repeats the row that is dropped, so they are as few as fill the card.
+    pub fn division_panels(&self, shape: Shape) -> Option<((PanelShape, Grid), u32)> {
+        const WIDTH: usize = 128;
+        let (columns, kept) = (self.n >> self.log_height, shape.basis.head());
+        let panels = shape.batch * shape.polys * columns / WIDTH;
+        (3..=4).contains(&self.log_height).then(|| {
+            let most_groups = (8 * self.multiprocessors).div_ceil(panels);
+            let groups = kept.div_ceil(kept.div_ceil(most_groups));
+            let line_words = columns as u32;
+            let panel =
+                PanelShape { log_width: WIDTH.ilog2(), line_words, ..PanelShape::default() };
+            let grid =
+                Grid { blocks: clamp(panels * groups), threads: WIDTH as u32, shared_bytes: 0 };
+            ((panel, grid), groups as u32)
+        })
     }
 
     /// The panels of `shape`, for a kernel that keeps only `sources` rows in shared memory. Each
@@ -219,6 +242,7 @@ mod tests {
                 multiprocessors,
                 shared_bytes: kibibytes << 10,
                 double_slowdown: 64,
+                has_clusters: false,
             };
             let check = |grid: Grid| {
                 assert!(grid.shared_bytes as usize <= card.shared_bytes, "{grid:?} on {card:?}");

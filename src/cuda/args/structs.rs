@@ -76,6 +76,8 @@ kernel_structs! {
         targets: Pointer<Target>,
         /// Byte matrices, by group of targets and then of sources.
         weights: Pointer<u64>,
+        /// With one source and no carry, each target as a map of that source. Otherwise null.
+        maps: Pointer<Source>,
         carry_weights: Pointer<u64>,
         carry_bias: u64,
         /// A bit for each group of targets whose primes all use doubles, and are below 2^48.
@@ -102,6 +104,9 @@ kernel_structs! {
         first_result: u32,
         result_count: u32,
         spares_monomials: u32,
+        /// Whether the input is one row, and the output is the `maps` of the only step.
+        only_maps: u32,
+        unused: u32,
     }
 
     struct PanelShape {
@@ -122,6 +127,8 @@ kernel_structs! {
         input: Rows,
         output: Rows,
         converter: BaseConverter,
+        /// The first prime if the input is small and has only that row, and otherwise 0.
+        lifts_from: u64,
     }
 
     struct ForwardColumnsArgs {
@@ -165,14 +172,21 @@ kernel_structs! {
         converter: BaseConverter,
         /// Added before the conversion.
         early_addend: Rows,
+        /// The first prime if the early addend is small and has only that row, and otherwise 0.
+        lifts_from: u64,
         /// Permuted, and added after a conversion to data primes.
         late_addend: Rows,
+        /// For `divide_columns`: if given, the late addend is the one row that this maps.
+        late_converter: BaseConverter,
         /// If given, the last polynomial is written only here, as digits: each of its rows becomes
         /// a partial polynomial under every prime.
         digits: Rows,
         digit_extent: Extent,
         late_addend_polys: u32,
         inverse_element: u32,
+        /// For `divide_columns`.
+        row_groups: u32,
+        unused: u32,
     }
 
     struct ForwardTilesArgs {
@@ -280,7 +294,8 @@ kernel_structs! {
         element: u32,
         /// How many rows of the output stay values; the others are partial.
         value_rows: u32,
-        unused: u32,
+        /// For `key_words`: whether the partial rows that suit it are packed.
+        is_packed: u32,
     }
 
     /// A switching key, and the automorphism of the digits that meet it.
@@ -410,7 +425,7 @@ kernel_structs! {
     }
 
     /// The tables of a four-step twist; see `Twist` in the core crate. `shifts` is 0 if there are
-    /// none.
+    /// none. The radix-16 passes have tables of their own in its place.
     struct TwistTables {
         high: u32,
         low: u32,

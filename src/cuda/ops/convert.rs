@@ -1,6 +1,6 @@
 //! Base conversions with no transform around them.
 
-use cyclotome_core::backend::Conversion;
+use cyclotome_core::backend::{Conversion, Shape};
 
 use super::forward_columns::Prologue;
 use super::mod_up::Origin;
@@ -23,9 +23,17 @@ impl Launcher<'_> {
     pub fn convert_job(&self, split: Split, prologue: Prologue, jobs: usize) -> (ConvertJob, Grid) {
         let Prologue { input, conversion, output } = prologue;
         let (converter, shared_rows) = self.converter(conversion);
+        let shared_rows = if converter.only_maps == 1 { 0 } else { shared_rows };
         let (panel, grid) = split.shared_by(jobs).panels(output.shape, shared_rows);
-        let extent = self.extent(output.shape);
-        (ConvertJob { extent, panel, input: input.rows(), output: output.rows(), converter }, grid)
+        let lifts_from =
+            if conversion.is_some() { 0 } else { self.lifts_from(input, output.shape) };
+        let (extent, input, output) = (self.extent(output.shape), input.rows(), output.rows());
+        (ConvertJob { extent, panel, input, output, converter, lifts_from }, grid)
+    }
+
+    /// The first prime if `x` has only that row and `shape` has more, and otherwise 0.
+    pub fn lifts_from(&self, x: View, shape: Shape) -> u64 {
+        if x.shape.basis == shape.basis { 0 } else { self.ring.moduli()[0].value() }
     }
 
     pub fn convert(

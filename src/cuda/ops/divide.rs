@@ -55,10 +55,10 @@ impl Launcher<'_> {
             }
         }
         let args = self.mod_up_args(partial, out);
-        let (partial, packs) = (1, may_pack.into());
-        let args = ModUpArgs { converter, partial, packs, ..args };
+        let packs = may_pack && self.split.packs();
+        let args = ModUpArgs { converter, partial: 1, packs: packs.into(), ..args };
         let last = converter.steps[whole.step_count as usize - 1];
         let sources = (last.montgomery == 1).then_some(work_rows - kept);
-        Ok(self.mod_up(args, work_rows, sources, out)? && may_pack)
+        self.mod_up(args, work_rows, sources, out).map(|()| packs)
     }
 }

@@ -8,7 +8,7 @@ use crate::cuda::args::ForwardColumnsArgs;
 use crate::cuda::driver::{Grid, Kernel};
 
 /// The operands of a column pass: coefficients, a conversion with its level's number of primes, and
-/// the place for the partial rows.
+/// the place for the partial rows. Small coefficients under the first prime need no conversion.
 #[derive(Clone, Copy)]
 pub struct Prologue {
     pub input: View,

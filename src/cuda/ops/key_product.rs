@@ -14,6 +14,8 @@ pub struct Terms {
     pub partial: Option<View>,
     /// Whether `partial` holds coefficients instead, whose rows are the digits.
     pub is_direct: bool,
+    /// Whether `partial` is packed under narrow primes. Only sums in words can read that.
+    pub is_packed: bool,
     pub values: Option<View>,
     pub addend: Option<View>,
     pub raised: Option<View>,
@@ -44,9 +46,15 @@ impl Launcher<'_> {
             addend_polys: terms.addend.map_or(0, |addend| addend.shape.polys as u32),
             element: terms.element.unwrap_or(1),
             value_rows: value_rows as u32,
-            unused: 0,
+            is_packed: terms.is_packed.into(),
         };
         let is_giant = terms.raised.is_some();
+        if terms.partial.is_some()
+            && !(is_giant || terms.is_direct)
+            && self.has_word_sums(out.shape)
+        {
+            return self.tiles(("ops/key_words", "key_words"), out.row_sets(), 1, &args);
+        }
         let groups = if is_giant { 1 } else { self.split.key_warp_groups(out.row_sets()) };
         let name = match groups {
             _ if is_giant => "key_giant",
@@ -58,6 +66,17 @@ impl Launcher<'_> {
         self.tiles(("ops/key_product", name), out.row_sets(), groups, &args)
     }
 
+    /// Whether `kernels/ops/key_words.cu` suits such a product: it fills the card, and three rows in
+    /// four use doubles.
+    pub fn has_word_sums(&self, product: Shape) -> bool {
+        let Shape { batch, polys, basis } = product;
+        let doubles = basis.modulus_indices().filter(|&it| self.stream.tables.uses_doubles(it));
+        polys == 2
+            && (9..=11).contains(&self.split.log_tile)
+            && self.split.key_warp_groups(batch * basis.rows()) == 1
+            && 4 * doubles.count() >= 3 * basis.rows()
+    }
+
     pub fn keyed_sum(
         &self,
         input: View,
@@ -67,14 +86,21 @@ impl Launcher<'_> {
         message: Option<View>,
         out: View,
     ) -> Result<()> {
-        let shapes = [input.shape, Shape { polys: key.shape.polys, ..input.shape }];
-        self.in_chunks(out.shape.batch, shapes, |items, [partial, product]| {
+        let terms = Shape { basis: key.shape.basis, ..input.shape };
+        let product = Shape { polys: key.shape.polys, ..terms };
+        let scales_apart = message.is_some_and(|it| it.shape.basis != out.shape.basis)
+            && self.division_in_registers(product, conversion).is_none();
+        let shapes = [terms, product, Shape { polys: scales_apart.into(), ..out.shape }];
+        self.in_chunks(out.shape.batch, shapes, |items, [partial, product, scaled]| {
             let input = input.items(&items);
             self.forward_columns(Prologue { input, conversion: None, output: partial }, None)?;
             let terms = Terms { partial: Some(partial), ..Terms::default() };
             self.key_product_tiles(terms, key, 0, product)?;
             let early_addend = Some(addend.items(&items));
-            let late_addend = message.map(|it| it.items(&items));
+            let mut late_addend = message.map(|it| it.items(&items));
+            if scales_apart && let Some(plain) = late_addend.replace(scaled) {
+                self.convert(plain, Conversion::ScalePlain, out.shape.basis.head(), scaled)?;
+            }
             let epilogue =
                 Epilogue { early_addend, conversion, late_addend, ..Epilogue::default() };
             self.inverse_columns(product, epilogue, out.items(&items))

@@ -68,7 +68,7 @@ impl Launcher<'_> {
 
     pub fn digits(&self, input: View, out: View) -> Result<()> {
         if !self.ring.keeps_values() {
-            self.mod_up_digits(input, Origin::Coefficients(None), out)?;
+            self.mod_up_digits(input, Origin::Coefficients(None), false, out)?;
             return self.forward_tiles(&self.forward_args(out, out), out);
         }
         self.in_chunks(out.shape.batch, [input.shape], |items, [partial]| {
@@ -79,7 +79,7 @@ impl Launcher<'_> {
     /// From values to those of their digits. `partial` is scratch.
     fn transform_digits(&self, input: View, partial: View, out: View) -> Result<()> {
         self.inverse_tiles(input, None, 0, partial)?;
-        self.mod_up_digits(partial, Origin::Partial { skips_own: true }, out)?;
+        self.mod_up_digits(partial, Origin::Partial { skips_own: true }, false, out)?;
         let (values, digit_size) = (input.rows(), self.ring.digit_size() as u32);
         let args = ForwardTilesArgs { values, digit_size, ..self.forward_args(out, out) };
         self.tiles(("ops/tiles", "digit_tiles"), out.shape.rows(), 1, &args)
@@ -106,7 +106,7 @@ impl Launcher<'_> {
             // Only centred digits commute with an automorphism.
             if self.ring.is_hybrid() {
                 self.inverse_tiles(divided, element, 0, partial)?;
-                self.mod_up_digits(partial, Origin::Partial { skips_own: true }, digits)?;
+                self.mod_up_digits(partial, Origin::Partial { skips_own: true }, false, digits)?;
                 (terms.partial, terms.values) = (Some(digits), Some(divided));
             } else {
                 self.transform_digits(divided, partial, digits)?;
@@ -130,7 +130,7 @@ impl Launcher<'_> {
             && !self.ring.is_hybrid()
             && self.split.reads_coefficients(product.row_sets());
         if !is_direct {
-            self.mod_up_digits(last, Origin::Coefficients(element), digits)?;
+            self.mod_up_digits(last, Origin::Coefficients(element), false, digits)?;
         }
         let partial = Some(if is_direct { last } else { digits });
         let terms = Terms { partial, is_direct, addend: Some(addend), element, ..Terms::default() };
@@ -147,9 +147,10 @@ impl Launcher<'_> {
         out: View,
     ) -> Result<()> {
         let (addend, last) = input.split_last();
-        self.mod_up_digits(partial, Origin::Partial { skips_own: true }, digits)?;
+        let is_packed = self.split.packs() && self.has_word_sums(product.shape);
+        self.mod_up_digits(partial, Origin::Partial { skips_own: true }, is_packed, digits)?;
         let (partial, values, addend) = (Some(digits), Some(last), Some(addend));
-        let terms = Terms { partial, values, addend, element, ..Terms::default() };
+        let terms = Terms { partial, is_packed, values, addend, element, ..Terms::default() };
         self.end_on_values(terms, key, [product, correction], out)
     }
 

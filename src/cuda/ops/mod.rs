@@ -138,6 +138,9 @@ fn run_within(
     Ok((output.into_buffer(), launcher.left.get()))
 }
 
+/// Secret scratch is wiped after its last chunk, so more of it costs more than fewer launches save.
+const SECRET_SCRATCH_WORDS: usize = 24 << 20;
+
 /// Queues the kernels of one validated task.
 struct Launcher<'a> {
     target: &'a dyn Target,
@@ -229,7 +232,10 @@ impl<'a> Launcher<'a> {
         let sized =
             |items: usize| shapes.map(|shape| Shape { batch: shape.batch.min(items), ..shape });
         let words = |items| sized(items).iter().map(Shape::rows).sum::<usize>() * n;
-        let fitting = self.budget.items(words(1))?;
+        let mut fitting = self.budget.items(words(1))?;
+        if self.secrecy == Secrecy::Secret {
+            fitting = fitting.min((SECRET_SCRATCH_WORDS / words(1)).max(1));
+        }
         let mut step = batch.div_ceil(batch.div_ceil(fitting));
         let scratch = loop {
             self.left.set(self.budget.beside(words(step))?);

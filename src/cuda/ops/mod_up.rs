@@ -46,29 +46,29 @@ impl Launcher<'_> {
     }
 
     /// The conversion has `work_rows` rows. If its last step has the quick reduction, `sources`
-    /// counts those before that step's targets, and then they alone may need shared memory. Returns
-    /// whether the targets stayed in registers.
+    /// counts those before that step's targets, and then they alone may need shared memory.
     pub fn mod_up(
         &self,
         args: ModUpArgs,
         work_rows: usize,
         sources: Option<usize>,
         out: View,
-    ) -> Result<bool> {
+    ) -> Result<()> {
         // SEAL's layout has too few sources to gain from it.
         let sources = sources.filter(|_| self.ring.is_hybrid());
         let of_sources = sources.and_then(|rows| self.split.source_panels(out.shape, rows));
         let (panel, grid) = of_sources.unwrap_or_else(|| self.split.panels(out.shape, work_rows));
         let name = if of_sources.is_some() { "mod_up_in_registers" } else { "mod_up" };
         let kernel = Kernel { family: "ops/mod_up", name, variant: Some(self.split.log_height) };
-        self.launch(kernel, grid, &ModUpArgs { panel, ..args }).map(|()| of_sources.is_some())
+        self.launch(kernel, grid, &ModUpArgs { panel, ..args })
     }
 
     /// Writes the digits of one polynomial as partial rows.
-    pub fn mod_up_digits(&self, input: View, origin: Origin, out: View) -> Result<()> {
+    pub fn mod_up_digits(&self, input: View, origin: Origin, packs: bool, out: View) -> Result<()> {
         let size = self.ring.digit_size();
         let sources = (size <= QUICK_SOURCES).then_some(size);
-        self.mod_up(self.digit_args(input, origin, out), self.digit_rows(), sources, out).map(drop)
+        let args = ModUpArgs { packs: packs.into(), ..self.digit_args(input, origin, out) };
+        self.mod_up(args, self.digit_rows(), sources, out)
     }
 
     /// The work rows of a digit: its own, and in a hybrid layout one for every prime.

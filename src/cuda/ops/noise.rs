@@ -19,6 +19,7 @@ impl Launcher<'_> {
             input: input.rows(),
             output: out.rows(),
             converter: self.stream.tables.converter(Conversion::NoiseWeights, primes),
+            lifts_from: 0,
         };
         self.launch(Kernel { family: "ops/noise", name: "noise_bits", variant: None }, grid, &job)
     }

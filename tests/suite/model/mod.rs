@@ -108,11 +108,16 @@ pub fn run(ring: &Ring, op: &Op<Batch>) -> Batch {
             })
         }
         Op::KeyedSum { input, key, addend, conversion, message } => {
+            let [input, addend] = &[input, addend].map(|it| lifted(it, key.rns.clone()));
             let sum = run(ring, &Op::Add(times_key(input, key), addend.clone()));
             let primes = input.rns.moduli.iter().filter(|q| is_data_prime(ring, **q)).count();
             let sum =
                 conversion.map_or(sum.clone(), |it| formulas::convert(ring, &sum, it, primes));
-            message.clone().map_or(sum.clone(), |message| run(ring, &Op::Add(sum, message)))
+            let scaled = |it: &Batch| match it.rns.moduli == sum.rns.moduli {
+                true => it.clone(),
+                false => formulas::convert(ring, it, Conversion::ScalePlain, primes),
+            };
+            message.as_ref().map_or(sum.clone(), |it| run(ring, &Op::Add(sum.clone(), scaled(it))))
         }
         Op::BfvMultiply { left, right, key } => {
             let product = formulas::multiply(left, right.as_ref().unwrap_or(left), t);
@@ -149,6 +154,10 @@ fn inner_product(digits: &Batch, key: &Batch, product: fn(&Poly, &Poly) -> Poly)
         };
         (0..key.items[0].len()).map(part).collect()
     })
+}
+
+fn lifted(x: &Batch, rns: std::rc::Rc<Rns>) -> Batch {
+    x.map_into(rns, |a| poly::map(a, |c| x.rns.centre(c)))
 }
 
 /// The inner product of polynomials, as coefficients, with a key in NTT form.

@@ -168,6 +168,12 @@ fn check_keyed_sums(rig: &mut Rig, Extent { primes, left, right }: Extent) {
             rig.check(sum(Some(message)));
         }
     }
+    let (input, addend) = (rig.small_operand(left, 1), rig.small_operand(right, 2));
+    let key = rig.operand(1, 2, keyed);
+    let batch = if left == 1 { right } else { left };
+    let is_scaled = rig.ring().kind() == Kind::Bfv && divide.is_some();
+    let message = is_scaled.then(|| rig.operand(batch, 1, rig.ring().plain_basis()));
+    rig.check(Op::KeyedSum { input, key, addend, conversion: divide, message });
 }
 
 fn check_products(rig: &mut Rig, Extent { primes, left, right }: Extent) {

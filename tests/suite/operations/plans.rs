@@ -3,7 +3,7 @@
 use cyclotome_core::backend::Op;
 use cyclotome_core::rns::Kind;
 
-use super::{Extent, PLAIN, check_conversions, galois_element, switching_key};
+use super::{Extent, PLAIN, check_conversions, check_keyed_sums, galois_element, switching_key};
 use crate::support::{Fill, Rig, on_every_device};
 
 /// On the H100 and the two emulators, these give one, two and four warp groups to each size of
@@ -26,6 +26,41 @@ fn key_switches_in_several_rounds_of_warp_groups() {
                     rig.check(Op::SwitchKey { input: x, key, element: None });
                 }
             }
+        }
+    });
+}
+
+/// An H100 keeps these sums in words, on each size of tile that has them. They settle twice, in both
+/// arithmetics, and CKKS packs the digits under its narrow primes.
+#[test]
+fn key_switches_that_mostly_use_doubles() {
+    let sizes = [[60].as_slice(), &[40, 50, 20].repeat(4), &[60]].concat();
+    on_every_device(|target| {
+        for &(n, batch) in target.scaled(&[(8192, 3), (16384, 2), (32768, 1)][..], &[(8192, 3)]) {
+            for (kind, fill) in [(Kind::Ckks, Fill::Edges), (Kind::Bfv, Fill::Uniform)] {
+                let mut rig = Rig::of_layout(target, kind, n, &sizes, (1, 1), PLAIN);
+                (rig.fill, rig.lowered, rig.views) = (fill, false, !target.is_emulator());
+                let key = switching_key(&mut rig, 13).unwrap();
+                let input = rig.operand(batch, 2, rig.ring().data_basis(13));
+                let element = Some(galois_element(&mut rig));
+                rig.check(Op::SwitchKey { input, key, element });
+            }
+        }
+    });
+}
+
+/// From n = 4096 on, a division by one prime stays in registers. In a large batch, each thread
+/// takes several rows.
+#[test]
+fn keyed_sums_that_divide_in_registers() {
+    on_every_device(|target| {
+        for &(n, batch) in
+            target.scaled(&[(4096, 1), (8192, 2), (8192, 70)][..], &[(4096, 1), (8192, 2)])
+        {
+            let mut rig = Rig::of_layout(target, Kind::Bfv, n, &[60, 20, 50, 40], (1, 1), PLAIN);
+            (rig.fill, rig.lowered) = (Fill::Edges, false);
+            let extent = Extent::top(&rig, batch, batch);
+            check_keyed_sums(&mut rig, extent);
         }
     });
 }

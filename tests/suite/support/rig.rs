@@ -79,6 +79,16 @@ impl Rig {
         self.filled(whole).items(1..batch + 1).polys(1..polys + 1).restrict(basis)
     }
 
+    /// Under the first prime, with coefficients up to the largest size that every prime holds.
+    pub fn small_operand(&mut self, batch: usize, polys: usize) -> Polys {
+        let ring = self.engine.ring();
+        let primes = ring.key_basis(ring.data_primes()).modulus_indices();
+        let largest = primes.map(|index| ring.moduli()[index].value() / 2).min().unwrap();
+        let shifted = self.fill.row(&mut self.random, batch * polys * ring.n(), 2 * largest + 1);
+        let words = Vec::from_iter(shifted.into_iter().map(|it| ring.moduli()[0].sub(it, largest)));
+        self.upload(&words, Shape { batch, polys, basis: ring.data_basis(1) })
+    }
+
     fn filled(&mut self, shape: Shape) -> Polys {
         let ring = self.engine.ring();
         let mut words = Vec::new();

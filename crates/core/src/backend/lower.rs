@@ -87,11 +87,18 @@ pub fn lower(ring: &Ring, op: &Op, run: &dyn Fn(Op) -> Result<Polys>) -> Result<
             }
         }
         Op::KeyedSum { input, key, addend, conversion, message } => {
-            let primes = primes_of(&input);
+            let (primes, is_small) = (primes_of(&key), input.shape().basis != key.shape().basis);
+            let raised =
+                |x| if is_small { convert(x, Conversion::ModRaise, primes) } else { Ok(x) };
+            let (input, addend) = (raised(input)?, raised(addend)?);
             let product = run(Op::KeyProduct { digits: run(Op::Forward(input))?, key })?;
             let sum = run(Op::Add(run(Op::Inverse(product))?, addend))?;
             let sum = conversion.into_iter().try_fold(sum, |sum, it| convert(sum, it, primes))?;
-            message.into_iter().try_fold(sum, |sum, message| run(Op::Add(sum, message)))
+            match message {
+                Some(it) if it.shape().basis == sum.shape().basis => run(Op::Add(sum, it)),
+                Some(it) => run(Op::Add(sum, convert(it, Conversion::ScalePlain, primes)?)),
+                None => Ok(sum),
+            }
         }
         Op::BfvMultiply { left, right, key } => {
             let primes = primes_of(&left);

@@ -90,7 +90,9 @@ pub enum Op<T = Polys> {
     RelinRescale { input: T, key: T },
     /// Fused: the `KeyProduct` of `input`, on coefficients, plus `addend`, then converted. It is
     /// the heart of both encryption and decryption.
-    /// A `message` is added last, and only after `ModDown`.
+    /// A `message` is added last, and only after `ModDown`. Under t it stands for its `ScalePlain`.
+    /// If `input` and `addend` are under the first prime alone, they stand for their `ModRaise`, and
+    /// are below half of every prime in size.
     KeyedSum { input: T, key: T, addend: T, conversion: Option<Conversion>, message: Option<T> },
     /// Fused: the BFV product, relinearized if there is a key. Without `right` it is the square.
     BfvMultiply { left: T, right: Option<T>, key: Option<T> },

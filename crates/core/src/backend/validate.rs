@@ -112,12 +112,21 @@ impl Rules<'_> {
                 self.switch_key(self.automorphism(input, element.unwrap_or(1))?, key)
             }
             Op::KeyedSum { input, key, addend, conversion, message } => {
+                let raised = |x| self.convert(x, Conversion::ModRaise, key.basis.head());
+                let [input, addend] = match input.basis == key.basis {
+                    true => [input, addend],
+                    false => [raised(input)?, raised(addend)?],
+                };
                 let product = self.key_product(self.transform(input)?, key)?;
                 self.require(addend.polys == product.polys, "the addend has another size")?;
                 let sum = self.pair(product, addend, product.polys)?;
                 let sum = conversion.map_or(Ok(sum), |c| self.convert(sum, c, sum.basis.head()))?;
                 let Some(message) = message else { return Ok(sum) };
                 self.require(conversion == Some(Conversion::ModDown), "a message follows ModDown")?;
+                let message = match message.basis == sum.basis {
+                    true => message,
+                    false => self.convert(message, Conversion::ScalePlain, sum.basis.head())?,
+                };
                 self.require(
                     message == Shape { polys: 1, ..sum },
                     "the message has another shape",

@@ -5,7 +5,7 @@ use super::job::{Job, Place};
 use super::pointwise::add_to;
 use super::view::View;
 use crate::Result;
-use crate::rns::Conversion;
+use crate::rns::{Basis, Conversion};
 
 /// Factors that are held at once. More would save reductions, and miss the second-level cache.
 const GROUP: usize = 4;
@@ -61,6 +61,13 @@ pub(super) fn keyed_sum(
     out: &mut [u64],
 ) -> Result<()> {
     let basis = key.shape.basis;
+    if input.shape.basis != basis {
+        let raise =
+            |x: View, out: &mut [u64]| convert(job, x, Conversion::ModRaise, basis.head(), out);
+        let raised = |x: View| job.temporary(x.shape.polys, basis, |out| raise(x, out));
+        let (input, addend) = (raised(input)?, raised(addend)?);
+        return keyed_sum(job, [input.view(), key, addend.view()], conversion, out);
+    }
     let sum = |out: &mut [u64]| {
         with_factors(job, key, 0, out, |poly, at, words| {
             at.forward(input.row(poly, at.row), words);
@@ -70,4 +77,13 @@ pub(super) fn keyed_sum(
     };
     let Some(conversion) = conversion else { return sum(out) };
     convert(job, job.temporary(key.shape.polys, basis, sum)?.view(), conversion, basis.head(), out)
+}
+
+/// Adds the message of a keyed sum to its first polynomial, which is under `basis`.
+pub(super) fn add_message(job: &Job, message: View, basis: Basis, out: &mut [u64]) -> Result<()> {
+    if message.shape.basis == basis {
+        return add_to(job, message, out);
+    }
+    let scale = |out: &mut [u64]| convert(job, message, Conversion::ScalePlain, basis.head(), out);
+    add_to(job, job.temporary(1, basis, scale)?.view(), out)
 }

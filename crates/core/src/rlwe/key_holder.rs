@@ -8,7 +8,7 @@ use super::{
     SecretKey, SwitchingKey,
 };
 use crate::backend::{Axis, Distribution, Engine, Op, Polys, Seed, Shape};
-use crate::scheme::{Message, Operand, Phase, Rules, RulesOf, sample_error};
+use crate::scheme::{Message, Operand, Phase, Rules, RulesOf, sample_error, scale_plain};
 use crate::{Fingerprint, Result, Scheme};
 
 /// A secret key on a device: it encrypts, decrypts and makes the other keys. The buffers
@@ -71,10 +71,13 @@ impl<S: Scheme> KeyHolder<S> {
         let of_values = |message: Polys| self.encrypt_values(message.shape(), Some(message));
         let pairs = match RulesOf::<S>::message(&self.engine, polys)? {
             Message::Values(message) => of_values(message)?,
-            Message::Coefficients(message) if self.context.ring().keeps_values() => {
+            Message::Coefficients(message) => {
                 of_values(self.engine.run_secret(Op::Forward(message))?)?
             }
-            Message::Coefficients(message) => self.encrypt_coefficients(message)?,
+            Message::Unscaled(plain) => {
+                let scale = scale_plain(plain, self.context.ring().data_primes());
+                self.encrypt_coefficients(self.engine.run_secret(scale)?)?
+            }
         };
         let noise = self.context.params().noise().encrypted(noise);
         Ok(Ciphertext(Batch { factor, noise, ..pairs }))

@@ -3,8 +3,8 @@
 use super::batch::Batch;
 use super::degenerate::check_looks_random;
 use super::{Ciphertext, Context, KeyLayout, Plaintext};
-use crate::backend::{Conversion, Distribution, Engine, Op, Polys, Seed, Shape};
-use crate::scheme::{Message, Operand, Rules, RulesOf, sample_error};
+use crate::backend::{Conversion, Distribution, Engine, LARGEST_SMALL, Op, Polys, Seed, Shape};
+use crate::scheme::{Message, Operand, Rules, RulesOf, sample_error, scale_plain};
 use crate::{Fingerprint, Result, Scheme};
 
 /// A key that lets anyone encrypt, on the device of its context.
@@ -71,7 +71,11 @@ impl<S: Scheme> PublicKey<S> {
         plain.check_if_decrypted()?;
         let polys = match RulesOf::<S>::message(engine, polys)? {
             Message::Values(it) => engine.run(Op::Add(self.encrypt_zeros(it.shape())?, it))?,
-            Message::Coefficients(message) => self.encrypt_coefficients(message)?,
+            Message::Unscaled(plain) if engine.ring().special_primes() == 0 => {
+                let scale = scale_plain(plain, engine.ring().data_primes());
+                self.encrypt_coefficients(engine.run_secret(scale)?)?
+            }
+            Message::Unscaled(it) | Message::Coefficients(it) => self.encrypt_coefficients(it)?,
         };
         let noise = context.params().noise().encrypted_publicly(noise);
         Ok(Ciphertext(Batch { factor, noise, key: self.0.key, ..Batch::new(context, polys) }))
@@ -80,7 +84,9 @@ impl<S: Scheme> PublicKey<S> {
     /// The message joins the division where there is one. Each secret value on the way would cost a
     /// GPU one more launch, to wipe it.
     fn encrypt_coefficients(&self, message: Polys) -> Result<Polys> {
-        let (engine, shape) = (self.context().engine(), message.shape());
+        let engine = self.context().engine();
+        let basis = engine.ring().data_basis(engine.ring().data_primes());
+        let shape = Shape { basis, ..message.shape() };
         let pairs = engine.run(match engine.ring().special_primes() {
             0 => Op::Add(engine.run_secret(self.masked(shape, None)?)?, message),
             _ => self.masked(shape, Some(message))?,
@@ -101,12 +107,17 @@ impl<S: Scheme> PublicKey<S> {
     fn masked(&self, shape: Shape, message: Option<Polys>) -> Result<Op> {
         let (engine, seed) = (self.context().engine(), Seed::fresh()?);
         let (ring, distribution) = (engine.ring(), Distribution::Ternary);
-        let shape = Shape { basis: ring.key_basis(shape.basis.rows()), ..shape };
+        let basis = ring.key_basis(shape.basis.rows());
+        // Small coefficients are sampled under one prime, and never written under the others.
+        let largest = u128::from(RulesOf::<S>::error_unit(ring)) * u128::from(LARGEST_SMALL);
+        let holds = |index: usize| u128::from(ring.moduli()[index].value()) > 2 * largest;
+        let is_small = ring.special_primes() < 2 && basis.modulus_indices().all(holds);
+        let shape = Shape { basis: if is_small { ring.data_basis(1) } else { basis }, ..shape };
         let mask = engine.run_secret(Op::Sample { distribution, seed: seed.clone(), shape })?;
         let error = sample_error::<S>(engine, seed, Shape { polys: 2, ..shape })?;
         Ok(Op::KeyedSum {
             input: cancel_extra_special_primes(engine, mask)?,
-            key: self.0.polys.restrict(shape.basis),
+            key: self.0.polys.restrict(basis),
             addend: cancel_extra_special_primes(engine, error)?,
             conversion: (ring.special_primes() > 0).then_some(Conversion::ModDown),
             message,

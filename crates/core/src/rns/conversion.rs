@@ -67,7 +67,7 @@ impl Conversion {
             Self::DivideByLast => primes > 1,
             Self::ModDownAndRescale => kind == Kind::Ckks && has_special && primes > 1,
             Self::RoundToPlain | Self::CentrePlain | Self::NoiseWeights => kind != Kind::Ckks,
-            Self::ModRaise => ring.bootstraps(),
+            Self::ModRaise => true,
         }
     }
 

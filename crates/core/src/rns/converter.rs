@@ -23,6 +23,18 @@ pub struct BaseConverter {
     pub spares_monomials: bool,
 }
 
+impl BaseConverter {
+    /// Whether its only step reads one row.
+    pub fn has_one_source(&self) -> bool {
+        matches!(&self.steps[..], [step] if step.sources.len() == 1 && step.carry.is_none())
+    }
+
+    /// Whether each row of the output is an affine map of the input's only row.
+    pub fn only_maps(&self) -> bool {
+        self.has_one_source() && self.input.rows() == 1 && self.kept == 0
+    }
+}
+
 /// x -> x * factor + offset, mod the row's modulus.
 #[derive(Debug, Clone, Copy)]
 pub struct Affine {

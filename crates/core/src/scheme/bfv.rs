@@ -24,10 +24,8 @@ impl Rules<()> for Bfv {
     const KIND: Kind = Kind::Bfv;
     const UNIT: () = ();
 
-    fn message(engine: &Engine, plain: Polys) -> Result<Message> {
-        engine
-            .run_secret(scale_plain(plain, engine.ring().data_primes()))
-            .map(Message::Coefficients)
+    fn message(_: &Engine, plain: Polys) -> Result<Message> {
+        Ok(Message::Unscaled(plain))
     }
 
     fn decrypt(phase: &Phase, (): ()) -> Result<(Operand, Origin)> {
@@ -77,6 +75,6 @@ impl Rules<()> for Bfv {
 }
 
 /// Q m / t, rounded, under the first `primes` primes.
-fn scale_plain(input: Polys, primes: usize) -> Op {
+pub(crate) fn scale_plain(input: Polys, primes: usize) -> Op {
     Op::Convert { input, conversion: Conversion::ScalePlain, primes }
 }

@@ -22,6 +22,7 @@ mod values;
 use std::fmt::Debug;
 
 pub use bfv::Bfv;
+pub(crate) use bfv::scale_plain;
 pub use bgv::Bgv;
 pub use bootstrapping::Bootstrap;
 #[cfg(feature = "ckks")]

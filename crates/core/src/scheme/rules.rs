@@ -20,8 +20,10 @@ pub enum Finish {
     Rescale(Polys),
 }
 
-/// A plaintext under data primes, ready to add to an encryption of zero. It is wiped after use.
+/// A plaintext, ready to add to an encryption of zero. What is made of it is wiped after use.
 pub enum Message {
+    /// Under t, where it stands for its `ScalePlain`. The others are under data primes.
+    Unscaled(Polys),
     Coefficients(Polys),
     Values(Polys),
 }

@@ -30,6 +30,7 @@ impl Image<'_> {
             kept: converter.kept as u32,
             first_result: converter.results.start as u32,
             result_count: converter.results.len() as u32,
+            only_maps: converter.only_maps().into(),
             spares_monomials: converter.spares_monomials.into(),
             ..self.formula(&converter.prepare, &converter.steps, &converter.rows)
         }
@@ -95,9 +96,18 @@ impl Image<'_> {
         let is_narrow =
             |&row: &usize| self.is_double(&moduli[row]) && moduli[row].value() < 1 << 48;
         let bit = |(group, rows): (usize, &[usize])| u64::from(rows.iter().all(is_narrow)) << group;
+        let map = |(target, &row): (&rns::Target, &usize)| Source {
+            modulus: moduli[row].value(),
+            offset: target.constant,
+            factor: factor(moduli[row].shoup(target.weights[0])),
+            ..Source::default()
+        };
+        let has_maps = step.sources.len() == 1 && carry.is_none();
+        let maps = has_maps.then(|| Vec::from_iter(step.targets.iter().zip(target_rows).map(map)));
         Step {
             narrow_groups: target_rows.chunks(GROUP).enumerate().map(bit).sum(),
             targets: self.append(&targets),
+            maps: maps.map(|maps| self.append(&maps)).unwrap_or_default(),
             weights: self.append(&weights),
             carry_weights: carry.map(|carry| self.append(&carry.weights)).unwrap_or_default(),
             carry_bias: carry.map_or(0, |carry| carry.bias),

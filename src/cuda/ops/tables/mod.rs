@@ -24,6 +24,7 @@ pub struct Tables {
     pub ring: Arc<Ring>,
     pub memory: DeviceBuffer,
     pub index: Index,
+    has_fast_doubles: bool,
 }
 
 /// Where the tables lie.
@@ -48,7 +49,16 @@ impl Tables {
         image.words.clear();
         image.address = memory.address();
         let index = image.lay_out();
-        Ok(Self { ring: ring.clone(), memory: memory.fill(&image.words)?, index })
+        Ok(Self {
+            ring: ring.clone(),
+            memory: memory.fill(&image.words)?,
+            index,
+            has_fast_doubles: gpu.uses_doubles,
+        })
+    }
+
+    pub fn uses_doubles(&self, prime: usize) -> bool {
+        self.has_fast_doubles && self.ring.moduli()[prime].value() < DOUBLE_LIMIT
     }
 
     pub fn converter(&self, conversion: Conversion, primes: usize) -> BaseConverter {
