@@ -61,9 +61,10 @@ def is_transform(case: str) -> bool:
 
 def comparison(ours: Times, peers: Times) -> str:
     names = peer_names()
+    marks = {it["case"]: "" if it["method"] == "batch" else "\\*" for it in read("peers.csv")}
 
     def cells(case: str, least: float | None) -> list[str]:
-        peer = f"{figure(peers[case])} {names[case][0]}" if case in peers else ""
+        peer = f"{figure(peers[case])} {names[case][0]}{marks[case]}"
         return [figure(ours[case]), peer, f"{ours[case] / least:.1f}" if least else ""]
 
     def row(subject: str) -> list[str]:
@@ -116,6 +117,8 @@ def transforms(ours: Times, peers: Times) -> str:
     def row(case: str) -> list[str]:
         time, least, peer = ours[case], transform_floor(case), peers.get(case)
         against = [f"{figure(peer)} {names[case]}", f"{peer / time:.2f}"] if peer else ["", ""]
+        if "50bit" in case and (wider := case.replace("50bit", "60bit")) in peers:
+            against = [f"({figure(peers[wider])} {names[wider]})", ""]
         return [f"`{case}`", figure(time), *against, figure(least) if least else ""]
 
     header = ["Case", "Cyclotome", "Best peer", "Speed-up", "Floor"]

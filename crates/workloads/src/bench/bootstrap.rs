@@ -5,7 +5,7 @@ use std::rc::Rc;
 use cyclotome::{Bootstrap, Ciphertext, Ckks, Complex, Evaluator, Params, ParamsBuilder};
 
 use super::rig::{Party, Rig};
-use super::{Case, Devices, Lazy, Mode, Workload, once};
+use super::{Case, Devices, FEWEST_SETS, Lazy, Mode, Workload, once};
 use crate::failure::{About, Result, expect_identical};
 use crate::model::Model;
 
@@ -95,12 +95,14 @@ fn prepare(
         )),
         false => context.encode_batch(&values),
     };
-    let x = all
-        .timed
-        .mod_switch_to(&all.rig.timed.public.encrypt(&plain?)?, context.params().lowest_level())?;
+    let (plain, lowest) = (plain?, context.params().lowest_level());
+    let input = |_| all.timed.mod_switch_to(&all.rig.timed.public.encrypt(&plain)?, lowest);
+    let count = if items == 1 { FEWEST_SETS } else { 1 };
+    let inputs = (0..count).map(input).collect::<cyclotome::Result<Vec<_>>>()?;
+    let x = &inputs[0];
     let last = |x: &Ciphertext<Ckks>| x.item(items - 1)?.to_context(cpu);
-    let found = last(&all.timed.bootstrap_with(&x, options)?)?;
-    expect_identical(&found, &all.reference.bootstrap_with(&last(&x)?, options)?)
+    let found = last(&all.timed.bootstrap_with(x, options)?)?;
+    expect_identical(&found, &all.reference.bootstrap_with(&last(x)?, options)?)
         .about("the result differs from the CPU's")?;
 
     let decoded = all.rig.reference.owner.decrypt(&found)?.decode_complex()?;
@@ -116,8 +118,8 @@ fn prepare(
         )
         .into());
     }
-    Ok(Workload::new(move || {
-        all.timed.bootstrap_with(&x, options).and_then(|result| result.wait().map(|()| result))
+    Ok(Workload::in_turn(inputs, move |x| {
+        all.timed.bootstrap_with(x, options).and_then(|result| result.wait().map(|()| result))
     }))
 }
 

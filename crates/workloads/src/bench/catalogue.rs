@@ -7,7 +7,9 @@ use cyclotome::{Bfv, Bgv, Ckks, ParamsBuilder};
 
 use super::operation::Operation::{self, *};
 use super::rig::{Operands, Rig};
-use super::{Case, Devices, Lazy, Mode, Workload, circuit, matrix, mix, once, streams};
+use super::{
+    Case, Devices, Lazy, Mode, Workload, circuit, latency_sets, matrix, mix, once, service, streams,
+};
 use crate::calls::Calls;
 use crate::failure::Result;
 use crate::model::Model;
@@ -82,9 +84,15 @@ impl Set<Ckks> {
 
     fn matrices(&self, devices: &Devices) -> [Case; 2] {
         // At n = 65536 the keys of the separate rotations take 8 GB.
-        let separately = self.case(devices, "matrix_64_separately", 1, 1, matrix::separately);
+        let separately = self.case(
+            devices,
+            "matrix_64_separately",
+            latency_sets(self.degree),
+            1,
+            matrix::separately,
+        );
         [
-            self.case(devices, "matrix_64", 1, 1, matrix::whole),
+            self.case(devices, "matrix_64", latency_sets(self.degree), 1, matrix::whole),
             Case { is_optional: true, ..separately },
         ]
     }
@@ -109,14 +117,15 @@ impl<S: Model> Set<S> {
         let (mut cases, rig) = (Vec::new(), Lazy::default());
         for &mode in modes {
             let (operands, batch_len) = (Lazy::default(), mode.batch_len(self.degree));
+            let items = if mode == Mode::Latency { latency_sets(self.degree) } else { batch_len };
             for &operation in operations {
                 let (devices, builder) = (devices.clone(), self.builder.clone());
                 let (rig, operands) = (rig.clone(), operands.clone());
                 let subject = format!("{}/{}", self.name, operation.name());
                 cases.push(Case::new(&subject, mode, self.degree, move || {
                     let rig = once(&rig, || Rig::new(&builder.clone().build()?, &devices))?;
-                    let operands = once(&operands, || Operands::new(&rig.timed, batch_len))?;
-                    operation.prepare(rig, operands)
+                    let operands = once(&operands, || Operands::new(&rig.timed, items))?;
+                    operation.prepare(rig, operands, batch_len)
                 }));
             }
         }
@@ -127,8 +136,8 @@ impl<S: Model> Set<S> {
     fn small_work(&self, devices: &Devices) -> Vec<Case> {
         let calls = streams::CALLS_PER_THREAD;
         vec![
-            self.case(devices, "circuit_calls", 1, 1, circuit::calls),
-            self.case(devices, "circuit_replay", 1, 1, circuit::replay),
+            self.case(devices, "circuit_calls", latency_sets(self.degree), 1, circuit::calls),
+            self.case(devices, "circuit_replay", latency_sets(self.degree), 1, circuit::replay),
             self.case(devices, "multiply_relin_1_thread", 1, calls, streams::threads),
             self.case(devices, "multiply_relin_8_threads", 8, 8 * calls, streams::threads),
         ]
@@ -136,12 +145,20 @@ impl<S: Model> Set<S> {
 
     /// What the scratch budget or the bus could hold back.
     fn bulk_work(&self, devices: &Devices) -> Vec<Case> {
-        let one_call: Prepare<S> = |rig, operands| MultiplyRelin.prepare(rig, operands);
-        vec![
+        let one_call: Prepare<S> = |rig, operands| {
+            let batch_len = operands.x.batch_len();
+            MultiplyRelin.prepare(rig, operands, batch_len)
+        };
+        let mut cases = vec![
             self.case(devices, "multiply_relin_batch_64", 64, 64, one_call),
             self.case(devices, "multiply_relin_batch_640", 640, 640, one_call),
             self.case(devices, "multiply_relin_host_to_host", 256, 256, streams::host_to_host),
-        ]
+            self.case(devices, "service", 256, 256, service::requests),
+        ];
+        if devices.timed.name() != devices.reference.name() {
+            cases.push(self.case(devices, "service_transfers", 256, 256, service::transfers));
+        }
+        cases
     }
 
     /// A case with keys and operands of its own, which makes `batch_len` results from `items`.

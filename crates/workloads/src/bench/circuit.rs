@@ -23,8 +23,9 @@ pub(super) fn calls<S: Model>(rig: Rc<Rig<S>>, operands: Rc<Operands<S>>) -> Res
 
 pub(super) fn replay<S: Model>(rig: Rc<Rig<S>>, operands: Rc<Operands<S>>) -> Result<Workload> {
     let evaluator = rig.timed_evaluator(&keys())?;
-    let program = evaluator.record([&operands.x, &operands.y], |evaluator, inputs| {
-        let (x, y, plain) = (inputs[0].clone(), inputs[1].clone(), operands.plain.clone());
+    let first = operands.item_in(evaluator.context(), 0)?;
+    let program = evaluator.record([&first.x, &first.y], |evaluator, inputs| {
+        let (x, y, plain) = (inputs[0].clone(), inputs[1].clone(), first.plain.clone());
         Ok(vec![circuit(evaluator, &Operands { x, y, plain })?])
     })?;
     checked(&rig, operands, move |Operands { x, y, .. }| {
@@ -68,11 +69,15 @@ fn checked<S: Model>(
     operands: Rc<Operands<S>>,
     run: impl Fn(&Operands<S>) -> cyclotome::Result<Ciphertext<S>> + 'static,
 ) -> Result<Workload> {
-    let cpu = rig.reference.owner.context();
-    let found = run(&operands)?.to_context(cpu)?;
+    let (cpu, sets) = (rig.reference.owner.context(), operands.sets_of(1)?);
+    // A graph has had an update by the time that it is checked.
+    run(&sets[1])?;
+    let found = run(&sets[0])?.to_context(cpu)?;
     let expected = circuit(&rig.reference_evaluator(&keys())?, &operands.item_in(cpu, 0)?)?;
     expect_identical(&found, &expected).about("the result differs from the CPU's")?;
     S::expect_values(&rig.reference.owner.decrypt(&found)?, &meaning(cpu.params()))
         .about("the result decrypts wrongly")?;
-    Ok(Workload::new(move || run(&operands).and_then(|result| result.wait().map(|()| result))))
+    Ok(Workload::in_turn(sets, move |set| {
+        run(set).and_then(|result| result.wait().map(|()| result))
+    }))
 }

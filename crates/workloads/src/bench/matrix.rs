@@ -49,10 +49,10 @@ fn checked(
     steps: Vec<i64>,
     prepare: impl Fn(Evaluator<Ckks>) -> Result<Product>,
 ) -> Result<Workload> {
-    let (keys, x) = (Vec::from_iter(steps.into_iter().map(Key::Rotation)), operands.x.clone());
+    let (keys, sets) = (Vec::from_iter(steps.into_iter().map(Key::Rotation)), operands.sets_of(1)?);
     let (product, cpu) = (prepare(rig.timed_evaluator(&keys)?)?, rig.reference.owner.context());
-    let found = product(&x)?.to_context(cpu)?;
-    let expected = prepare(rig.reference_evaluator(&keys)?)?(&x.to_context(cpu)?)?;
+    let found = product(&sets[0].x)?.to_context(cpu)?;
+    let expected = prepare(rig.reference_evaluator(&keys)?)?(&sets[0].x.to_context(cpu)?)?;
     expect_identical(&found, &expected).about("the result differs from the CPU's")?;
 
     let (params, values) = (cpu.params(), Messages::new(cpu.params(), 0).x);
@@ -62,5 +62,7 @@ fn checked(
     let sum = (0..).zip(diagonals(params)).map(term).reduce(|sum, it| Ckks::sum(params, &sum, &it));
     Ckks::expect_values(&rig.reference.owner.decrypt(&found)?, &sum.unwrap_or_default())
         .about("the result decrypts wrongly")?;
-    Ok(Workload::new(move || product(&x).and_then(|result| result.wait().map(|()| result))))
+    Ok(Workload::in_turn(sets, move |set| {
+        product(&set.x).and_then(|result| result.wait().map(|()| result))
+    }))
 }

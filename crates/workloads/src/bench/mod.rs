@@ -9,10 +9,11 @@ mod mix;
 mod ntt;
 mod operation;
 mod rig;
+mod service;
 mod streams;
 mod trees;
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::fmt;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -64,6 +65,14 @@ impl Mode {
             Self::Throughput => ((1 << 21) / degree).max(64),
         }
     }
+}
+
+const FEWEST_SETS: usize = 8;
+
+/// How many sets of operands single calls take in turn. From n = 4096 on, one ciphertext of each
+/// makes 64 MiB or more in all, which an H100's cache does not hold.
+fn latency_sets(degree: usize) -> usize {
+    ((1 << 21) / degree.max(4096)).max(FEWEST_SETS)
 }
 
 impl fmt::Display for Mode {
@@ -136,6 +145,18 @@ impl Workload {
             Ok(start.elapsed())
         };
         Self { time: Box::new(time), strategy: None }
+    }
+
+    /// Each timing takes the next of `sets`.
+    fn in_turn<Set: 'static, T, E>(
+        sets: Vec<Set>,
+        call_and_wait: impl Fn(&Set) -> std::result::Result<T, E> + 'static,
+    ) -> Self
+    where
+        Box<dyn std::error::Error>: From<E>,
+    {
+        let next = Cell::new(0);
+        Self::new(move || call_and_wait(&sets[next.replace((next.get() + 1) % sets.len())]))
     }
 
     /// The host time of one call and the wait for its result, or else the device's own time.

@@ -48,17 +48,27 @@ impl Operation {
         }
     }
 
-    pub fn prepare<S: Model>(self, rig: Rc<Rig<S>>, operands: Rc<Operands<S>>) -> Result<Workload> {
+    /// Each call takes the next `batch_len` items of the operands, and then they start again.
+    pub fn prepare<S: Model>(
+        self,
+        rig: Rc<Rig<S>>,
+        operands: Rc<Operands<S>>,
+        batch_len: usize,
+    ) -> Result<Workload> {
         let steps = self.steps();
         let evaluator = rig.timed_evaluator(&self.keys(&steps))?;
-        let output = self.run(&rig.timed, &evaluator, &operands, &steps)?;
-        for item in checked_positions(operands.x.batch_len()) {
+        let sets = operands.sets_of(batch_len)?;
+        // The last set is checked after the first has run, so that a graph has had its update.
+        self.run(&rig.timed, &evaluator, &sets[0], &steps)?;
+        let last = sets.len() - 1;
+        let output = self.run(&rig.timed, &evaluator, &sets[last], &steps)?;
+        for item in checked_positions(batch_len) {
             for position in checked_positions(steps.len().max(1)) {
                 let (found, step) = (output.on_cpu(&rig, position, item)?, steps.get(position));
-                self.check(&rig, &operands, item, step.copied(), &found)?;
+                self.check(&rig, &operands, last * batch_len + item, step.copied(), &found)?;
             }
         }
-        Ok(Workload::new(move || self.run(&rig.timed, &evaluator, &operands, &steps)))
+        Ok(Workload::in_turn(sets, move |set| self.run(&rig.timed, &evaluator, set, &steps)))
     }
 
     /// Holds the result for one item against the CPU's, and against plain arithmetic.
@@ -156,7 +166,7 @@ impl Operation {
         }
     }
 
-    fn decrypt<S: Model>(
+    pub fn decrypt<S: Model>(
         self,
         cpu: &Party<S>,
         item: usize,

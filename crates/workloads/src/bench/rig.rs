@@ -113,6 +113,15 @@ impl<S: Model> Operands<S> {
         Ok(Self { x, y, plain: encode(&plain)? })
     }
 
+    pub fn sets_of(&self, batch_len: usize) -> Result<Vec<Self>> {
+        let set = |first: usize| {
+            let items = || first..first + batch_len;
+            let (x, y) = (self.x.items(items())?, self.y.items(items())?);
+            Ok(Self { x, y, plain: self.plain.items(items())? })
+        };
+        (0..self.x.batch_len()).step_by(batch_len).map(set).collect()
+    }
+
     pub fn item_in(&self, context: &Context<S>, index: usize) -> Result<Self> {
         Ok(Self {
             x: self.x.item(index)?.to_context(context)?,

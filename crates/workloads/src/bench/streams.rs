@@ -41,8 +41,7 @@ pub(super) fn host_to_host<S: Model>(
     rig: Rc<Rig<S>>,
     operands: Rc<Operands<S>>,
 ) -> Result<Workload> {
-    let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    let evaluators = evaluators(&rig, cores.min(MOST_COPYING_THREADS))?;
+    let evaluators = evaluators(&rig, copying_threads())?;
     let Operands { x, y, .. } = &*operands;
     let (level, factor, left, right) = (x.level(), x.factor(), x.to_words()?, y.to_words()?);
     let product_factor = evaluators[0].multiply_no_rescale(&x.item(0)?, &y.item(0)?)?.factor();
@@ -74,7 +73,11 @@ pub(super) fn host_to_host<S: Model>(
     Ok(Workload::new(move || run(&mut products.borrow_mut())))
 }
 
-fn evaluators<S: Model>(rig: &Rig<S>, count: usize) -> Result<Vec<Evaluator<S>>> {
+pub(super) fn copying_threads() -> usize {
+    thread::available_parallelism().map_or(1, NonZeroUsize::get).min(MOST_COPYING_THREADS)
+}
+
+pub(super) fn evaluators<S: Model>(rig: &Rig<S>, count: usize) -> Result<Vec<Evaluator<S>>> {
     (0..count).map(|_| rig.timed_evaluator(&[Key::Relinearization])).collect()
 }
 
@@ -90,7 +93,7 @@ fn check<S: Model>(
 }
 
 /// Starts a thread for each job.
-fn in_parallel<Job: Send, T: Send>(
+pub(super) fn in_parallel<Job: Send, T: Send>(
     jobs: impl Iterator<Item = Job>,
     work: impl Fn(Job) -> cyclotome::Result<T> + Sync,
 ) -> cyclotome::Result<Vec<T>> {
