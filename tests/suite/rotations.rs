@@ -1,12 +1,13 @@
 //! Rotations with their own key, and composed from others.
 
-use cyclotome::{EvaluationKeysBuilder, Evaluator};
+use cyclotome::wire::Header;
+use cyclotome::{Error, EvaluationKeys, EvaluationKeysBuilder, Evaluator};
 use cyclotome_core::literal;
 
 use crate::model::{Batch, Rns, substitute};
 use crate::support::{
-    Case, Client, Exact, Slots, TOY_T, assert_same, on_every_device, test_schemes, toy_params,
-    words,
+    Case, Client, Exact, Slots, TOY_T, assert_same, on_every_device, test_schemes, toy_builder,
+    toy_params, words,
 };
 
 test_schemes!(all:
@@ -15,6 +16,7 @@ test_schemes!(all:
     any_keys_compose_except_in_strict_mode,
     a_key_missing_midway_names_the_step_and_spares_the_operand,
     a_rotation_gives_the_same_bits_every_time,
+    a_smaller_key_serves_up_to_its_level,
 );
 test_schemes!(exact:
     every_galois_element_substitutes_in_the_plaintext,
@@ -119,6 +121,57 @@ fn a_rotation_gives_the_same_bits_every_time<S: Slots>() {
         let first = words(first);
         for run in 0..target.scaled(1000, 8) {
             assert_same(&words(S::ROTATE(&client.evaluator, &x, 1)), &first, &format!("run {run}"));
+        }
+    });
+}
+
+fn a_smaller_key_serves_up_to_its_level<S: Slots>() {
+    on_every_device(|target| {
+        let hybrid =
+            toy_builder::<S>(32, &[60, 50, 50, 60, 60]).hybrid_layout(2, 2).build().unwrap();
+        for client in [Client::<S>::small(&target.device), Client::new(&target.device, &hybrid)] {
+            let wanted = || {
+                client.owner.evaluation_keys().rotations_up_to(1, [1, 2]).rotations_up_to(0, [2, 3])
+            };
+            let (mut stored, elements) =
+                (Vec::new(), [1, 2, 3].map(|it| client.params().rotation_element(it).unwrap()));
+            wanted().write_to(&mut stored).unwrap();
+            let mut keys = EvaluationKeys::from_bytes(&client.context, &stored).unwrap();
+            assert!(
+                keys.to_bytes().unwrap() == stored
+                    && Header::verify(&stored).unwrap().version() == 2
+            );
+            assert_eq!(elements.map(|it| keys.galois_level(it)), [1, 1, 0].map(Some));
+
+            let (evaluator, (a, top)) =
+                (client.context.evaluator(&keys).unwrap(), client.fresh(2, 1));
+            let x = evaluator.mod_switch_to(&top, 1).unwrap();
+            client.assert_holds(&S::ROTATE(&evaluator, &x, 2), &client.rotated(&a, 2));
+            client.assert_holds(
+                &evaluator
+                    .apply_galois_hoisted(&x, [elements[0], elements[1]])
+                    .map(|mut it| it.remove(0)),
+                &client.rotated(&a, 1),
+            );
+            assert!(matches!(
+                S::ROTATE(&evaluator, &x, 3),
+                Err(Error::KeyLevel { level: 1, highest: 0, .. })
+            ));
+            assert!(matches!(
+                keys.galois_words(elements[0]),
+                Err(Error::KeyLevel { level: 2, highest: 1, .. })
+            ));
+
+            // Neither a second request nor a union makes a key smaller.
+            keys.extend(&client.keys).unwrap();
+            keys.extend(&wanted().generate().unwrap()).unwrap();
+            for keys in [keys, wanted().rotations([1]).generate().unwrap()] {
+                assert_eq!(keys.galois_level(elements[0]), Some(2));
+            }
+            assert!(matches!(
+                wanted().rotations_up_to(3, [1]).generate(),
+                Err(Error::InvalidLevel { .. })
+            ));
         }
     });
 }

@@ -94,9 +94,9 @@ impl From<Error> for Failure {
             | Error::Fpga(FpgaError::UnsupportedPlan { .. } | FpgaError::TransformsOnly { .. }) => {
                 CYCLOTOME_INVALID_PARAMETERS
             }
-            Error::MissingRotationKey { .. } | Error::MissingGaloisKey { .. } => {
-                CYCLOTOME_MISSING_KEY
-            }
+            Error::MissingRotationKey { .. }
+            | Error::MissingGaloisKey { .. }
+            | Error::KeyLevel { .. } => CYCLOTOME_MISSING_KEY,
             Error::OutOfMemory { .. }
             | Error::BootstrapMemory { .. }
             | Error::ScratchBudget { .. } => CYCLOTOME_OUT_OF_MEMORY,

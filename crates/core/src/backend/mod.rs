@@ -67,6 +67,11 @@ pub trait Backend: Send + Sync {
     fn driver_allocations(&self) -> usize {
         0
     }
+
+    /// The threads that long work on the host may take.
+    fn host_threads(&self) -> usize {
+        rayon::current_num_threads()
+    }
 }
 
 /// A queue of work on one ring. It accepts the buffers of any stream of its backend, and orders

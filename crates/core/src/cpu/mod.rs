@@ -82,6 +82,10 @@ impl Backend for Cpu {
         "cpu".into()
     }
 
+    fn host_threads(&self) -> usize {
+        self.threads.count()
+    }
+
     fn description(&self) -> String {
         let path = self.path.as_ref().map_or_else(Error::to_string, |path| path.name().into());
         match self.threads.count() {

@@ -369,6 +369,17 @@ pub enum Error {
         /// The element of the map X -> X^element. A swap of the rows or a conjugation has 2n - 1.
         element: u32,
     } in call,
+    /// From a key of `rotations_up_to`: in a rotation, or in an export, which needs every level.
+    #[error(
+        "{call}the key was made for levels up to {highest}, and is needed at {level}; switch the \
+         ciphertext down, or generate the key with `rotations`"
+    )]
+    KeyLevel {
+        /// That of the ciphertext, or the top one for an export.
+        level: usize,
+        /// The highest that the key serves.
+        highest: usize,
+    } in call,
     /// From a rotation or the generation of its key.
     #[error(
         "{call}a rotation by {step} is out of range: a row has {row} slots; reduce the step mod \

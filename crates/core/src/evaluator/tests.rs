@@ -60,7 +60,7 @@ fn a_short_key_serves_its_levels_and_refuses_the_others() {
         for level in 0..=2 {
             rig.assert_holds(&rotated(level).unwrap(), 1e-6, |slot| rig.values[(slot + 1) % SLOTS]);
         }
-        assert!(matches!(rotated(3), Err(Error::InvalidLevel { level: 3, highest: 2, .. })));
+        assert!(matches!(rotated(3), Err(Error::KeyLevel { level: 3, highest: 2, .. })));
     }
 }
 

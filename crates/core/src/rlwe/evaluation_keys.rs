@@ -65,12 +65,22 @@ impl<S: Scheme> EvaluationKeys<S> {
         self.by_purpose.keys().flatten().copied()
     }
 
+    /// The highest level that the key of a Galois element serves, if there is one. It is the top
+    /// level, unless the key is from [`rotations_up_to`](EvaluationKeysBuilder::rotations_up_to).
+    pub fn galois_level(&self, element: u32) -> Option<usize> {
+        self.by_purpose.get(&Some(element)).map(SwitchingKey::level)
+    }
+
     /// Adds the keys of `other`, which must come from the same secret. They replace any here for
-    /// the same purpose.
+    /// the same purpose that serve no more levels.
     pub fn extend(&mut self, other: &Self) -> Result<()> {
         other.check_usable(&self.context)?;
         self.key = Fingerprint::join(self.key, other.key)?;
-        self.by_purpose.extend(other.by_purpose.clone());
+        for (&purpose, key) in &other.by_purpose {
+            if self.by_purpose.get(&purpose).is_none_or(|own| own.level() <= key.level()) {
+                self.by_purpose.insert(purpose, key.clone());
+            }
+        }
         self.note_imports();
         Ok(())
     }
@@ -101,9 +111,10 @@ impl<S: Scheme> EvaluationKeys<S> {
         self.get(None)?.0.words()
     }
 
-    /// Exports the key of a Galois element.
+    /// Exports the key of a Galois element, which must serve every level.
     pub fn galois_words(&self, element: u32) -> Result<Vec<u64>> {
-        self.get(Some(element))?.0.words()
+        let key = self.get(Some(element))?;
+        key.at(self.context.params().top_level()).and_then(|_| key.0.words())
     }
 
     pub(crate) fn check_usable(&self, context: &Context<S>) -> Result<()> {
@@ -145,7 +156,8 @@ impl<S: Scheme> EvaluationKeys<S> {
 pub struct EvaluationKeysBuilder<'a, S: Scheme> {
     holder: &'a KeyHolder<S>,
     relinearization: bool,
-    steps: BTreeSet<i64>,
+    /// Each with the highest level that its key must serve.
+    steps: BTreeSet<(i64, usize)>,
     elements: BTreeSet<u32>,
     /// The first mistake in the requests.
     checked: Result<()>,
@@ -191,9 +203,20 @@ impl<'a, S: Scheme> EvaluationKeysBuilder<'a, S> {
     }
 
     /// A key for each of these rotations: left, or right if negative.
-    pub fn rotations(mut self, steps: impl IntoIterator<Item = i64>) -> Self {
-        let steps = bounded::collect("rotations", steps);
-        let added = steps.map(|steps| self.steps.extend(steps.into_iter().filter(|&it| it != 0)));
+    pub fn rotations(self, steps: impl IntoIterator<Item = i64>) -> Self {
+        let top = self.holder.context().params().top_level();
+        self.rotations_up_to(top, steps)
+    }
+
+    /// [`rotations`](Self::rotations) with smaller keys, for ciphertexts at `level` or below. Above
+    /// that they give [`Error::KeyLevel`], even where other keys would compose the step. A key that is asked for twice serves the higher level.
+    pub fn rotations_up_to(mut self, level: usize, steps: impl IntoIterator<Item = i64>) -> Self {
+        let params = self.holder.context().params();
+        let steps =
+            params.check_level(level, params.top_level()).and(bounded::collect("rotations", steps));
+        let added = steps.map(|steps| {
+            self.steps.extend(steps.into_iter().filter(|&it| it != 0).map(|it| (it, level)));
+        });
         Self { checked: self.checked.and(added), ..self }
     }
 
@@ -222,27 +245,26 @@ impl<'a, S: Scheme> EvaluationKeysBuilder<'a, S> {
         let (holder, purposes) = self.into_purposes()?;
         let key = Some(holder.key_fingerprint());
         let mut keys = EvaluationKeys { key, ..EvaluationKeys::empty(holder.context()) };
-        for purpose in purposes {
-            keys.by_purpose.insert(purpose, holder.evaluation_key(purpose)?);
+        for (purpose, level) in purposes {
+            keys.by_purpose.insert(purpose, holder.evaluation_key(purpose, level)?);
         }
         Ok(keys)
     }
 
-    /// The purposes come in ascending order.
-    pub(crate) fn into_purposes(mut self) -> Result<(&'a KeyHolder<S>, Vec<Purpose>)> {
+    /// Each purpose, with the highest level that its key serves.
+    pub(crate) fn into_purposes(self) -> Result<(&'a KeyHolder<S>, BTreeMap<Purpose, usize>)> {
         self.checked?;
-        let params = self.holder.context().params();
-        for &step in &self.steps {
-            self.elements.insert(params.rotation_element(step)?);
+        let (params, mut levels) = (self.holder.context().params(), BTreeMap::new());
+        for &(step, level) in &self.steps {
+            let highest = levels.entry(Some(params.rotation_element(step)?)).or_default();
+            *highest = level.max(*highest);
         }
         self.elements.iter().try_for_each(|&element| params.check_element(element))?;
-        if self.relinearization || !self.elements.is_empty() {
+        let whole = self.elements.into_iter().map(Some).chain(self.relinearization.then_some(None));
+        levels.extend(whole.map(|purpose| (purpose, params.top_level())));
+        if !levels.is_empty() {
             params.check_key_switching()?;
         }
-        let relinearization = self.relinearization.then_some(None);
-        Ok((
-            self.holder,
-            relinearization.into_iter().chain(self.elements.into_iter().map(Some)).collect(),
-        ))
+        Ok((self.holder, levels))
     }
 }

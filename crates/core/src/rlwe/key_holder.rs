@@ -111,8 +111,8 @@ impl<S: Scheme> KeyHolder<S> {
         &self.engine
     }
 
-    pub(crate) fn evaluation_key(&self, purpose: Purpose) -> Result<SwitchingKey<S>> {
-        let layout = KeyLayout::whole(self.context.ring());
+    pub(crate) fn evaluation_key(&self, purpose: Purpose, level: usize) -> Result<SwitchingKey<S>> {
+        let layout = KeyLayout::up_to(self.context.ring(), level);
         SwitchingKey::generate(self, self.other_secret(purpose)?, layout)
     }
 

@@ -4,11 +4,12 @@
 //! result can solve for p, with no key.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::sync::OnceLock;
 
 use super::batch::Batch;
 use super::degenerate::check_looks_random;
-use super::{Ciphertext, EvaluationKeys, Exposure, History, PublicKey, SwitchingKey};
+use super::{Ciphertext, EvaluationKeys, Exposure, History, PublicKey};
 use crate::error::FormatError;
 use crate::scheme::{Rules, RulesOf, Steps};
 use crate::{Error, Fingerprint, Result, Scheme};
@@ -27,7 +28,8 @@ impl<S: Scheme> Blinder<S> {
 
     /// `None` unless one of `keys` has more than one digit.
     pub(crate) fn of_last_digit(keys: &EvaluationKeys<S>) -> Option<Self> {
-        let zero = keys.by_purpose.values().find_map(SwitchingKey::encryption_of_zero)?;
+        let zero =
+            keys.by_purpose.values().min_by_key(|it| Reverse(it.level()))?.encryption_of_zero()?;
         let key =
             PublicKey(Batch { key: keys.key, ..zero.with(keys.context(), zero.polys.clone()) });
         Some(Self { key, checked: OnceLock::new() })

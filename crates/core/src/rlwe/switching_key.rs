@@ -72,7 +72,7 @@ impl<S: Scheme> SwitchingKey<S> {
     /// The digits and rows that switch a polynomial at `level`.
     pub fn at(&self, level: usize) -> Result<Polys> {
         if level > self.level() {
-            return Err(literal!(Error::InvalidLevel { level, lowest: 0, highest: self.level() }));
+            return Err(literal!(Error::KeyLevel { level, highest: self.level() }));
         }
         let ring = self.0.context.ring();
         let Shape { batch, basis, .. } = KeyLayout::up_to(ring, level).shape(ring, 2);

@@ -10,6 +10,7 @@ use crate::backend::validate::MAX_POLYS;
 use crate::backend::{Axis, Distribution, Op, Secrecy, Seed, Shape};
 use crate::error::format::{invalid, malformed};
 use crate::noise::Estimate;
+use crate::rlwe::KeyLayout;
 use crate::rlwe::batch::Batch;
 use crate::rns::{Basis, Ring};
 use crate::scheme::integers::Norm;
@@ -25,6 +26,8 @@ pub(super) enum Role {
     Plaintext,
     Ciphertext,
     Key(Shape),
+    /// A key that may end below the top level.
+    GaloisKey,
 }
 
 pub(super) fn write_batch<S: Scheme>(out: &mut Writer, batch: &Batch<S>, role: Role) -> Result<()> {
@@ -83,7 +86,7 @@ pub(super) fn read_batch<S: Scheme>(
     let notes = (flags & NOTED != 0).then(|| Notes::read(body)).transpose()?;
     let Notes { history, slack, remarks } = notes.unwrap_or_default();
     let noise = Estimate::from_bytes(context.params().noise(), estimate, remarks)
-        .filter(|noise| !(noise.is_known() && matches!(role, Role::Key(_))))
+        .filter(|noise| !(noise.is_known() && matches!(role, Role::Key(_) | Role::GaloisKey)))
         .ok_or(malformed("its estimate of the noise is none that it could have"))?;
     let mask_seed = match (seeded, polys) {
         (0, _) => None,
@@ -133,7 +136,7 @@ impl Role {
         match self {
             Self::Plaintext => "a stored plaintext",
             Self::Ciphertext => "a stored ciphertext",
-            Self::Key(_) => "a stored key",
+            Self::Key(_) | Self::GaloisKey => "a stored key",
         }
     }
 }
@@ -147,6 +150,12 @@ pub(super) fn checked_shape<S: Scheme>(
 ) -> Result<Shape> {
     let shape = match role {
         Role::Key(shape) => shape,
+        Role::GaloisKey => {
+            let (params, ring) = (context.params(), context.ring());
+            let level = rows.saturating_sub(params.special_primes() + 1);
+            KeyLayout::up_to(ring, level.clamp(params.lowest_level(), params.top_level()))
+                .shape(ring, 2)
+        }
         Role::Ciphertext => {
             let basis = checked_basis(context.params(), rows)?;
             Shape { batch: items, polys: checked_size(polys)?, basis }

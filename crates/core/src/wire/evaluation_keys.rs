@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::batch::{Role, read_batch, write_batch};
+use super::batch::{Role, read_batch, seeded_key_len, write_batch};
 use super::frame::{CHECKSUM_LEN, send};
 use super::methods::Stored;
 use super::reader::Reader;
@@ -11,6 +11,7 @@ use super::{Header, ObjectKind};
 use crate::error::format::{invalid, io_failure};
 use crate::rlwe::batch::Batch;
 use crate::rlwe::{KeyLayout, Purpose, SwitchingKey};
+use crate::rns::Ring;
 use crate::{Context, EvaluationKeys, EvaluationKeysBuilder, Fingerprint, Result, Scheme};
 
 /// Stands where a Galois key has its element, which is odd.
@@ -50,13 +51,12 @@ impl<S: Scheme> Stored<S> for EvaluationKeys<S> {
             } else if purpose != RELINEARIZATION {
                 context.params().check_element(purpose)?;
             }
-            let batch = read_batch(
-                body,
-                context,
-                Role::Key(KeyLayout::whole(context.ring()).shape(context.ring(), 2)),
-            )?;
             let purpose = (purpose != RELINEARIZATION).then_some(purpose);
-            keys.by_purpose.insert(purpose, SwitchingKey(Batch { key, ..batch }));
+            let whole = Role::Key(KeyLayout::whole(context.ring()).shape(context.ring(), 2));
+            let batch = read_batch(body, context, purpose.map_or(whole, |_| Role::GaloisKey))?;
+            let read = SwitchingKey(Batch { key, ..batch });
+            body.needs_version(version(context.ring(), read.level()));
+            keys.by_purpose.insert(purpose, read);
         }
         Ok(keys)
     }
@@ -68,31 +68,27 @@ impl<S: Scheme> EvaluationKeysBuilder<'_, S> {
     /// what it wrote.
     pub fn write_to(self, mut writer: impl Write) -> Result<()> {
         let (holder, purposes) = self.into_purposes()?;
-        let record = |purpose| {
-            let mut out = Writer::new();
-            write_key(&mut out, purpose, &holder.evaluation_key(purpose)?).map(|()| out)
+        let (ring, count) = (holder.context().ring(), (purposes.len() as u32).to_le_bytes());
+        let record_len = |&level: &usize| {
+            size_of::<u32>() + seeded_key_len(ring, KeyLayout::up_to(ring, level).shape(ring, 2))
         };
-        let mut records = purposes.iter().copied().map(record).peekable();
-        // Fresh keys have records of one length, in version 1.
-        let record_len = records
-            .peek()
-            .and_then(|first| first.as_ref().ok())
-            .map_or(0, |first| first.body().len());
-        let count = (purposes.len() as u32).to_le_bytes();
+        let lens =
+            purposes.values().map(record_len).chain([Header::LEN, count.len(), CHECKSUM_LEN]);
         let header = Header {
+            version: purposes.values().map(|&level| version(ring, level)).fold(1, u16::max),
             items: purposes.len(),
-            stored_len: (Header::LEN + count.len() + CHECKSUM_LEN) as u64
-                + purposes.len() as u64 * record_len as u64,
+            stored_len: lens.map(|len| len as u64).sum(),
             key: Some(holder.key_fingerprint()),
             is_seeded: !purposes.is_empty(),
-            has_relinearization: purposes.first() == Some(&None),
+            has_relinearization: purposes.contains_key(&None),
             ..Header::new(ObjectKind::EvaluationKeys, holder.context().params())
         };
         writer.write_all(&[&header.to_bytes()[..], &count].concat()).map_err(io_failure)?;
         let mut checksum = crc32fast::Hasher::new();
         checksum.update(&count);
-        for record in records {
-            let record = record?;
+        for (purpose, level) in purposes {
+            let mut record = Writer::new();
+            write_key(&mut record, purpose, &holder.evaluation_key(purpose, level)?)?;
             checksum.update(record.body());
             writer.write_all(record.body()).map_err(io_failure)?;
         }
@@ -101,6 +97,12 @@ impl<S: Scheme> EvaluationKeysBuilder<'_, S> {
 }
 
 fn write_key<S: Scheme>(out: &mut Writer, purpose: Purpose, key: &SwitchingKey<S>) -> Result<()> {
+    out.needs_version(version(key.0.context.ring(), key.level()));
     out.bytes(&purpose.unwrap_or(RELINEARIZATION).to_le_bytes());
     write_batch(out, &key.0, Role::Key(key.0.shape()))
+}
+
+/// The earliest version with keys that end at `level`.
+fn version(ring: &Ring, level: usize) -> u16 {
+    if level < ring.top_level() { 2 } else { 1 }
 }

@@ -84,12 +84,19 @@ impl<S: Scheme> Context<S> {
             RulesOf::<S>::first_misfit(params.setting(), &entries.values, level, scale),
         )?;
 
-        let period = if shape.is_batched { shape.stride() } else { layout.slots };
+        // One rotation then moves around the whole matrix, so a period of a diagonal stands for all of it.
+        let is_cyclic = [shape.rows, shape.columns, layout.slots] == [params.degree() / 2; 3];
+        let rows = if is_cyclic { entries.period(shape) } else { shape.rows };
+        let period = match shape.is_batched {
+            _ if is_cyclic => rows,
+            true => shape.stride(),
+            false => layout.slots,
+        };
         let blank = |(&at, it): (_, &Diagonals)| {
             Ok((at, entries.values.zeros(it.schedule.diagonals() * period)?))
         };
         let mut tables = layout.blocks.iter().map(blank).collect::<Result<BTreeMap<_, _>>>()?;
-        entries.each(shape, |i, j, at| {
+        entries.each(shape, rows, |i, j, at| {
             let (block, to, from) = layout.place(i, j);
             let (number, slot) = layout.blocks[&block].place(to, from);
             let table = tables.get_mut(&block).expect("every block has a table");

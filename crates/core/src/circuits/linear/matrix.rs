@@ -166,7 +166,7 @@ impl<S: Scheme> Matrix<S> {
         entries.refuse(&shape, entries.values.first_misfit(INTEGER_LIMIT, f64::INFINITY))?;
         if let Values::Numbers(all) = &entries.values {
             let mut sums = vec![0.0; shape.rows];
-            entries.each(&shape, |i, _, at| sums[i] += all[at].norm());
+            entries.each(&shape, entries.period(&shape), |i, _, at| sums[i] += all[at].norm());
             entries.weights = Weights {
                 largest: all.iter().map(|it| it.norm()).fold(0.0, f64::max),
                 gain: sums.into_iter().fold(0.0, f64::max),
@@ -227,8 +227,19 @@ impl<S: Scheme> Matrix<S> {
 }
 
 impl Entries {
-    /// Gives `visit` the row, the column and the index of the value of each entry that is not zero.
-    pub fn each(&self, shape: &Shape, mut visit: impl FnMut(usize, usize, usize)) {
+    /// A number of rows after which all diagonals repeat.
+    pub fn period(&self, shape: &Shape) -> usize {
+        match &self.pattern {
+            Pattern::Diagonals(all) if shape.rows.is_power_of_two() => {
+                all.iter().map(|it| it.1.len()).fold(2, usize::max).min(shape.rows)
+            }
+            _ => shape.rows,
+        }
+    }
+
+    /// Gives `visit` the row, the column and the index of the value of each entry that is not zero. Of
+    /// diagonals it visits only the first `period` rows.
+    pub fn each(&self, shape: &Shape, period: usize, mut visit: impl FnMut(usize, usize, usize)) {
         let mut visit = |i, j, at| {
             if !self.values.is_zero(at) {
                 visit(i, j, at);
@@ -242,9 +253,9 @@ impl Entries {
             Pattern::Listed(places) => {
                 places.iter().zip(0..).for_each(|(&(i, j), at)| visit(i, j, at))
             }
-            Pattern::Diagonals(all) => all.iter().for_each(|(offset, period)| {
-                (0..rows)
-                    .zip(period.clone().cycle())
+            Pattern::Diagonals(all) => all.iter().for_each(|(offset, values)| {
+                (0..period)
+                    .zip(values.clone().cycle())
                     .for_each(|(i, at)| visit(i, (i + offset) % rows, at))
             }),
         }
@@ -254,7 +265,9 @@ impl Entries {
     pub fn refuse(&self, shape: &Shape, misfit: Option<(usize, f64)>) -> Result<()> {
         let Some((index, limit)) = misfit else { return Ok(()) };
         let mut place = None;
-        self.each(shape, |i, j, at| place = place.or((at == index).then_some((i, j))));
+        self.each(shape, self.period(shape), |i, j, at| {
+            place = place.or((at == index).then_some((i, j)))
+        });
         let (row, column) = place.unwrap_or_default();
         Err(BlockError::EntryOutOfRange { row, column, limit }.into())
     }

@@ -3,13 +3,14 @@
 //! Slots with the period p are those of a polynomial in X^(n/2p). Its transform has only 2p different
 //! values, and in bit-reversed order the equal ones stand together.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::Embedding;
 use super::extended::Diagonals;
 use super::residues::add_rounded;
 use super::scale::{capacity, default_scale, rescaled};
-use crate::backend::{Axis, Op, Polys, Scope, Secrecy, Shape};
+use crate::arith::Wiped;
+use crate::backend::{Op, Polys, Scope, Secrecy, Shape};
 use crate::rns::Ring;
 use crate::scheme::linear_map::Encoding;
 use crate::scheme::{Complex, Encoder, LinearMap};
@@ -20,6 +21,8 @@ use crate::{Error, Result, lock};
 const KEPT: usize = 4;
 /// Diagonals pass through host memory in runs of at most this many words, or one at a time.
 const STAGED_WORDS: usize = 1 << 24;
+/// Fewer words do not pay for the start of a thread.
+const WORDS_PER_THREAD: usize = 1 << 18;
 
 /// The scale of the diagonals that meet a ciphertext. The product then has the scale of its square, so
 /// that the two can be added, unless that would run away.
@@ -82,38 +85,51 @@ fn encode(encoder: &Encoder, map: &LinearMap, shape: Shape, scale: f64) -> Resul
     let (n, rows, largest) = (ring.n(), shape.basis.rows(), 2.0 * map.0.weights.largest * scale);
     let moduli = Vec::from_iter(shape.basis.modulus_indices().map(|index| ring.moduli()[index]));
     let embedding = Embedding::new(2 * period);
-    // Adds the 2 `period` coefficients of a diagonal under each prime.
+    let threads =
+        encoder.device.backend().host_threads().min(shape.rows() * n / WORDS_PER_THREAD).max(1);
+    // The 2 `period` coefficients of a diagonal under each prime.
     let add = |values: &[_], words: &mut [u64]| {
+        words.fill(0);
         let coefficients = embedding.coefficients(values.iter().map(|it: &Complex| it * scale));
         add_rounded(path, &moduli, &coefficients, largest, words);
     };
-    if period == n / 2 {
-        let runs = map.0.values.chunks((STAGED_WORDS / (rows * n)).max(1) * period).map(|run| {
-            let shape = Shape { batch: run.len() / period, ..shape };
-            let mut words = encoder.staging(shape.rows())?;
-            run.chunks(period)
-                .zip(words.chunks_exact_mut(rows * n))
-                .for_each(|(values, words)| add(values, words));
-            engine.run(Op::Forward(engine.upload("diagonals", &words, shape, Secrecy::Public)?))
-        });
-        let mut parts = runs.collect::<Result<Vec<_>>>()?;
-        return match parts.len() {
-            1 => Ok(parts.remove(0)),
-            _ => engine.run(Op::Join { parts, axis: Axis::Items }),
-        };
-    }
-    let (repeats, mut packed, mut words) =
-        (n / 2 / period, encoder.staging(shape.rows())?, vec![0; rows * 2 * period]);
-    for (number, values) in map.0.values.chunks(period).enumerate() {
-        words.fill(0);
-        add(values, &mut words);
-        let item = packed[number / repeats * rows * n..].chunks_exact_mut(n);
-        for ((row, out), index) in
-            words.chunks_exact_mut(2 * period).zip(item).zip(shape.basis.modulus_indices())
-        {
-            ring.table(index).expect("the extended basis has transforms").forward(row);
-            out[number % repeats * 2 * period..][..2 * period].copy_from_slice(row);
+    // The device transforms whole rows, and the host shorter ones.
+    let fill_item = |(values, item): (&[Complex], &mut [u64])| {
+        if period == n / 2 {
+            return add(values, item);
         }
-    }
-    engine.upload("diagonals", &packed, shape, Secrecy::Public)
+        let mut words = Wiped(vec![0; rows * 2 * period]);
+        item.fill(0);
+        for (place, values) in values.chunks(period).enumerate() {
+            add(values, &mut words);
+            let rows = words.chunks_exact_mut(2 * period).zip(item.chunks_exact_mut(n));
+            for ((row, out), index) in rows.zip(shape.basis.modulus_indices()) {
+                ring.table(index).expect("the extended basis has transforms").forward(row);
+                out[place * 2 * period..][..2 * period].copy_from_slice(row);
+            }
+        }
+    };
+    // One buffer serves every run, since fresh pages would cost more than the arithmetic.
+    let run_len = (STAGED_WORDS / (rows * n)).clamp(1, shape.batch);
+    let (mut words, mut staged) = (encoder.staging(run_len * rows)?, None);
+    let polys = engine.upload_with("diagonals", shape, Secrecy::Public, |start, piece| {
+        let (run, offset) = (start / words.len(), start % words.len());
+        if staged.replace(run) != Some(run) {
+            let values = map.0.values[run * run_len * n / 2..].chunks(n / 2);
+            share_out(threads, values.zip(words.chunks_exact_mut(rows * n)), fill_item);
+        }
+        piece.copy_from_slice(&words[offset..][..piece.len()]);
+    })?;
+    if period == n / 2 { engine.run(Op::Forward(polys)) } else { Ok(polys) }
+}
+
+/// It waits without rayon, which might meanwhile take up a call that needs the caller's lock.
+fn share_out<T>(threads: usize, jobs: impl Iterator<Item = T> + Send, work: impl Fn(T) + Sync) {
+    let jobs = Mutex::new(jobs);
+    let take_all = || std::iter::from_fn(|| lock(&jobs).next()).for_each(&work);
+    std::thread::scope(|scope| {
+        // A thread that cannot start leaves its share to the others.
+        (1..threads).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, take_all)));
+        take_all();
+    });
 }
