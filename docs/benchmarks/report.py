@@ -96,9 +96,17 @@ def mixes(ours: Times, _: Times) -> str:
     return table(["Case, in ms", "H100"], [[f"`{it}`", figure(ours[it] / 1000)] for it in cases])
 
 
-def bootstraps(ours: Times, _: Times) -> str:
-    rows = [[f"`{it}`", figure(ours[it] / 1000)] for it in ours if "/bootstrap" in it]
+def in_milliseconds(ours: Times, part: str) -> str:
+    rows = [[f"`{it}`", figure(ours[it] / 1000)] for it in ours if part in it]
     return table(["Case, in ms", "H100"], rows)
+
+
+def bootstraps(ours: Times, _: Times) -> str:
+    return in_milliseconds(ours, "/bootstrap")
+
+
+def networks(ours: Times, _: Times) -> str:
+    return in_milliseconds(ours, "network/")
 
 
 def stages(_ours: Times, _peers: Times) -> str:
@@ -256,6 +264,7 @@ def filled(page: str, ours: Times, peers: Times) -> str:
             workers,
             fleets,
             bootstraps,
+            networks,
             stages,
         ]
         special = {it.__name__: it for it in functions}.get(match[2])

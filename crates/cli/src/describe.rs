@@ -186,7 +186,7 @@ pub fn yes_or_no(answer: bool) -> &'static str {
     if answer { "yes" } else { "no" }
 }
 
-fn bytes(count: u64) -> String {
+pub fn bytes(count: u64) -> String {
     let (unit, name) = if count < 1_000_000_000 { (1e6, "MB") } else { (1e9, "GB") };
     format!("{:.1} {name}", count as f64 / unit)
 }

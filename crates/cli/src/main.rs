@@ -11,8 +11,10 @@ mod eval;
 mod failure;
 mod inspect;
 mod keygen;
+mod network;
 mod output;
 mod params;
+mod parties;
 mod progress;
 mod reading;
 mod reply;
@@ -61,6 +63,9 @@ enum Command {
     /// Evaluate an XGBoost model on encrypted rows
     #[command(subcommand)]
     Trees(trees::Command),
+    /// Evaluate an ONNX neural network on encrypted inputs
+    #[command(subcommand)]
+    Network(network::Command),
     /// List the devices, and say which one `auto` picks
     Devices,
     /// Check a device against SEAL's known answers, the CPU and plain arithmetic
@@ -87,6 +92,7 @@ fn main() -> ExitCode {
         Command::Inspect(arguments) => inspect::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Trees(command) => trees::run(&command),
+        Command::Network(command) => network::run(&command),
         Command::Devices => devices::run(),
         Command::Selftest(arguments) => selftest::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),

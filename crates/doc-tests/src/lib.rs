@@ -48,6 +48,9 @@ mod functions {}
 #[doc = include_str!("../../../docs/guide.md")]
 mod guide {}
 
+#[doc = include_str!("../../../docs/networks.md")]
+mod networks {}
+
 #[doc = include_str!("../../../docs/noise.md")]
 mod noise {}
 

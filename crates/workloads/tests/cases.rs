@@ -54,6 +54,8 @@ fn each_name_is_taken_once_and_only_the_largest_keys_and_rows_are_optional() {
             "ckks/65536/bootstrap_16_slots/latency",
             "ckks/65536/bootstrap_real_16_slots/latency",
             "ckks/65536/bootstrap_iterated/latency",
+            "network/resnet20/total",
+            "network/resnet20/throughput",
             "ntt/goldilocks/2^28/x1",
             "ntt/bls12-377/2^28/x1"
         ]

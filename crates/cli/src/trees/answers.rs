@@ -7,6 +7,7 @@ use cyclotome_trees::{Answers, Error, Model, Schema};
 use crate::describe::count;
 use crate::failure::{About, Result};
 use crate::output::note;
+use crate::reading::{Names, names};
 
 pub const MISSING_FIX: &str =
     "--missing 0 for a sparse matrix, --missing X for missing=X, and else --missing nan";
@@ -38,18 +39,6 @@ pub struct AnswerOptions {
     /// Use the trees after best_iteration too, as a Python Booster does
     #[arg(long)]
     all_trees: bool,
-}
-
-type Names = Vec<String>;
-
-/// One line of CSV, so that quotes can keep a comma in a name.
-fn names(text: &str) -> std::result::Result<Names, String> {
-    let mut lines =
-        csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes()).into_records();
-    match (lines.next(), lines.next()) {
-        (Some(Ok(names)), None) => Ok(names.iter().map(|name| name.trim().into()).collect()),
-        _ => Err("give one line of names, with commas between them".into()),
-    }
 }
 
 fn categories(text: &str) -> std::result::Result<(String, Names), String> {

@@ -1,7 +1,7 @@
 //! The client's table.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use cyclotome_numbers::{Cause, Error, Features, Table};
@@ -11,7 +11,7 @@ use super::answers::MISSING_FIX;
 use crate::describe::count;
 use crate::failure::{About, Result};
 use crate::output::note;
-use crate::reading::{ReadingOptions, with_fix};
+use crate::reading::{ReadingOptions, open_seekable, source_path, with_fix};
 
 #[derive(clap::Args)]
 pub struct DataOptions {
@@ -33,20 +33,12 @@ pub struct Data {
 
 impl DataOptions {
     pub fn path(&self) -> &Path {
-        if self.is_piped() { Path::new("/dev/stdin") } else { &self.data }
-    }
-
-    fn is_piped(&self) -> bool {
-        self.data == Path::new("-")
+        source_path(&self.data)
     }
 
     /// Reports what the reader skipped or assumed.
     pub fn open(&self, schema: &Schema, by_position: bool) -> Result<Data> {
-        let (name, file) = match self.is_piped() {
-            true => ("standard input".into(), spooled(io::stdin())),
-            false => (self.data.display().to_string(), seekable(&self.data)),
-        };
-        let file = file.about(format_args!("cannot read {name}"))?;
+        let (name, file) = open_seekable(&self.data)?;
         let features = match schema.feature_names() {
             [] if by_position || schema.is_by_position() => {
                 Features::unnamed(schema.feature_count()).by_position()
@@ -111,17 +103,4 @@ fn fix(error: &Error) -> Option<&'static str> {
         }
         _ => None,
     }
-}
-
-/// Opens a file that can be rewound, or else copies it to one.
-fn seekable(path: &Path) -> io::Result<File> {
-    let mut file = File::open(path)?;
-    if file.stream_position().is_ok() { Ok(file) } else { spooled(file) }
-}
-
-/// Copies `source` into a file without a name, which only this process can read.
-fn spooled(mut source: impl Read) -> io::Result<File> {
-    let mut file = tempfile::tempfile()?;
-    io::copy(&mut source, &mut file)?;
-    file.rewind().map(|()| file)
 }

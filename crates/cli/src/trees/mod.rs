@@ -4,19 +4,19 @@ mod answers;
 mod client;
 mod data;
 mod files;
-mod latest_query;
 mod predict;
 mod results;
 mod server;
 
 use crate::failure::Result;
+use crate::parties;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Server: write what a client needs to know of a model
     Schema(server::SchemaArguments),
     /// Client: make a secret key, and the keys for the server
-    Keygen(client::KeygenArguments),
+    Keygen(parties::KeygenArguments),
     /// Client: encrypt the rows of a table into a query
     Encrypt(client::EncryptArguments),
     /// Server: answer a query, without any secret key
@@ -30,7 +30,7 @@ pub enum Command {
 pub fn run(command: &Command) -> Result<()> {
     match command {
         Command::Schema(arguments) => server::schema(arguments),
-        Command::Keygen(arguments) => client::keygen(arguments),
+        Command::Keygen(arguments) => parties::keygen::<cyclotome_trees::Client>(arguments),
         Command::Encrypt(arguments) => client::encrypt(arguments),
         Command::Evaluate(arguments) => server::evaluate(arguments),
         Command::Decrypt(arguments) => client::decrypt(arguments),

@@ -1,10 +1,9 @@
 //! Both parties in one process.
 
 use std::path::PathBuf;
-use std::{io, thread};
 
 use cyclotome::SecretKey;
-use cyclotome_trees::{Client, Error, QueryId, Server};
+use cyclotome_trees::{Client, QueryId, Server};
 
 use super::answers::AnswerOptions;
 use super::data::DataOptions;
@@ -13,6 +12,7 @@ use super::results;
 use crate::devices::DeviceOption;
 use crate::failure::Result;
 use crate::output::{Content, Output};
+use crate::parties::hand_over;
 use crate::progress::Progress;
 
 #[derive(clap::Args)]
@@ -38,16 +38,7 @@ pub fn run(Arguments { model: path, data, answers, device, output }: &Arguments)
     let (mut data, progress) = (data.open(&schema, false)?, Progress::new("predicting"));
     let client = Client::new(&schema, &SecretKey::generate(schema.params())?, &own_device)?;
     let server = Server::new(&model, &schema, &device)?;
-    // A pipe spares a copy of the keys. If the server gives up, the client's error is only its echo.
-    let (reader, writer) = io::pipe()?;
-    let (keys, written) = thread::scope(|scope| {
-        let writing = scope.spawn(|| client.write_keys(writer));
-        (server.read_keys(reader), writing.join().expect("it does not panic"))
-    });
-    let keys = match (keys, written) {
-        (Err(Error::Truncated), Err(cause)) => return Err(cause.into()),
-        (keys, _) => keys?,
-    };
+    let keys = hand_over(|keys| client.write_keys(keys), |keys| server.read_keys(keys))?;
     let (rows, block_rows) = (data.rows(), schema.block_rows());
     let blocks = rows.div_ceil(block_rows);
     output.stream(|csv| {

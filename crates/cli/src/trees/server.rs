@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use cyclotome_trees::Server;
 
 use super::answers::{AnswerOptions, note_later_trees};
-use super::files::{read_message, read_model, read_schema};
+use super::files::{read_model, read_schema};
 use crate::describe::count;
 use crate::devices::DeviceOption;
 use crate::failure::{About, Result};
 use crate::output::{Content, Output, note};
+use crate::parties::read_message;
 use crate::progress::Progress;
 
 #[derive(clap::Args)]

@@ -9,6 +9,7 @@ mod inputs;
 mod inspect;
 mod keygen;
 mod models;
+mod network;
 mod outputs;
 mod params;
 mod range;

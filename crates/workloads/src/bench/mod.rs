@@ -6,6 +6,7 @@ mod circuit;
 mod launch;
 mod matrix;
 mod mix;
+mod network;
 mod ntt;
 mod operation;
 mod rig;
@@ -30,6 +31,7 @@ pub fn cases(devices: &Devices) -> Vec<Case> {
     cases.extend(catalogue::cases(devices));
     cases.extend(bootstrap::cases(devices, bootstrap::headline()));
     cases.extend(trees::cases(devices));
+    cases.extend(network::cases(devices));
     cases.extend(ntt::cases(devices));
     cases
 }

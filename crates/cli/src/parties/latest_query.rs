@@ -4,8 +4,6 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use cyclotome_trees::QueryId;
-
 use crate::failure::{About, Result};
 use crate::output::{Content, Output, note};
 
@@ -31,12 +29,10 @@ pub fn output(path: Option<&Path>) -> Result<Option<Output<'_>>> {
     }
 }
 
-pub fn read(path: &Path) -> Result<Option<QueryId>> {
+pub fn read(path: &Path) -> Result<Option<[u8; 16]>> {
     let mut id = [0; 16];
     match File::open(path).and_then(|mut file| file.read_exact(&mut id)) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        read => read
-            .map(|()| Some(QueryId::from_bytes(id)))
-            .about(format_args!("cannot read {}", path.display())),
+        read => read.map(|()| Some(id)).about(format_args!("cannot read {}", path.display())),
     }
 }
