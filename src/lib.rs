@@ -30,12 +30,14 @@ mod open;
 
 #[doc(hidden)]
 pub use cyclotome_core::literal;
+#[cfg(feature = "multiparty")]
+pub use cyclotome_core::multiparty;
 pub use cyclotome_core::{
     Bfv, Bgv, BlockError, Bootstrap, BootstrapKeys, Call, Ciphertext, Complex, Context, Demand,
     Device, EncodedMatrix, Error, EvaluationKeys, EvaluationKeysBuilder, Evaluator, Fingerprint,
     FpgaError, Function, Integer, IntegerScheme, Intent, KeyHolder, Keys, LinearMap, Matrix,
-    Memory, Needs, NttError, Number, Params, ParamsBuilder, ParamsError, Plaintext, Polynomial,
-    Program, PublicKey, Result, Scheme, SecretKey, Security, Signature, SmallRange,
+    Memory, Needs, NttError, Number, Params, ParamsBuilder, ParamsError, PartyError, Plaintext,
+    Polynomial, Program, PublicKey, Result, Scheme, SecretKey, Security, Signature, SmallRange,
     TakesCoefficients, TakesEntries, ValueError, Zeroizing, on_live_pool, wire,
 };
 #[cfg(feature = "ckks")]

@@ -1,6 +1,7 @@
 //! A child of `fork` has its parent's pools without their threads. This is the only test of its
 //! program, so that no other thread holds a lock at the fork.
 
+use cyclotome::multiparty::{Committee, Founder, Run};
 use cyclotome::ntt::{Field, Plan};
 use cyclotome::{Bfv, Context, Device, Params, SecretKey};
 use cyclotome_trees::{Client, Model, Schema, Server};
@@ -70,6 +71,18 @@ fn a_child_computes_on_the_cpu_and_gets_an_error_from_a_gpu() -> Result<()> {
     assert_eq!((0..100).into_par_iter().sum::<u32>(), 4950);
     settle();
     in_a_child(|| compute(&Device::cpu()));
+
+    // Two processes with one party could each issue a share for the same ciphertext.
+    let shared = Params::<Bfv>::intent().largest_value(9).parties(2).choose()?;
+    let run = Run::begin(&Context::new(&shared, &Device::cpu())?, 2)?;
+    let founders = [Founder::in_memory(&run, 1)?, Founder::in_memory(&run, 2)?];
+    let committee =
+        Committee::found(&run, [founders[0].introduction()?, founders[1].introduction()?])?;
+    settle();
+    in_a_child(|| {
+        assert_eq!(founders[0].deal(&committee).unwrap_err(), cyclotome::PartyError::Forked.into());
+        Ok(())
+    });
 
     let devices = [Device::cpu(), Device::cpu_with_threads(2)?];
     devices.iter().try_for_each(compute)?;

@@ -30,5 +30,6 @@ mod rotations;
 mod sampling;
 mod scratch;
 mod threads;
+mod threshold;
 mod transfers;
 mod transforms;

@@ -18,7 +18,7 @@
 //! ```
 #![forbid(unsafe_code)]
 #![cfg_attr(
-    not(all(feature = "ckks", feature = "ntt")),
+    not(all(feature = "ckks", feature = "multiparty", feature = "ntt")),
     allow(unused, reason = "the lower layers serve every feature")
 )]
 
@@ -36,6 +36,8 @@ pub mod cpu;
 mod device;
 mod error;
 mod evaluator;
+#[cfg(feature = "multiparty")]
+pub mod multiparty;
 mod noise;
 #[cfg(feature = "ntt")]
 pub mod ntt;
@@ -63,7 +65,8 @@ pub use device::Device;
 #[doc(hidden)]
 pub use error::twins;
 pub use error::{
-    BlockError, Demand, Error, Fingerprint, FpgaError, NttError, ParamsError, Result, ValueError,
+    BlockError, Demand, Error, Fingerprint, FpgaError, NttError, ParamsError, PartyError, Result,
+    ValueError,
 };
 pub use evaluator::{Call, Evaluator, Keys, Signature};
 pub use params::{Params, ParamsBuilder, Security};

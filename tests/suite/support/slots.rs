@@ -19,6 +19,11 @@ pub trait Slots: Scheme {
     /// CKKS has no plain modulus, and ignores `t`.
     fn with_plain_modulus(builder: ParamsBuilder<Self>, t: u64) -> ParamsBuilder<Self>;
 
+    /// Declares a range that holds the values of [`random`](Self::random), where a set needs one.
+    fn with_range(builder: ParamsBuilder<Self>) -> ParamsBuilder<Self> {
+        builder
+    }
+
     fn count(params: &Params<Self>) -> usize;
     fn random(params: &Params<Self>, random: &mut Random) -> Self::Value;
     fn sum(params: &Params<Self>, a: Self::Value, b: Self::Value) -> Self::Value;
@@ -100,6 +105,10 @@ impl Slots for Ckks {
 
     fn with_plain_modulus(builder: ParamsBuilder<Self>, _: u64) -> ParamsBuilder<Self> {
         builder
+    }
+
+    fn with_range(builder: ParamsBuilder<Self>) -> ParamsBuilder<Self> {
+        builder.largest_input(1.25)
     }
 
     fn count(params: &Params<Self>) -> usize {

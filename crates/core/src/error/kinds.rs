@@ -24,6 +24,14 @@ pub enum ObjectKind {
     Needs = 8,
     /// [`BootstrapKeys`](crate::BootstrapKeys).
     BootstrapKeys = 9,
+    /// A `multiparty::Run`.
+    Run = 10,
+    /// A `multiparty::Committee`.
+    Committee = 11,
+    /// A `multiparty::Share`.
+    Share = 12,
+    /// The start of the file of a `multiparty::Party`, which is secret.
+    Party = 13,
 }
 
 impl ObjectKind {
@@ -39,6 +47,10 @@ impl ObjectKind {
             Program,
             Needs,
             BootstrapKeys,
+            Run,
+            Committee,
+            Share,
+            Party,
         ]
         .into_iter()
         .find(|&kind| kind as u8 == code)
@@ -57,6 +69,10 @@ impl fmt::Display for ObjectKind {
             Self::Program => "a program",
             Self::Needs => "the needs of a circuit",
             Self::BootstrapKeys => "bootstrapping keys",
+            Self::Run => "a run of several parties",
+            Self::Committee => "a committee",
+            Self::Share => "a party's share",
+            Self::Party => "a party's secret file",
         })
     }
 }

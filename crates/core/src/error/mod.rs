@@ -10,6 +10,7 @@ mod fpga;
 mod kinds;
 mod ntt;
 mod params;
+mod parties;
 mod values;
 
 pub use self::blocks::BlockError;
@@ -21,6 +22,7 @@ pub use self::fpga::FpgaError;
 pub use self::kinds::{ObjectKind, SchemeKind};
 pub use self::ntt::NttError;
 pub use self::params::{Demand, ParamsError};
+pub use self::parties::PartyError;
 pub use self::values::ValueError;
 
 /// What `literal!` builds errors from.
@@ -30,6 +32,7 @@ pub mod twins {
     pub use crate::error::fpga::twin::FpgaError;
     pub use crate::error::ntt::twin::NttError;
     pub use crate::error::params::twin::ParamsError;
+    pub use crate::error::parties::twin::PartyError;
     pub use crate::error::twin::Error;
     pub use crate::error::values::twin::ValueError;
 }
@@ -56,6 +59,9 @@ pub enum Error {
     /// From encoding, decrypting or decoding what would not be right.
     #[error(transparent)]
     Value(#[from] ValueError),
+    /// From a step of several parties that share a secret.
+    #[error(transparent)]
+    Party(#[from] PartyError),
     /// From saving or loading in [Cyclotome's format](crate::wire).
     #[error(transparent)]
     Format(#[from] FormatError),

@@ -62,6 +62,12 @@ pub enum ParamsError {
         /// As given.
         degree: usize,
     },
+    /// From [`parties`](crate::ParamsBuilder::parties), or a setting that goes with it.
+    #[error("the secret cannot be shared so: {reason}")]
+    Sharing {
+        /// The limit that was passed.
+        reason: &'static str,
+    },
     /// From [`hybrid_layout`](crate::ParamsBuilder::hybrid_layout). `hybrid` chooses a valid one.
     #[error(
         "{primes} primes do not make {special} special ones and digits of {digit_size}; it takes \

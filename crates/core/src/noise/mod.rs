@@ -12,6 +12,7 @@ mod plaintexts;
 mod polynomial;
 mod precision;
 mod refresh;
+mod smudging;
 mod sources;
 
 pub(crate) use claims::{Errors, Gain};
@@ -21,6 +22,7 @@ pub(crate) use model::Model;
 use polynomial::{Factors, Size};
 use precision::Precision;
 pub(crate) use refresh::Loss;
+pub(crate) use smudging::Sharing;
 
 /// What is known of a ciphertext's noise; of a BFV or BGV plaintext, its size over t; of a CKKS
 /// one, its rounding.

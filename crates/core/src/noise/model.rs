@@ -3,7 +3,7 @@
 use super::polynomial::{Factors, Size, Tail};
 use super::precision::Precision;
 use super::sources::{Sources, uniform_sum};
-use super::{Estimate, State};
+use super::{Estimate, Sharing, State};
 use crate::rns::Ring;
 
 /// At the level of a compacted ciphertext, rounding alone leaves this many bits.
@@ -18,6 +18,7 @@ pub(crate) struct Model {
     pub(super) plain_bits: f64,
     /// log2 of the size of CKKS inputs that estimates are made for, from 0.
     pub(super) input_bits: f64,
+    pub sharing: Option<Sharing>,
     sources: Sources,
     public_encryption: Size,
     levels: Vec<Level>,
@@ -30,23 +31,34 @@ struct Level {
     /// log2 of Q / 2t; in CKKS of Q / 2.
     room: f64,
     key_switch: Size,
+    relinearization: Size,
 }
 
 impl Model {
     /// `floors` tells whether a division by one prime rounds down.
-    pub fn new(ring: &Ring, plain: Option<u64>, floors: bool, largest_input: f64) -> Self {
-        let (is_approximate, sources) = (plain.is_none(), Sources::new(ring, floors));
+    pub fn new(
+        ring: &Ring,
+        plain: Option<u64>,
+        floors: bool,
+        largest_input: f64,
+        sharing: Option<Sharing>,
+    ) -> Self {
+        let (is_approximate, sources) =
+            (plain.is_none(), Sources::new(ring, floors, sharing.map_or(1, |it| it.parties)));
         let plain_bits = (plain.unwrap_or(1) as f64).log2();
         let mut room = -1.0 - plain_bits;
         let level = |primes: usize| {
             let prime_bits = (ring.moduli()[primes - 1].value() as f64).log2();
             room += prime_bits;
-            Level { prime_bits, room, key_switch: sources.key_switch(ring, primes) }
+            let errors = [sources.key_error(), sources.relinearization_error()];
+            let [key_switch, relinearization] =
+                errors.map(|it| sources.key_switch(ring, primes, it));
+            Level { prime_bits, room, key_switch, relinearization }
         };
         let levels = (1..=ring.data_primes()).map(level).collect();
         let public_encryption = sources.public_encryption(ring);
         let input_bits = largest_input.max(1.0).log2();
-        Self { is_approximate, plain_bits, input_bits, sources, public_encryption, levels }
+        Self { is_approximate, plain_bits, input_bits, sharing, sources, public_encryption, levels }
     }
 
     /// With an encryption of zero under the secret key added.
@@ -69,11 +81,11 @@ impl Model {
         self.encrypted_publicly(x).rounded()
     }
 
-    /// The budget of a BFV or BGV pair after `compact` and `rerandomize`.
+    /// The budget of a BFV or BGV pair after `compact` and `rerandomize`, and any smudging.
     pub fn reply_budget(&self, x: Estimate, level: usize) -> Option<f64> {
         let lowest = self.compact_level(2).min(level);
         let compact = (lowest + 1..=level).rev().fold(x, |x, level| self.divided(x, level, 2));
-        self.budget(self.rerandomized(compact), lowest)
+        self.budget(self.smudged(self.rerandomized(compact), 1.0), lowest)
     }
 
     /// The estimate of a BFV or BGV ciphertext under uniform noise of up to 2^`bits`.
@@ -109,6 +121,10 @@ impl Model {
         self.with(x, self.levels[level].key_switch)
     }
 
+    pub fn relinearized(&self, x: Estimate, level: usize) -> Estimate {
+        self.with(x, self.levels[level].relinearization)
+    }
+
     /// With the noise of `count` key switches.
     pub fn switched_keys(&self, x: Estimate, level: usize, count: f64) -> Estimate {
         if count < 1.0 {
@@ -120,8 +136,8 @@ impl Model {
 
     /// A bound on what a relinearization and a rescale at `level` add to a CKKS slot.
     pub fn product_noise(&self, level: usize) -> f64 {
-        let Level { prime_bits, key_switch, .. } = self.levels[level];
-        let noise = key_switch.scaled(-prime_bits).plus(self.sources.rounding(2), self.tail());
+        let Level { prime_bits, relinearization, .. } = self.levels[level];
+        let noise = relinearization.scaled(-prime_bits).plus(self.sources.rounding(2), self.tail());
         noise.slot_bound(self.tail()).exp2()
     }
 
@@ -129,6 +145,11 @@ impl Model {
     pub fn divided(&self, x: Estimate, level: usize, polys: usize) -> Estimate {
         let quotient = scaled(x, -self.levels[level].prime_bits, f64::EPSILON);
         self.with(quotient, self.sources.rounding(polys))
+    }
+
+    /// CKKS values after a joint refresh, which multiplies the scale by `ratio`, give or take a share of `drift`.
+    pub fn refreshed(&self, x: Estimate, ratio: f64, drift: f64) -> Estimate {
+        self.encrypted_publicly(scaled(x, ratio.log2(), drift + 2.0 * f64::EPSILON))
     }
 
     /// Times the integer nearest to `factor`, where `factor` itself was meant.
@@ -230,9 +251,11 @@ impl Model {
         is_spent || !x.is_in_range()
     }
 
-    /// The lowest level that a BFV or BGV ciphertext can switch to and keep its last bits.
+    /// The lowest level that a BFV or BGV ciphertext can switch to and keep its last bits, with room to
+    /// smudge it.
     pub fn compact_level(&self, polys: usize) -> usize {
         let needed = self.sources.rounding(polys).coefficient_bound(self.tail()) + COMPACT_BUDGET;
+        let needed = needed + self.smudging_cost();
         self.levels.iter().take_while(|level| level.room < needed).count()
     }
 
@@ -240,7 +263,7 @@ impl Model {
         &self.sources.tail
     }
 
-    fn with(&self, Estimate(x): Estimate, term: Size) -> Estimate {
+    pub(super) fn with(&self, Estimate(x): Estimate, term: Size) -> Estimate {
         Estimate(match x {
             State::Unknown => x,
             State::Integer { noise, depth } => {

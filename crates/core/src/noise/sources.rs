@@ -13,17 +13,30 @@ pub(super) struct Sources {
     floors: bool,
     /// s + 1, which bounds both terms of c0 + c1 s by the larger.
     secret: Size,
+    /// The secret, and the error of a key, are sums with so many terms.
+    parties: usize,
 }
 
 impl Sources {
-    pub fn new(ring: &Ring, floors: bool) -> Self {
-        let (tail, slot) = (Tail::new(ring.n()), (2.0 * ring.n() as f64 / 3.0).sqrt() + 1.0);
+    pub fn new(ring: &Ring, floors: bool, parties: usize) -> Self {
+        let (tail, slot) =
+            (Tail::new(ring.n()), (2.0 * (parties * ring.n()) as f64 / 3.0).sqrt() + 1.0);
         let secret = Size::centred(slot.log2() - tail.root_n, Factors::SECRET);
-        Self { tail, floors, secret }
+        Self { tail, floors, secret, parties }
     }
 
     pub fn error(&self) -> Size {
         Size::centred(ERROR_VARIANCE.log2() / 2.0, Factors::FRESH)
+    }
+
+    /// That of a public or a Galois key.
+    pub fn key_error(&self) -> Size {
+        self.error().scaled((self.parties as f64).log2() / 2.0)
+    }
+
+    /// A joint key has s e0 + u e1 + e2, where u is as large as s.
+    pub fn relinearization_error(&self) -> Size {
+        if self.parties == 1 { self.error() } else { self.phase(self.key_error(), 2).scaled(1.0) }
     }
 
     /// The phase of a ciphertext whose `polys` polynomials each have this size.
@@ -40,7 +53,7 @@ impl Sources {
     /// (u e + e0 + e1 s) / p, for the last special prime p.
     pub fn public_encryption(&self, ring: &Ring) -> Size {
         let mask = Size::centred((2f64 / 3.0).log2() / 2.0, Factors::FRESH);
-        let masked = self.error().times(mask, &self.tail);
+        let masked = self.key_error().times(mask, &self.tail);
         let noise = masked.plus(self.phase(self.error(), 2), &self.tail);
         match special_bits(ring).last() {
             Some(bits) => noise.scaled(-bits).plus(self.special_rounding(ring), &self.tail),
@@ -50,13 +63,13 @@ impl Sources {
 
     /// The sum of digit times key error, over the special primes. The errors are independent, so
     /// the squares add.
-    pub fn key_switch(&self, ring: &Ring, primes: usize) -> Size {
+    pub fn key_switch(&self, ring: &Ring, primes: usize, key_error: Size) -> Size {
         let bits = digit_bits(ring, primes);
         let digits = match ring.is_hybrid() {
             true => uniform_sum(ring.digit_size()).scaled(bits),
             false => Size::positive(bits, &self.tail),
         };
-        let noise = digits.times(self.error(), &self.tail);
+        let noise = digits.times(key_error, &self.tail);
         noise.scaled(-special_bits(ring).sum::<f64>()).plus(self.special_rounding(ring), &self.tail)
     }
 

@@ -2,7 +2,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::hybrid::Layout;
-use super::{Params, Security};
+use super::{Params, Security, WantedSharing};
 use crate::arith::{descending_ntt_primes, is_prime};
 use crate::error::bounded::LONGEST;
 use crate::rns::{Ring, product_of};
@@ -37,6 +37,7 @@ pub struct ParamsBuilder<S: Scheme> {
     /// If it is there, the builder chooses the primes and the design.
     pub(super) wish: Option<Wish>,
     design: Option<Design>,
+    pub(super) sharing: WantedSharing,
     scheme: PhantomData<S>,
 }
 
@@ -50,8 +51,19 @@ enum Keys {
 impl<S: Scheme> ParamsBuilder<S> {
     pub(super) fn new() -> Self {
         let (security, keys) = (Some(Security::Bits128), Keys::Seal);
-        let (degree, primes, plain, bounds, wish, design) = Default::default();
-        Self { degree, primes, plain, security, keys, bounds, wish, design, scheme: PhantomData }
+        let (degree, primes, plain, bounds, wish, design, sharing) = Default::default();
+        Self {
+            degree,
+            primes,
+            plain,
+            security,
+            keys,
+            bounds,
+            wish,
+            design,
+            sharing,
+            scheme: PhantomData,
+        }
     }
 
     /// The degree n: a power of two from 32 to 131072. Required.
@@ -116,6 +128,10 @@ impl<S: Scheme> ParamsBuilder<S> {
         Self { design: Some(design), ..self }
     }
 
+    pub(crate) fn with_sharing(self, sharing: WantedSharing) -> Self {
+        Self { sharing, ..self }
+    }
+
     pub(crate) fn with_wish(self, wish: Wish) -> Self {
         Self { wish: Some(wish), ..self }
     }
@@ -126,6 +142,7 @@ impl<S: Scheme> ParamsBuilder<S> {
     /// declared range are whatever the modulus leaves above it.
     pub fn build(self) -> Result<Params<S>> {
         let degree = self.checked_degree()?;
+        let sharing = self.sharing.checked::<S>(self.wish.is_some() || self.design.is_some())?;
         let is_covered =
             self.security.is_none_or(|it| it == Security::Bits128 && degree >= LEAST_SECURE_DEGREE);
         if (self.wish.is_some() || self.design.is_some()) && !is_covered {
@@ -148,7 +165,8 @@ impl<S: Scheme> ParamsBuilder<S> {
             }
         };
         let Layout { data, special, digit_size } = &layout;
-        let range = self.bounds.range()?;
+        let unit = Bounds { largest_input: sharing.map(|_| 1.0), ..Bounds::default() };
+        let range = self.bounds.range()?.or(RulesOf::<S>::declared(unit).range()?);
         if given.zip(range).is_some_and(|(plain, range)| (2.0 * range.result) as u64 >= plain) {
             return Err(ParamsError::RangeTooLarge { plain }.into());
         }
@@ -156,7 +174,7 @@ impl<S: Scheme> ParamsBuilder<S> {
         if let Some(design) = &self.design {
             ring = ring.with_levels(design.levels(degree, data.len())?);
         }
-        let params = Params::assemble(Arc::new(ring), range, self.design);
+        let params = Params::assemble(Arc::new(ring), range, self.design, sharing);
         params.check_design()?;
         if !params.noise().holds_fresh() {
             let (modulus_bits, plain) = (modulus_bits(data), given.unwrap_or(1));

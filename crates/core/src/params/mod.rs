@@ -4,6 +4,7 @@ mod bootstrapping;
 mod builder;
 mod hybrid;
 mod security;
+mod sharing;
 mod values;
 
 use std::fmt;
@@ -14,10 +15,11 @@ pub use builder::ParamsBuilder;
 pub(crate) use builder::{DEGREES, search_primes};
 pub(crate) use hybrid::FAST_BITS;
 pub use security::Security;
+pub(crate) use sharing::Wanted as WantedSharing;
 
 use crate::error::SchemeKind;
 use crate::literal;
-use crate::noise::Model;
+use crate::noise::{Model, Sharing};
 use crate::rns::Ring;
 use crate::scheme::bootstrapping::{Design, LEAST_SECURE_DEGREE};
 use crate::scheme::{Range, Rules, RulesOf, Setting};
@@ -61,16 +63,29 @@ impl<S: Scheme> Params<S> {
         ParamsBuilder::new()
     }
 
-    fn assemble(ring: Arc<Ring>, range: Option<Range>, design: Option<Design>) -> Self {
+    fn assemble(
+        ring: Arc<Ring>,
+        range: Option<Range>,
+        design: Option<Design>,
+        sharing: Option<Sharing>,
+    ) -> Self {
         let moduli = &ring.moduli()[..ring.data_primes() + ring.special_primes()];
         let primes: Vec<u64> = moduli.iter().map(|q| q.value()).collect();
         let counts = [ring.n(), ring.special_primes(), ring.digit_size()];
         let [n, special, digit_size] = counts.map(|count| count as u64);
         let stages = design.as_ref().map(Design::to_bytes).unwrap_or_default();
-        let setting = Arc::new(Setting::new::<S>(ring, range, design));
+        let setting = Arc::new(Setting::new::<S>(ring, range, design, sharing));
         let (scheme, plain) = (SchemeKind::of::<S>() as u64, setting.plain_modulus.unwrap_or(0));
         let words = [scheme, n, plain, special, digit_size].into_iter().chain(primes.clone());
-        let words = words.chain(stages.into_iter().map(u64::from));
+        let words = words.chain(
+            stages
+                .into_iter()
+                .chain(sharing.into_iter().flat_map(Sharing::to_bytes))
+                .map(u64::from),
+        );
+        // Parties size their smudging and their masks by the inputs that CKKS admits.
+        let inputs = sharing.and(range).filter(|_| plain == 0).map(|it| it.input.to_bits());
+        let words = words.chain(inputs);
         let fingerprint = Fingerprint::hash(b"cyclotome params", words);
         Self { inner: Arc::new(Inner { setting, primes, fingerprint }), scheme: PhantomData }
     }
@@ -196,8 +211,7 @@ impl<S: Scheme> Params<S> {
 impl<S: Scheme> PartialEq for Params<S> {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.inner, &other.inner)
-            || self.ring() == other.ring()
-                && self.setting().bootstrapping == other.setting().bootstrapping
+            || self.ring() == other.ring() && self.fingerprint() == other.fingerprint()
     }
 }
 
@@ -217,6 +231,9 @@ impl<S: Scheme> fmt::Debug for Params<S> {
         }
         if let Some(design) = &self.setting().bootstrapping {
             params.field("bootstrapping", design);
+        }
+        if let Some(sharing) = &self.noise().sharing {
+            params.field("sharing", sharing);
         }
         if let Some(range) = self.range() {
             params.field("range", &range);

@@ -5,14 +5,20 @@ use crate::{IntegerScheme, Params, Scheme};
 
 impl<S: Scheme> Params<S> {
     /// The same set with no declared range, as if it had been built by hand: BFV and BGV compute
-    /// mod t, and CKKS takes any value that its modulus holds. Keys and ciphertexts serve under both.
+    /// mod t, and CKKS takes any value that its modulus holds. Keys and ciphertexts serve under both,
+    /// but for CKKS with several [`parties`](Self::parties).
     #[must_use]
     pub fn without_range(&self) -> Self {
         self.with_range(None)
     }
 
     pub(crate) fn with_range(&self, range: Option<Range>) -> Self {
-        Self::assemble(self.ring().clone(), range, self.setting().bootstrapping.clone())
+        Self::assemble(
+            self.ring().clone(),
+            range,
+            self.setting().bootstrapping.clone(),
+            self.noise().sharing,
+        )
     }
 
     pub(crate) fn range(&self) -> Option<Range> {

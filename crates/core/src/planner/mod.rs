@@ -19,7 +19,7 @@ pub use calibrate::Samples;
 #[cfg(feature = "ckks")]
 pub use simulate::{SimulatedStep, Simulation};
 
-use crate::params::DEGREES;
+use crate::params::{DEGREES, WantedSharing};
 use crate::scheme::{Bounds, Rules, RulesOf, at_least};
 use crate::{Error, IntegerScheme, Needs, Params, ParamsError, Program, Result, Scheme, Security};
 
@@ -54,6 +54,7 @@ pub struct Intent<S: Scheme> {
     is_spare_default: bool,
     is_hybrid: bool,
     bootstraps: bool,
+    sharing: WantedSharing,
 }
 
 /// Building blocks, with the largest size of their integers.
@@ -80,6 +81,7 @@ impl<S: Scheme> Params<S> {
             is_spare_default: true,
             is_hybrid: false,
             bootstraps: false,
+            sharing: WantedSharing::default(),
         }
     }
 }
@@ -152,6 +154,28 @@ impl<S: Scheme> Intent<S> {
         Self { is_hybrid: true, ..self }
     }
 
+    /// Chooses a set whose secret [so many parties share](crate::ParamsBuilder::parties), with room in the
+    /// results for their smudging. The headroom or the precision is what that leaves. In CKKS it takes about
+    /// 30 bits, so the default precision is 6.
+    ///
+    /// An intent without parties of its own takes those of its program's parameters.
+    pub fn parties(mut self, parties: usize) -> Self {
+        self.sharing.parties = Some(parties);
+        self
+    }
+
+    /// See [`ParamsBuilder::decryptions`](crate::ParamsBuilder::decryptions).
+    pub fn decryptions(mut self, count: u32) -> Self {
+        self.sharing.decryptions = Some(count);
+        self
+    }
+
+    /// See [`ParamsBuilder::statistical_security`](crate::ParamsBuilder::statistical_security).
+    pub fn statistical_security(mut self, bits: u32) -> Self {
+        self.sharing.statistical_bits = Some(bits);
+        self
+    }
+
     /// The set of the least degree under which the noise estimate accepts the computation. At that
     /// degree it has the fewest primes, and then the smallest. They have up to 50 bits, which the
     /// fastest arithmetic takes, unless wider ones are far fewer. SEAL can read the set, unless it is
@@ -184,7 +208,16 @@ impl<S: Scheme> Intent<S> {
         }
         let bootstraps =
             self.bootstraps || self.program.as_ref().is_some_and(|it| it.bootstrap_count() > 0);
-        let intent = Self { bootstraps, ..self.clone() }.with_reachable_precision();
+        let recorded = self.program.as_ref().and_then(|it| it.params().noise().sharing);
+        let sharing = self.sharing.or(recorded);
+        let is_shared = sharing.checked::<S>(bootstraps)?.is_some();
+        let spare_bits = if is_shared && self.is_spare_default {
+            RulesOf::<S>::SHARED_BITS.1
+        } else {
+            self.spare_bits
+        };
+        let intent =
+            Self { bootstraps, sharing, spare_bits, ..self.clone() }.with_reachable_precision();
         let params =
             intent.search()?.ok_or(()).or_else(|()| Err(Error::from(intent.explain()?)))?;
         if self.is_hybrid && !bootstraps { intent.with_hybrid_keys(params) } else { Ok(params) }

@@ -56,6 +56,10 @@ impl Intent<Ckks> {
         samples: &Samples,
         circuit: impl Fn(&Evaluator<Ckks>, &[Ciphertext<Ckks>]) -> Result<Vec<Ciphertext<Ckks>>>,
     ) -> Result<Program<Ckks>> {
+        if self.sharing.parties.is_some() {
+            let reason = "results of `plan` show only their promised precision, which leaves no room to smudge; use `choose`";
+            return Err(ParamsError::Sharing { reason }.into());
+        }
         let longest = samples.inputs.iter().flatten().map(Vec::len).fold(self.slots, usize::max);
         // If bootstraps do not help either, the demand that a plain chain missed is the one to name.
         let mut shortfall = None;

@@ -79,7 +79,8 @@ impl<S: Scheme> Intent<S> {
             Params::builder().degree(params.degree()).primes(params.primes().iter().copied());
         let builder =
             builder.with_plain(params.ring().plain_modulus().value()).with_bounds(self.bounds());
-        let (_, hybrid) = self.judge(builder.security(self.security).hybrid().build())?;
+        let (_, hybrid) = self
+            .judge(builder.with_sharing(self.sharing).security(self.security).hybrid().build())?;
         let limit = self.security.recommended_modulus_bits(params.degree());
         Ok(hybrid.filter(|it| it.modulus_bits() <= limit).unwrap_or(params))
     }
@@ -111,7 +112,7 @@ impl<S: Scheme> Intent<S> {
     fn build(&self, degree: usize, plain: u64, sizes: &[u32]) -> Result<Params<S>> {
         let primes = search_primes(degree, sizes, Some(plain))?;
         let builder = Params::builder().degree(degree).primes(primes).security(self.security);
-        builder.with_plain(plain).with_bounds(self.bounds()).build()
+        builder.with_plain(plain).with_bounds(self.bounds()).with_sharing(self.sharing).build()
     }
 }
 

@@ -82,9 +82,10 @@ impl<S: Scheme> Intent<S> {
     /// The headroom or the precision of one result, and the bits by which it overflows.
     pub(super) fn margins(&self, params: &Params<S>, output: &Sketched) -> (f64, f64) {
         let (model, Sketched { noise, level, scale, largest, .. }) = (params.noise(), *output);
-        let Some((size, error)) = model.bounds(model.decrypted(noise), self.input_bound()) else {
+        let smudged = model.smudged(noise, scale);
+        let Some((size, error)) = model.bounds(model.decrypted(smudged), self.input_bound()) else {
             let can_reply = model.reply_budget(noise, level).is_some_and(|bits| bits >= 1.0);
-            let budget = model.budget(noise, level).filter(|_| can_reply);
+            let budget = model.budget(smudged, level).filter(|_| can_reply);
             return (budget.unwrap_or(0.0) - 1.0, 0.0);
         };
         let declared = params.range().and_then(Range::largest_result);
@@ -111,6 +112,7 @@ impl<S: Scheme> Intent<S> {
         let depth =
             if self.bootstraps && self.depth > 0 { f64::INFINITY } else { f64::from(self.depth) };
         let root = |largest: f64| largest.powf((-depth).exp2()).min(largest);
+        let root = |largest| if self.sharing.parties.is_some() { largest } else { root(largest) };
         self.largest_input.or(self.largest_value.map(root)).unwrap_or(1.0)
     }
 }

@@ -9,7 +9,7 @@ const BINS: usize = 16;
 /// Accepts a pair (b, a) if a, b, a + b and a - b look uniform under each prime, both as values and
 /// as coefficients. It catches keys that are zeroed, small or constant, in whole or in part, and
 /// those of the secrets 0 and 1. No check can tell who else knows the secret.
-pub(super) fn check_looks_random<S: Scheme>(key: &Batch<S>) -> Result<()> {
+pub(crate) fn check_looks_random<S: Scheme>(key: &Batch<S>) -> Result<()> {
     let (engine, ring) = (key.context.engine(), key.context.ring());
     let (n, basis) = (ring.n(), key.shape().basis);
     // By Chernoff's bound, a uniform row fills a bin beyond this with a chance below 2^-50.

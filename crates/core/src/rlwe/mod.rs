@@ -25,6 +25,7 @@ mod switching_key;
 pub use bootstrap_keys::BootstrapKeys;
 pub use ciphertext::Ciphertext;
 pub use context::Context;
+pub(crate) use degenerate::check_looks_random;
 pub(crate) use evaluation_keys::Purpose;
 pub use evaluation_keys::{EvaluationKeys, EvaluationKeysBuilder};
 pub(crate) use history::{Exposure, History};

@@ -56,9 +56,10 @@ impl Ciphertext<Ckks> {
         let noise =
             params.noise().of_precision(bits + gain.log2(), self.scale()).at_scale_times(gain);
         let is_valid = bits.is_finite() && noise.is_in_range();
-        is_valid
-            .then(|| Self(Batch { noise, ..self.0.clone() }))
-            .ok_or(ParamsError::InvalidBound.into())
+        let mut x = Batch { noise, ..self.0.clone() };
+        // Parties do not size their smudging by a claim.
+        x.history.is_unverified |= x.key.is_some() && params.parties() > 1;
+        is_valid.then_some(Self(x)).ok_or(ParamsError::InvalidBound.into())
     }
 
     /// The same words under another scale, which multiplies the values by the old scale over the

@@ -70,7 +70,9 @@ impl<S: Scheme> PublicKey<S> {
         let Operand { polys, factor, noise, .. } = plain.0.plain_operand(context)?;
         plain.check_if_decrypted()?;
         let polys = match RulesOf::<S>::message(engine, polys)? {
-            Message::Values(it) => engine.run(Op::Add(self.encrypt_zeros(it.shape())?, it))?,
+            Message::Values(it) => {
+                engine.run(Op::Add(self.encrypt_zeros(Seed::fresh()?, it.shape())?, it))?
+            }
             Message::Unscaled(plain) if engine.ring().special_primes() == 0 => {
                 let scale = scale_plain(plain, engine.ring().data_primes());
                 self.encrypt_coefficients(engine.run_secret(scale)?)?
@@ -88,24 +90,24 @@ impl<S: Scheme> PublicKey<S> {
         let basis = engine.ring().data_basis(engine.ring().data_primes());
         let shape = Shape { basis, ..message.shape() };
         let pairs = engine.run(match engine.ring().special_primes() {
-            0 => Op::Add(engine.run_secret(self.masked(shape, None)?)?, message),
-            _ => self.masked(shape, Some(message))?,
+            0 => Op::Add(engine.run_secret(self.masked(Seed::fresh()?, shape, None)?)?, message),
+            _ => self.masked(Seed::fresh()?, shape, Some(message))?,
         })?;
         if engine.ring().keeps_values() { engine.run(Op::Forward(pairs)) } else { Ok(pairs) }
     }
 
     /// Encryptions of zero in ciphertext form, for messages of `shape`. They are secret: with the
     /// ciphertext they give the message.
-    pub(super) fn encrypt_zeros(&self, shape: Shape) -> Result<Polys> {
+    pub(crate) fn encrypt_zeros(&self, seed: Seed, shape: Shape) -> Result<Polys> {
         let engine = self.context().engine();
-        let zeros = engine.run_secret(self.masked(shape, None)?)?;
+        let zeros = engine.run_secret(self.masked(seed, shape, None)?)?;
         if engine.ring().keeps_values() { engine.run_secret(Op::Forward(zeros)) } else { Ok(zeros) }
     }
 
     /// The operation that gives the coefficients of pairs u * key + e, plus any message. Dividing by
     /// the special primes, where there are any, leaves only rounding noise.
-    fn masked(&self, shape: Shape, message: Option<Polys>) -> Result<Op> {
-        let (engine, seed) = (self.context().engine(), Seed::fresh()?);
+    fn masked(&self, seed: Seed, shape: Shape, message: Option<Polys>) -> Result<Op> {
+        let engine = self.context().engine();
         let (ring, distribution) = (engine.ring(), Distribution::Ternary);
         let basis = ring.key_basis(shape.basis.rows());
         // Small coefficients are sampled under one prime, and never written under the others.

@@ -2,7 +2,7 @@
 
 use super::batch::Batch;
 use super::{Ciphertext, Exposure, PublicKey};
-use crate::backend::{Op, Polys, Shape};
+use crate::backend::{Op, Polys, Seed, Shape};
 use crate::{Error, Result, Scheme};
 
 impl<S: Scheme> PublicKey<S> {
@@ -44,7 +44,7 @@ impl<S: Scheme> PublicKey<S> {
         if x.size() != 2 {
             return Err(Error::CiphertextSize { operation: "rerandomize", size: x.size(), max: 2 });
         }
-        let zeros = widen(self.encrypt_zeros(Shape { polys: 1, ..x.0.shape() })?)?;
+        let zeros = widen(self.encrypt_zeros(Seed::fresh()?, Shape { polys: 1, ..x.0.shape() })?)?;
         let polys = context.engine().run(Op::Add(operand.polys, zeros))?;
         let noise = context.params().noise().rerandomized(operand.noise);
         if reply.history.exposure == Exposure::Plaintexts {

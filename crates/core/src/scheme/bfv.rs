@@ -58,7 +58,7 @@ impl Rules<()> for Bfv {
         };
         steps.run(Op::BfvMultiply { left: x.polys, right: y.map(|y| y.polys), key }, (), |model| {
             let noise = model.bfv_product(operands, level);
-            if switches { model.switched_key(noise, level) } else { noise }
+            if switches { model.relinearized(noise, level) } else { noise }
         })
     }
 

@@ -122,7 +122,7 @@ impl Rules<u64> for Bgv {
             Finish::Relinearize(key) | Finish::Rescale(key) => {
                 let op = Op::TensorRelin { left, right, key, rescales: false };
                 steps.run(op, factor, |model| {
-                    model.switched_key(model.product(x.noise, y.noise), level)
+                    model.relinearized(model.product(x.noise, y.noise), level)
                 })
             }
         };

@@ -83,6 +83,8 @@ pub trait Rules<F>: Sized {
     const GUARD_BITS: u32 = 4;
     /// What a chosen set leaves to spare in its results, and how many bits by default.
     const SPARE: (Demand, u32) = (Demand::Headroom, 0);
+    /// The default statistical security of a joint decryption, and the default of `SPARE` beside it.
+    const SHARED_BITS: (u32, u32) = (40, 0);
     /// The factor that changes nothing.
     const UNIT: F;
 

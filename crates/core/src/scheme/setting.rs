@@ -6,7 +6,7 @@ use num_bigint::BigUint;
 
 use super::bootstrapping::{Design, Form, Plan};
 use super::{Range, Rules, RulesOf, Scheme};
-use crate::noise::Model;
+use crate::noise::{Model, Sharing};
 use crate::rns::{Ring, product_of};
 use crate::{Error, Result};
 
@@ -34,6 +34,7 @@ impl Setting {
         ring: Arc<Ring>,
         range: Option<Range>,
         bootstrapping: Option<Design>,
+        sharing: Option<Sharing>,
     ) -> Self {
         let (plain, floors) = (ring.plain_modulus().value(), RulesOf::<S>::FLOORS);
         let plain_modulus = RulesOf::<S>::HAS_PLAIN_MODULUS.then_some(plain);
@@ -46,13 +47,16 @@ impl Setting {
         // Six standard deviations of what a division by a prime adds. It decides BGV's levels, and so
         // its bits, which is why it stands apart from the model.
         let each = if floors { 1.0 / 3.0 } else { 1.0 / 12.0 };
-        let rounding = (6.0 * (each * (1.0 + 2.0 * ring.n() as f64 / 3.0)).sqrt()).ceil() as u64;
+        let terms = sharing.map_or(1, |it| it.parties) * ring.n();
+        let rounding = (6.0 * (each * (1.0 + 2.0 * terms as f64 / 3.0)).sqrt()).ceil() as u64;
         Self {
             model: Model::new(
                 &ring,
                 plain_modulus,
                 floors,
-                range.map_or(1.0, |it| it.precise_input),
+                // Smudging has to cover the error of any input that encoding takes.
+                range.map_or(1.0, |it| if sharing.is_some() { it.input } else { it.precise_input }),
+                sharing,
             ),
             lowest_level: lowest_level_above(1).max(ring.lowest_level()),
             lowest_working_level: lowest_level_above(2 * WORKING_MARGIN * rounding),

@@ -128,7 +128,8 @@ impl Steps<'_> {
         element: Option<u32>,
     ) -> Result<Operand<F>> {
         let (level, op) = (x.level(), Op::SwitchKey { input: x.polys, key, element });
-        Ok(self.run(op, x.factor, |model| model.switched_key(x.noise, level))?.with_slack(x.slack))
+        let switched = if element.is_some() { Model::switched_key } else { Model::relinearized };
+        Ok(self.run(op, x.factor, |model| switched(model, x.noise, level))?.with_slack(x.slack))
     }
 
     /// Replaces the operand at the higher level, if there is one, by `lower(higher, other)`.

@@ -7,7 +7,7 @@ use super::reader::Reader;
 use super::writer::Writer;
 use crate::arith::Wiped;
 use crate::backend::validate::MAX_POLYS;
-use crate::backend::{Axis, Distribution, Op, Secrecy, Seed, Shape};
+use crate::backend::{Axis, Distribution, Engine, Op, Polys, Secrecy, Seed, Shape};
 use crate::error::format::{invalid, malformed};
 use crate::noise::Estimate;
 use crate::rlwe::KeyLayout;
@@ -32,7 +32,7 @@ pub(super) enum Role {
 
 pub(super) fn write_batch<S: Scheme>(out: &mut Writer, batch: &Batch<S>, role: Role) -> Result<()> {
     batch.polys.check_computed()?;
-    let (shape, ring) = (batch.shape(), batch.context.ring());
+    let shape = batch.shape();
     out.count(shape.batch)?;
     let noise = batch.noise.published(batch.scale());
     let notes = Notes::of(batch, noise);
@@ -51,14 +51,10 @@ pub(super) fn write_batch<S: Scheme>(out: &mut Writer, batch: &Batch<S>, role: R
         }
         None => batch.polys.clone(),
     };
-    out.reserve(stored_len(ring, stored.shape()))?;
-    let (n, widths) = (ring.n(), Vec::from_iter(widths(ring, shape.basis)));
     // The first polynomial of an item is its message in the clear if all the others are zero.
     let is_checked = role == Role::Ciphertext && batch.mask_seed.is_none();
     let mut is_readable = vec![is_checked; if is_checked { shape.batch } else { 0 }];
-    let outcome = batch.context.engine().download_with(&stored, |start, words| {
-        let (item, poly, row) = stored.shape().locate(start / n);
-        out.packed(widths[row], words);
+    let outcome = write_rows(out, batch.context.engine(), &stored, |item, poly, words| {
         if is_checked && poly > 0 && is_readable[item] {
             is_readable[item] = words.iter().all(|&word| word == 0);
         }
@@ -74,7 +70,7 @@ pub(super) fn read_batch<S: Scheme>(
     context: &Context<S>,
     role: Role,
 ) -> Result<Batch<S>> {
-    let (ring, engine) = (context.ring(), context.engine());
+    let engine = context.engine();
     let (items, [polys, rows, flags]) = (body.count()?, body.array()?);
     let (polys, rows, seeded) = (polys.into(), rows.into(), usize::from(flags & SEEDED));
     let shape = checked_shape(context, role, items, polys, rows)?;
@@ -95,21 +91,49 @@ pub(super) fn read_batch<S: Scheme>(
     };
 
     let stored = Shape { polys: polys - seeded, ..shape };
-    let mut bytes = body.bytes(stored_len(ring, stored))?;
-    body.claim(shape.rows(), 8 * ring.n())?;
     let secrecy = if role == Role::Plaintext { Secrecy::Secret } else { Secrecy::Public };
-    let widths = Vec::from_iter(widths(ring, shape.basis));
-    let mut polys = engine.upload_with(role.name(), stored, secrecy, |start, words| {
-        let width = widths[start / ring.n() % widths.len()];
-        let packed = bytes.split_off(..packed_len(width, words.len()));
-        unpack(width, packed.expect("the bytes of every row are there"), words);
-    })?;
+    let mut polys = read_rows(body, engine, (role.name(), secrecy), stored, shape.rows())?;
     if let Some(seed) = mask_seed.clone() {
         let distribution = Distribution::Uniform;
         let mask = engine.run(Op::Sample { distribution, seed, shape: stored })?;
         polys = engine.run(Op::Join { parts: vec![polys, mask], axis: Axis::Polys })?;
     }
     Ok(Batch { factor, noise, slack, history, mask_seed, ..Batch::new(context, polys) })
+}
+
+/// Packed rows. `rows` in all count against the limit on memory.
+pub(super) fn read_rows(
+    body: &mut Reader<'_>,
+    engine: &Engine,
+    (name, secrecy): (&'static str, Secrecy),
+    shape: Shape,
+    rows: usize,
+) -> Result<Polys> {
+    let (ring, widths) = (engine.ring(), Vec::from_iter(widths(engine.ring(), shape.basis)));
+    let mut bytes = body.bytes(stored_len(ring, shape))?;
+    body.claim(rows, 8 * ring.n())?;
+    engine.upload_with(name, shape, secrecy, |start, words| {
+        let width = widths[start / ring.n() % widths.len()];
+        let packed = bytes.split_off(..packed_len(width, words.len()));
+        unpack(width, packed.expect("the bytes of every row are there"), words);
+    })
+}
+
+/// `look` sees each piece, with its item and its polynomial.
+pub(super) fn write_rows(
+    out: &mut Writer,
+    engine: &Engine,
+    polys: &Polys,
+    mut look: impl FnMut(usize, usize, &[u64]),
+) -> Result<()> {
+    let (ring, shape) = (engine.ring(), polys.shape());
+    out.reserve(stored_len(ring, shape))?;
+    let widths = Vec::from_iter(widths(ring, shape.basis));
+    engine.download_with(polys, |start, words| {
+        let (item, poly, row) = shape.locate(start / ring.n());
+        out.packed(widths[row], words);
+        look(item, poly, words);
+    })
 }
 
 /// A plaintext that was not made from slots gets its norm back.

@@ -56,7 +56,8 @@ impl<S: Scheme> Wanted<'_, S> {
         header.check_type::<S>(self.kind)?;
         self.params.map_or(Ok(()), |params| header.check_params(params))?;
         self.limits.check_bytes(header.stored_len)?;
-        let is_small = matches!(self.kind, ObjectKind::Params | ObjectKind::SecretKey);
+        let is_small =
+            matches!(self.kind, ObjectKind::Params | ObjectKind::SecretKey | ObjectKind::Party);
         if is_small && header.stored_len > FIRST_READ as u64 {
             return Err(invalid("declared size", header.stored_len, "at most 64 KiB"));
         }
@@ -80,7 +81,7 @@ pub(super) fn body_of<'a>(header: &Header, object: &'a [u8]) -> Result<&'a [u8]>
 
 /// CRC-32. The fast routine indexes tables by the data, so a secret key goes bit by bit.
 pub(super) fn checksum(kind: ObjectKind, body: &[u8]) -> [u8; CHECKSUM_LEN] {
-    if kind != ObjectKind::SecretKey {
+    if !matches!(kind, ObjectKind::SecretKey | ObjectKind::Party) {
         return crc32fast::hash(body).to_le_bytes();
     }
     let polynomial = if_negative(POLYNOMIAL.into());

@@ -220,7 +220,7 @@ impl Header {
         }
         Ok(Self {
             version,
-            kind: ObjectKind::from_code(kind).ok_or_else(|| invalid("kind", kind, "1 to 9"))?,
+            kind: ObjectKind::from_code(kind).ok_or_else(|| invalid("kind", kind, "1 to 13"))?,
             scheme: SchemeKind::from_code(scheme)
                 .ok_or_else(|| invalid("scheme", scheme, "1 to 3"))?,
             items,

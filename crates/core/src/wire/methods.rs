@@ -7,6 +7,8 @@ use super::frame::{Wanted, send};
 use super::reader::Reader;
 use super::writer::Writer;
 use super::{Header, Limits, ObjectKind};
+#[cfg(feature = "multiparty")]
+use crate::multiparty::{Committee, Run, Share};
 use crate::{
     Ciphertext, Context, EvaluationKeys, Fingerprint, Plaintext, Program, PublicKey, Result, Scheme,
 };
@@ -140,4 +142,14 @@ objects! {
     EvaluationKeys,
     /// It includes the plaintexts of the program.
     Program,
+}
+
+#[cfg(feature = "multiparty")]
+objects! {
+    /// Each party joins from a copy.
+    Run,
+    /// It includes the run and the public key.
+    Committee,
+    /// A dealt share stays sealed.
+    Share,
 }

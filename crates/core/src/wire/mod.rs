@@ -47,12 +47,16 @@ mod header;
 mod limits;
 mod linear_map;
 mod methods;
+#[cfg(feature = "multiparty")]
+mod multiparty;
 mod needs;
 mod notes;
 mod objects;
 #[cfg(feature = "serde")]
 mod packed;
 mod params;
+#[cfg(feature = "multiparty")]
+mod party_file;
 mod program;
 mod reader;
 mod secret_key;

@@ -8,6 +8,8 @@ use super::reader::Reader;
 use super::writer::Writer;
 use super::{Header, Limits, ObjectKind};
 use crate::error::format::malformed;
+use crate::noise::Sharing;
+use crate::params::WantedSharing;
 use crate::scheme::{Bounds, Range, Rules, RulesOf};
 use crate::{Params, Result, Scheme};
 
@@ -15,6 +17,8 @@ use crate::{Params, Result, Scheme};
 const TABLE_BYTES: usize = 32;
 /// Added to the count of primes, if a design for bootstrapping follows them.
 const HAS_DESIGN: usize = 128;
+/// Added to the count of special primes, if the sharing of the secret follows.
+const IS_SHARED: usize = 128;
 
 /// Saving and loading, in [Cyclotome's format](crate::wire).
 impl<S: Scheme> Params<S> {
@@ -24,12 +28,17 @@ impl<S: Scheme> Params<S> {
         out.word(plain_or_zero(self));
         let (range, design) = (self.range(), self.setting().bootstrapping.as_ref());
         let count = self.primes().len() + design.map_or(0, |_| HAS_DESIGN);
-        out.bytes(&[count, self.special_primes(), self.digit_size()].map(|x| x as u8));
+        let sharing = self.noise().sharing;
+        out.bytes(
+            &[count, self.special_primes() + sharing.map_or(0, |_| IS_SHARED), self.digit_size()]
+                .map(|x| x as u8),
+        );
         self.primes().iter().for_each(|&prime| out.word(prime));
-        if range.is_some() || design.is_some() {
+        if range.is_some() || design.is_some() || sharing.is_some() {
             out.needs_version(2);
         }
         design.inspect(|design| out.bytes(&design.to_bytes()));
+        sharing.inspect(|sharing| out.bytes(&sharing.to_bytes()));
         range.into_iter().flat_map(range_words).for_each(|word| out.word(word));
         Ok(out.finish(Header::new(ObjectKind::Params, self)))
     }
@@ -76,6 +85,11 @@ fn read_body<S: Scheme>(body: &mut Reader<'_>, header: Header) -> Result<Params<
     if count >= HAS_DESIGN {
         builder = builder.with_design(read_design(body)?);
     }
+    if special >= IS_SHARED {
+        body.needs_version(2);
+        builder = builder.with_sharing(WantedSharing::of(Sharing::from_bytes(body.array()?)));
+    }
+    let special = special % IS_SHARED;
     let range = (header.version > 1 && !body.is_empty()).then(|| read_range(body)).transpose()?;
     if let Some(range) = range {
         builder = builder.with_bounds(RulesOf::<S>::declared(Bounds::of(range)));
@@ -87,6 +101,8 @@ fn read_body<S: Scheme>(body: &mut Reader<'_>, header: Header) -> Result<Params<
         builder = builder.allow_insecure();
     }
     let params = builder.build()?;
+    let params =
+        if range.is_none() && params.range().is_some() { params.without_range() } else { params };
     if params.range().map(range_words) != range.map(range_words) {
         return Err(malformed("its range of values is none that it could have"));
     }

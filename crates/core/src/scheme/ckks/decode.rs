@@ -4,13 +4,13 @@
 //! be told from a bound that is merely loose. Each check branches only on its verdict.
 
 use super::encode::{first_beyond, square_over};
-use super::residues::compose;
 use super::scale::capacity;
 use super::{Ckks, Operand};
 use crate::arith::{Wiped, declassify, first_invalid};
 use crate::backend::Op;
 use crate::literal;
 use crate::noise::{Estimate, MEASURED_SHARE};
+use crate::scheme::residues::compose;
 use crate::scheme::{Complex, Decryption, Encoder, Origin, Range, Rules};
 use crate::simd::Path;
 use crate::{Result, ValueError};

@@ -7,12 +7,12 @@ use std::sync::{Arc, Mutex};
 
 use super::Embedding;
 use super::extended::Diagonals;
-use super::residues::add_rounded;
 use super::scale::{capacity, default_scale, rescaled};
 use crate::arith::Wiped;
 use crate::backend::{Op, Polys, Scope, Secrecy, Shape};
 use crate::rns::Ring;
 use crate::scheme::linear_map::Encoding;
+use crate::scheme::residues::add_rounded;
 use crate::scheme::{Complex, Encoder, LinearMap};
 use crate::simd::Path;
 use crate::{Error, Result, lock};

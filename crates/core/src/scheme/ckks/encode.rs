@@ -1,12 +1,12 @@
 //! Real and complex numbers to plaintexts.
 
 use super::Embedding;
-use super::residues::add_rounded;
 use super::scale::{capacity, check_scale};
 use crate::arith::first_invalid;
 use crate::backend::{Op, Polys, Secrecy, Shape};
 use crate::literal;
 use crate::rns::{Basis, Ring};
+use crate::scheme::residues::add_rounded;
 use crate::scheme::{Complex, Encoder, Number, Setting};
 use crate::simd::Path;
 use crate::{Error, Result, ValueError};

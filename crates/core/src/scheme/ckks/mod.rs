@@ -13,7 +13,6 @@ mod encode;
 mod extended;
 mod flood;
 mod linear;
-mod residues;
 mod scale;
 
 pub(crate) use self::constants::loses_digits;
@@ -60,6 +59,7 @@ impl Rules<f64> for Ckks {
     const MASKS: u32 = 2;
     const GUARD_BITS: u32 = 8;
     const SPARE: (Demand, u32) = (Demand::Precision, 16);
+    const SHARED_BITS: (u32, u32) = (30, 6);
     const UNIT: f64 = 1.0;
 
     fn slots(degree: usize) -> usize {
@@ -190,7 +190,7 @@ impl Rules<f64> for Ckks {
         let slack = x.slack.saturating_add(y.slack).saturating_add(whole_bits(finer));
         let (left, right, scale) = (x.polys, y.polys, x.factor * y.factor);
         let tensor = |model: &Model| model.product(x.noise, y.noise);
-        let switched = |model: &Model| model.switched_key(tensor(model), level);
+        let switched = |model: &Model| model.relinearized(tensor(model), level);
         let relinearized = |key, rescales| Op::TensorRelin {
             left: left.clone(),
             right: right.clone(),

@@ -85,7 +85,7 @@ fn sum_of_limbs(q: Modulus, limbs: usize) -> Form {
 ///
 /// Garner's method turns the rows into centred digits of a mixed radix. The high digits of a small
 /// coefficient are zero, so they cost it no precision.
-pub(super) fn compose(
+pub(crate) fn compose(
     path: Path,
     moduli: &[Modulus],
     n: usize,
