@@ -92,8 +92,7 @@ def trees(ours: Times, _: Times) -> str:
 
 
 def mixes(ours: Times, _: Times) -> str:
-    cases = [case for case in ours if "/thesis_mix/" in case]
-    return table(["Case, in ms", "H100"], [[f"`{it}`", figure(ours[it] / 1000)] for it in cases])
+    return in_milliseconds(ours, "/thesis_mix/")
 
 
 def in_milliseconds(ours: Times, part: str) -> str:
@@ -107,6 +106,10 @@ def bootstraps(ours: Times, _: Times) -> str:
 
 def networks(ours: Times, _: Times) -> str:
     return in_milliseconds(ours, "network/")
+
+
+def thresholds(ours: Times, _: Times) -> str:
+    return in_milliseconds(ours, "threshold/")
 
 
 def stages(_ours: Times, _peers: Times) -> str:
@@ -265,6 +268,7 @@ def filled(page: str, ours: Times, peers: Times) -> str:
             fleets,
             bootstraps,
             networks,
+            thresholds,
             stages,
         ]
         special = {it.__name__: it for it in functions}.get(match[2])

@@ -55,9 +55,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             continue;
         };
         let (microseconds, repeats) = measure(&case, &workload).about(name)?;
-        let method = match &workload.strategy {
-            Some(strategy) => format!("samples, {strategy}"),
-            None => format!("calls, batch of {batch_len}"),
+        let method = match (&workload.strategy, workload.sent) {
+            (Some(strategy), _) => format!("samples, {strategy}"),
+            (_, Some(bytes)) => format!("runs, {bytes} bytes sent by each party"),
+            _ => format!("calls, batch of {batch_len}"),
         };
         say(format_args!("{name:60}{microseconds:12.2} µs   median of {repeats} {method}"))?;
         csv += &format!("{name},{microseconds:.3}\n");

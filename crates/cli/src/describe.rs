@@ -39,6 +39,13 @@ impl Report {
         S::describe_params(self, params);
         self.row("top level", params.top_level());
         self.bootstrapping(params);
+        if let Some((decryptions, bits)) = params.decryptions().zip(params.statistical_security()) {
+            self.row("parties", params.parties());
+            self.row(
+                "smudging",
+                format_args!("{bits} bits, for {}", count(decryptions as usize, "decryption")),
+            );
+        }
         let security = params.security().map(|level| format!("{} bits", level.bits()));
         self.row("security", security.as_deref().unwrap_or("below 128 bits"));
         self.row("parameters", params.fingerprint());
@@ -195,6 +202,6 @@ fn power_of_two(value: f64) -> String {
     format!("2^{:.2}", value.log2())
 }
 
-fn joined(items: impl IntoIterator<Item = impl Display>) -> String {
+pub fn joined(items: impl IntoIterator<Item = impl Display>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(",")
 }

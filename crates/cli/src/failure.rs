@@ -22,20 +22,23 @@ pub fn usage<T>(mistake: impl Display) -> Result<T> {
 
 /// A message of the library, with the command's options where it names methods.
 pub fn with_options(error: impl Display) -> String {
-    const SAME_NAME: [&str; 13] = [
+    const SAME_NAME: [&str; 16] = [
         "allow_insecure",
         "bootstrapping",
+        "decryptions",
         "depth",
         "headroom",
         "ignore_noise",
         "largest_input",
         "largest_value",
+        "parties",
         "plain_bits",
         "plain_modulus",
         "precision",
         "primes",
         "security",
         "slots",
+        "statistical_security",
     ];
     let text = error.to_string();
     // The command names its own method in place of the library's call.

@@ -7,7 +7,7 @@ use cyclotome::{Context, Device, Fingerprint};
 use cyclotome_seal::Class;
 
 use crate::convert::Compression;
-use crate::describe::{Describe, Report, yes_or_no};
+use crate::describe::{Describe, Report, joined, yes_or_no};
 use crate::failure::{About, Result};
 use crate::output::say;
 use crate::rotations;
@@ -174,6 +174,21 @@ fn content<S: Describe>(report: &mut Report, file: &Stored<'_>, params: &Stored<
             report.row("plain inputs", program.plaintext_input_count());
             report.row("outputs", program.output_count());
             report.keys_needed(&program);
+        }
+        Some(ObjectKind::Run) => report.row("threshold", file.run(&context)?.threshold()),
+        Some(ObjectKind::Committee) => {
+            let committee = file.committee(&context)?;
+            report.row("threshold", committee.run().threshold());
+            key(report, Some(committee.key_fingerprint()));
+        }
+        Some(ObjectKind::Share) => {
+            let share = file.share(&context)?;
+            report.row("round", share.round());
+            report.row("sender", share.sender());
+            match share.receiver() {
+                Some(receiver) => report.row("receiver", receiver),
+                None => report.row("participants", joined(share.participants())),
+            }
         }
         _ => {
             let x = file.ciphertext(&context)?;

@@ -192,9 +192,9 @@ fn write<S: SealScheme>(
     }
     if galois {
         keys = keys.galois_elements(elements.iter().copied());
-        keys = rotations
-            .iter()
-            .fold(keys, |keys, rotation| rotation.request(keys, owner.context().params()));
+        for rotation in rotations {
+            keys = keys.galois_elements(rotation.elements(owner.context().params())?);
+        }
     }
     keys.write_to(writer)
 }

@@ -10,6 +10,7 @@ mod encrypt;
 mod eval;
 mod failure;
 mod inspect;
+mod joint;
 mod keygen;
 mod network;
 mod output;
@@ -60,6 +61,9 @@ enum Command {
     Inspect(inspect::Arguments),
     /// Turn a file in Cyclotome's format into SEAL's, or back
     Convert(convert::Arguments),
+    /// Make keys and decrypt among several parties, none of whom holds the secret
+    #[command(subcommand)]
+    Joint(joint::Command),
     /// Evaluate an XGBoost model on encrypted rows
     #[command(subcommand)]
     Trees(trees::Command),
@@ -91,6 +95,7 @@ fn main() -> ExitCode {
         Command::Decrypt(arguments) => decrypt::run(&arguments),
         Command::Inspect(arguments) => inspect::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
+        Command::Joint(command) => joint::run(&command),
         Command::Trees(command) => trees::run(&command),
         Command::Network(command) => network::run(&command),
         Command::Devices => devices::run(),

@@ -56,6 +56,8 @@ pub struct Arguments {
     range: Range,
     #[command(flatten, next_help_heading = "What the computation needs")]
     needs: Needs,
+    #[command(flatten, next_help_heading = "A secret that several parties share")]
+    sharing: Sharing,
     #[command(flatten, next_help_heading = "Or given parameters")]
     given: Given,
 }
@@ -78,6 +80,19 @@ impl Range {
 }
 
 #[derive(clap::Args)]
+struct Sharing {
+    /// Their number, from 2 to 64, for the command `joint`
+    #[arg(long, value_name = "N")]
+    parties: Option<usize>,
+    /// How many ciphertexts each will help to decrypt, switch or refresh under one key [default: 64]
+    #[arg(long, value_name = "N")]
+    decryptions: Option<u32>,
+    /// How well their smudging hides the noise [default: 40; 30 in CKKS]
+    #[arg(long, value_name = "BITS")]
+    statistical_security: Option<u32>,
+}
+
+#[derive(clap::Args)]
 struct Needs {
     /// The most products in a row, those with plaintexts included [default: 0]
     #[arg(long, value_name = "N")]
@@ -97,7 +112,7 @@ struct Needs {
     /// BFV, BGV: the noise budget to leave in the results [default: 0]
     #[arg(long, value_name = "BITS")]
     headroom: Option<u32>,
-    /// CKKS: the bits after the binary point that must be right [default: 16; 14 with --bootstrapping]
+    /// CKKS: the bits after the binary point that must be right [default: 16; 14 with --bootstrapping; 6 with --parties]
     #[arg(long, value_name = "BITS")]
     precision: Option<u32>,
 }
@@ -207,12 +222,19 @@ fn intent<S: Choose>(arguments: &Arguments, program: Option<&Program<S>>) -> Int
     intent = set(intent, needs.depth, Intent::depth);
     intent = set(intent, program, Intent::program);
     intent = set(intent, needs.slots, Intent::slots);
+    intent = set(intent, arguments.sharing.parties, Intent::parties);
+    intent = set(intent, arguments.sharing.decryptions, Intent::decryptions);
+    intent = set(intent, arguments.sharing.statistical_security, Intent::statistical_security);
     S::bounds(if needs.with_rotations { intent.with_rotations() } else { intent }, arguments)
 }
 
 fn builder<S: Choose>(arguments: &Arguments, degree: usize) -> Result<ParamsBuilder<S>> {
     let primes = &arguments.given.primes;
     let builder = Params::builder().degree(degree).security(security(arguments));
+    let builder = set(builder, arguments.sharing.parties, ParamsBuilder::parties);
+    let builder = set(builder, arguments.sharing.decryptions, ParamsBuilder::decryptions);
+    let builder =
+        set(builder, arguments.sharing.statistical_security, ParamsBuilder::statistical_security);
     let builder = match primes.iter().filter(|&&value| value <= MAX_PRIME_BITS).count() {
         _ if primes.is_empty() => builder,
         0 => builder.primes(primes.iter().copied()),

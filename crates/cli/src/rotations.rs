@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
-use cyclotome::{EvaluationKeysBuilder, Params, Scheme};
+use cyclotome::{Params, Scheme};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rotation {
@@ -17,16 +17,17 @@ pub enum Rotation {
 }
 
 impl Rotation {
-    pub fn request<'a, S: Scheme>(
-        self,
-        keys: EvaluationKeysBuilder<'a, S>,
-        params: &Params<S>,
-    ) -> EvaluationKeysBuilder<'a, S> {
+    pub fn elements<S: Scheme>(self, params: &Params<S>) -> cyclotome::Result<Vec<u32>> {
+        let powers = (0..params.degree().ilog2() - 1).flat_map(|power| [1 << power, -1 << power]);
         match self {
-            Self::Steps(steps) => keys.rotations([steps]),
-            Self::Swap => keys.galois_elements([params.column_element()]),
-            Self::Element(element) => keys.galois_elements([element]),
-            Self::All => keys.all_rotations(),
+            Self::Steps(0) => Ok(Vec::new()),
+            Self::Steps(steps) => Ok(vec![params.rotation_element(steps)?]),
+            Self::Swap => Ok(vec![params.column_element()]),
+            Self::Element(element) => Ok(vec![element]),
+            Self::All => powers
+                .map(|it| params.rotation_element(it))
+                .chain([Ok(params.column_element())])
+                .collect(),
         }
     }
 }

@@ -84,6 +84,9 @@ mod tables {}
 #[doc = include_str!("../../../docs/testing.md")]
 mod testing {}
 
+#[doc = include_str!("../../../docs/threshold.md")]
+mod threshold {}
+
 #[doc = include_str!("../../../docs/trees.md")]
 mod trees {}
 

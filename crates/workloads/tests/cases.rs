@@ -68,8 +68,9 @@ fn every_operation_passes_its_check() {
     cases.retain(|case| {
         case.name.starts_with("bfv/4096/") && case.mode == Mode::Latency
             || case.name == "trees/tumour/83_rows/total"
+            || case.name.starts_with("threshold/2_of_3/")
     });
-    assert_eq!(cases.len(), 11);
+    assert_eq!(cases.len(), 13);
     for case in cases {
         assert_eq!(case.prepare().err().map(|error| error.to_string()), None);
     }

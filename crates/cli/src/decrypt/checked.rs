@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use cyclotome::{Ciphertext, Ckks, Error, KeyHolder, ValueError};
+use cyclotome::multiparty::Quorum;
+use cyclotome::{Ciphertext, Ckks, Error, KeyHolder, Plaintext, Scheme, ValueError};
 use cyclotome_workloads::centred;
 use zeroize::{Zeroize, Zeroizing};
 
@@ -23,10 +24,26 @@ pub struct Reading {
     pub notes: Vec<String>,
 }
 
+/// Who opens a ciphertext.
+pub enum Opener<'a, S: Scheme> {
+    Owner(&'a KeyHolder<S>),
+    /// They have done it already.
+    Parties(&'a Quorum<S>, &'a Plaintext<S>),
+}
+
+impl<S: Scheme> Opener<'_, S> {
+    fn decrypt(&self, x: &Ciphertext<S>) -> cyclotome::Result<Plaintext<S>> {
+        match *self {
+            Self::Owner(owner) => owner.decrypt(x),
+            Self::Parties(_, plain) => Ok(plain.clone()),
+        }
+    }
+}
+
 pub trait Decrypt: Values {
     /// A value to a line.
     fn lines(
-        owner: &KeyHolder<Self>,
+        opener: Opener<'_, Self>,
         x: &Ciphertext<Self>,
         reading: &mut Reading,
     ) -> Result<Zeroizing<String>>;
@@ -34,15 +51,16 @@ pub trait Decrypt: Values {
 
 impl<S: Integers> Decrypt for S {
     fn lines(
-        owner: &KeyHolder<S>,
+        opener: Opener<'_, S>,
         x: &Ciphertext<S>,
         reading: &mut Reading,
     ) -> Result<Zeroizing<String>> {
         let (params, count) = (x.context().params(), reading.count);
         let (n, has_slots) = (params.degree(), params.supports_batching());
-        let plain = match reading.excuse(owner.decrypt(x), x.batch_len())? {
-            Some(plain) => plain,
-            None => owner.decrypt_unchecked(x)?,
+        let plain = match (reading.excuse(opener.decrypt(x), x.batch_len())?, opener) {
+            (Some(plain), _) => plain,
+            (None, Opener::Owner(owner)) => owner.decrypt_unchecked(x)?,
+            (None, Opener::Parties(_, plain)) => plain.clone(),
         };
         let has_range = params.largest_value().is_some();
         if has_range && reading.notes.is_empty() {
@@ -76,18 +94,22 @@ impl<S: Integers> Decrypt for S {
 
 impl Decrypt for Ckks {
     fn lines(
-        owner: &KeyHolder<Self>,
+        opener: Opener<'_, Self>,
         x: &Ciphertext<Self>,
         reading: &mut Reading,
     ) -> Result<Zeroizing<String>> {
         refuse_unsigned(reading.unsigned)?;
-        let plain = owner.decrypt(x)?;
+        let plain = opener.decrypt(x)?;
         let (mut slots, is_trusted) = match reading.excuse(plain.decode_complex(), x.batch_len())? {
             Some(slots) => (slots, true),
             None => (plain.decode_unchecked()?, false),
         };
         let sizes = Sizes::of(&slots);
-        let digits = if is_trusted { Digits::of(x, sizes) } else { Digits::measured(x, sizes) };
+        let digits = match opener {
+            _ if !is_trusted => Digits::measured(x, sizes),
+            Opener::Owner(_) => Digits::of(x, sizes),
+            Opener::Parties(quorum, _) => Digits::smudged(x, quorum.estimated_precision(x)?),
+        };
         reading.notes.push(digits.to_string());
         let text = reading.text(&slots, |text, slot| digits.print(text, slot.re));
         slots.iter_mut().flat_map(|slot| [&mut slot.re, &mut slot.im]).for_each(Zeroize::zeroize);

@@ -74,6 +74,12 @@ impl Digits {
         })
     }
 
+    /// For a joint decryption with so many correct bits.
+    pub fn smudged(x: &Ciphertext<Ckks>, bits: f64) -> Self {
+        let largest_input = x.context().params().largest_input().unwrap_or(1.0);
+        Self { error: (-bits).exp2(), basis: Basis::Estimate { largest_input } }
+    }
+
     /// Noise has no preferred direction, so the imaginary parts of real data show its size.
     pub fn measured(x: &Ciphertext<Ckks>, sizes: Sizes) -> Self {
         let error = least_error(x, x.scale(), sizes).max(MEASURED_MARGIN * sizes.imaginary);

@@ -3,10 +3,14 @@
 mod checked;
 mod digits;
 
+use std::fmt::Display;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use self::checked::{Decrypt, Reading};
+use cyclotome::Ciphertext;
+
+use self::checked::Reading;
+pub use self::checked::{Decrypt, Opener};
 use crate::devices::DeviceOption;
 use crate::failure::{About, Result};
 use crate::output::{Content, Output, note, say};
@@ -38,6 +42,17 @@ pub struct Arguments {
     /// The secret key
     #[arg(long, value_name = "F")]
     secret_key: PathBuf,
+    #[command(flatten)]
+    printing: Printing,
+    #[command(flatten)]
+    device: DeviceOption,
+    /// The numbers, with mode 0600 [default: standard output]
+    #[arg(long, value_name = "F")]
+    output: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Printing {
     /// Print only the first N values [default: every slot of every item]
     #[arg(long, value_name = "N")]
     count: Option<NonZeroUsize>,
@@ -47,11 +62,6 @@ pub struct Arguments {
     /// Print the values even if the noise has covered them, or they are past the declared range
     #[arg(long)]
     ignore_noise: bool,
-    #[command(flatten)]
-    device: DeviceOption,
-    /// The numbers, with mode 0600 [default: standard output]
-    #[arg(long, value_name = "F")]
-    output: Option<PathBuf>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -60,7 +70,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 }
 
 fn decrypt<S: Decrypt>(arguments: &Arguments, params: &Stored<'_>) -> Result<()> {
-    let &Arguments { ref input, ref secret_key, unsigned, ignore_noise, .. } = arguments;
+    let Arguments { input, secret_key, .. } = arguments;
     let inputs = [input, secret_key, params.path];
     let output =
         arguments.output.as_deref().map(|path| Output::new(path, Content::Private, &inputs));
@@ -75,18 +85,31 @@ fn decrypt<S: Decrypt>(arguments: &Arguments, params: &Stored<'_>) -> Result<()>
             format!("{input}: it is under another key, {other}; {secret_key} is {own}").into()
         );
     }
+    arguments.printing.print(Opener::Owner(&owner), &x, input, output)
+}
 
-    let all = x.batch_len() * S::slots(context.params());
-    let count = arguments.count.map_or(all, NonZeroUsize::get);
-    if count > all {
-        return Err(format!("{input}: it has {all} values, and --count is {count}").into());
+impl Printing {
+    /// `input` names x. Without an output, the values go to standard output.
+    pub fn print<S: Decrypt>(
+        &self,
+        opener: Opener<'_, S>,
+        x: &Ciphertext<S>,
+        input: impl Display,
+        output: Option<Output<'_>>,
+    ) -> Result<()> {
+        let &Self { count, unsigned, ignore_noise } = self;
+        let all = x.batch_len() * S::slots(x.context().params());
+        let count = count.map_or(all, NonZeroUsize::get);
+        if count > all {
+            return Err(format!("{input}: it has {all} values, and --count is {count}").into());
+        }
+        let mut reading = Reading { count, unsigned, ignore_noise, notes: Vec::new() };
+        let text = S::lines(opener, x, &mut reading).about(&input)?;
+        match output {
+            Some(output) => output.write(text.as_bytes()),
+            None => text.strip_suffix('\n').map_or(Ok(()), say),
+        }?;
+        reading.notes.iter().for_each(note);
+        Ok(())
     }
-    let mut reading = Reading { count, unsigned, ignore_noise, notes: Vec::new() };
-    let text = S::lines(&owner, &x, &mut reading).about(&input)?;
-    match output {
-        Some(output) => output.write(text.as_bytes()),
-        None => text.strip_suffix('\n').map_or(Ok(()), say),
-    }?;
-    reading.notes.iter().for_each(note);
-    Ok(())
 }

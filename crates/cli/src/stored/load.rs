@@ -1,5 +1,6 @@
 //! The object in a file. Every error names the file.
 
+use cyclotome::multiparty::{Committee, Run, Share};
 use cyclotome::wire::{Limits, ObjectKind, SchemeKind};
 use cyclotome::{
     Ciphertext, Context, EvaluationKeys, Needs, Params, Plaintext, Program, PublicKey, SecretKey,
@@ -59,6 +60,21 @@ impl Stored<'_> {
     pub fn program<S: SealScheme>(&self, context: &Context<S>) -> Result<Program<S>> {
         self.expect(ObjectKind::Program)?;
         Program::from_bytes(context, &self.bytes).about(self.path.display())
+    }
+
+    pub fn run<S: SealScheme>(&self, context: &Context<S>) -> Result<Run<S>> {
+        self.expect(ObjectKind::Run)?;
+        Run::from_bytes(context, &self.bytes).about(self.path.display())
+    }
+
+    pub fn committee<S: SealScheme>(&self, context: &Context<S>) -> Result<Committee<S>> {
+        self.expect(ObjectKind::Committee)?;
+        Committee::from_bytes(context, &self.bytes).about(self.path.display())
+    }
+
+    pub fn share<S: SealScheme>(&self, context: &Context<S>) -> Result<Share<S>> {
+        self.expect(ObjectKind::Share)?;
+        Share::from_bytes(context, &self.bytes).about(self.path.display())
     }
 
     pub fn needs<S: SealScheme>(&self) -> Result<Needs<S>> {

@@ -47,7 +47,13 @@ impl<'a> Stored<'a> {
             read_rest(&file, SEAL_START, &mut bytes).about(cannot_read())?;
         }
         let declared = declared_len(&bytes).about(path.display())?;
-        if let Ok(header) = Header::from_bytes(&bytes)
+        if Header::from_bytes(&bytes).is_ok_and(|it| it.kind() == ObjectKind::Party) {
+            return Err(format!(
+                "{}: it is a party's secret file, which only --party takes",
+                path.display()
+            )
+            .into());
+        } else if let Ok(header) = Header::from_bytes(&bytes)
             && header.kind() == ObjectKind::BootstrapKeys
         {
             let metadata = file.metadata().about(cannot_read())?;
@@ -101,12 +107,12 @@ impl Drop for Stored<'_> {
     }
 }
 
-/// Whether a regular file starts as a secret key does, in either format.
+/// Whether a regular file starts as a secret key does, in either format, or as a party's file.
 pub fn holds_secret_key(path: &Path) -> Result<bool> {
     let mut start = Zeroizing::new(Vec::new());
     read_rest(&File::open(path)?, SEAL_START, &mut start)?;
     match Header::from_bytes(&start) {
-        Ok(header) => Ok(header.kind() == ObjectKind::SecretKey),
+        Ok(header) => Ok(matches!(header.kind(), ObjectKind::SecretKey | ObjectKind::Party)),
         Err(
             error @ cyclotome::Error::Format(
                 FormatError::UnsupportedVersion { .. } | FormatError::Checksum,

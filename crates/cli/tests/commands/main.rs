@@ -7,6 +7,7 @@ mod digits;
 mod eval;
 mod inputs;
 mod inspect;
+mod joint;
 mod keygen;
 mod models;
 mod network;
@@ -131,6 +132,21 @@ impl Folder {
         let output = self.command(line).output().unwrap();
         assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
         (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+    }
+
+    /// Runs the shell blocks of one section of the manual. It gives the script, and what that printed.
+    #[cfg(unix)]
+    fn follows(&self, page: &str, title: &str) -> (String, String) {
+        let section = page.split("\n## ").find(|section| section.starts_with(title)).unwrap();
+        let blocks =
+            section.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap());
+        let script =
+            String::from_iter(["cyclotome() { \"$0\" \"$@\"; }\n"].into_iter().chain(blocks));
+        let mut shell = std::process::Command::new("sh");
+        shell.current_dir(self.0.path()).args(["-ec", &script, env!("CARGO_BIN_EXE_cyclotome")]);
+        let output = shell.output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        (script, String::from_utf8(output.stdout).unwrap())
     }
 
     /// The run must fail with status 1.

@@ -148,15 +148,9 @@ fn a_checkpoint_is_flagged_until_it_is_rerandomized() {
 #[cfg(unix)]
 #[test]
 fn the_documented_reply_holds_only_the_total() {
-    let page = include_str!("../../../../docs/cli.md");
-    let section = page.split("\n## ").find(|section| section.starts_with("Two parties")).unwrap();
-    let blocks = section.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap());
-    let script = String::from_iter(["cyclotome() { \"$0\" \"$@\"; }\n"].into_iter().chain(blocks));
-    let (folder, mut shell) = (Folder::empty(), std::process::Command::new("sh"));
-    shell.current_dir(folder.0.path()).args(["-ec", &script, env!("CARGO_BIN_EXE_cyclotome")]);
-    let output = shell.output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    assert!(output.stdout.ends_with(b"\n4850\n"));
+    let folder = Folder::empty();
+    let (script, printed) = folder.follows(include_str!("../../../../docs/cli.md"), "Two parties");
+    assert!(printed.ends_with("\n4850\n"));
 
     let slots = folder.succeeds("decrypt --params params --secret-key secret.key total.ct");
     let (total, rest) = slots.split_once('\n').unwrap();

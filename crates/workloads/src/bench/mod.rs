@@ -12,6 +12,7 @@ mod operation;
 mod rig;
 mod service;
 mod streams;
+mod threshold;
 mod trees;
 
 use std::cell::{Cell, OnceCell};
@@ -32,6 +33,7 @@ pub fn cases(devices: &Devices) -> Vec<Case> {
     cases.extend(bootstrap::cases(devices, bootstrap::headline()));
     cases.extend(trees::cases(devices));
     cases.extend(network::cases(devices));
+    cases.extend(threshold::cases(devices));
     cases.extend(ntt::cases(devices));
     cases
 }
@@ -133,6 +135,8 @@ pub struct Workload {
     time: Box<dyn Fn() -> Result<Duration>>,
     /// How a standalone transform computes.
     pub strategy: Option<Strategy>,
+    /// The bytes that one party sends.
+    pub sent: Option<usize>,
 }
 
 impl Workload {
@@ -146,7 +150,7 @@ impl Workload {
             let _result = call_and_wait()?;
             Ok(start.elapsed())
         };
-        Self { time: Box::new(time), strategy: None }
+        Self { time: Box::new(time), strategy: None, sent: None }
     }
 
     /// Each timing takes the next of `sets`.

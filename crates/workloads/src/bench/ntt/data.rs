@@ -97,7 +97,7 @@ impl<W: Residue> Data for Operands<W> {
         let (strategy, data) = (Some(plan.strategy(self.size.2)?), RefCell::new(data));
         let time =
             move || Ok(plan.time(operation(call, &factor), &mut data.borrow_mut(), repeats)?);
-        Ok(Workload { time: Box::new(time), strategy })
+        Ok(Workload { time: Box::new(time), strategy, sent: None })
     }
 }
 
