@@ -26,7 +26,7 @@ pub fn suits(spec: &Spec, reduction: Reduction) -> bool {
 pub fn shape(log_n: u32) -> Shape {
     let last = if (1..=4).contains(&(log_n % 8)) { 12 } else { 8 };
     let others = log_n - last;
-    let mut passes = Vec::from_iter((others % 8 > 0).then_some(others % 8));
+    let mut passes = Vec::from_iter(Some(others % 8).filter(|&layers| layers > 0));
     passes.extend((0..others / 8).map(|_| 8).chain([last]));
     Shape { algorithm: Algorithm::Throughput, log_tile: LOG_TILE, passes }
 }

@@ -54,7 +54,7 @@ struct Terms {
 enum Asked<S: Scheme> {
     FirstRound(Request<S, Request<S, EvaluationKeys<S>>>),
     Keys(Request<S, EvaluationKeys<S>>),
-    Values(Request<S, Plaintext<S>>, Ciphertext<S>),
+    Values(Request<S, Plaintext<S>>, Box<Ciphertext<S>>),
     Ciphertext(Request<S, Ciphertext<S>>),
 }
 
@@ -102,7 +102,7 @@ impl Terms {
                 .switch(&x, &Stored::read(receiver)?.public_key(context)?)
                 .map(Asked::Ciphertext),
             None if self.refresh.is_some() => quorum.refresh(&x).map(Asked::Ciphertext),
-            None => quorum.decrypt(&x).map(|it| Asked::Values(it, x)),
+            None => quorum.decrypt(&x).map(|it| Asked::Values(it, Box::new(x))),
         };
         asked.map_err(with_options).about(path.display())
     }

@@ -83,7 +83,8 @@ fn a_damaged_or_short_message_is_refused() {
     let (parties, id, query) = parties();
     let (reply, mut keys) = (parties.reply_to(&query).unwrap(), Vec::new());
     parties.client.write_keys(&mut keys).unwrap();
-    let readers: [(_, &dyn Fn(&[u8]) -> bool); 3] = [
+    type Accepts<'a> = &'a dyn Fn(&[u8]) -> bool;
+    let readers: [(_, Accepts<'_>); 3] = [
         (keys, &|it| parties.server.read_keys(it).is_ok()),
         (query, &|it| parties.reply_to(it).is_ok()),
         (reply, &|it| parties.client.decrypt(id, it).is_ok()),
