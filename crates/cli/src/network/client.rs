@@ -1,6 +1,6 @@
 //! The commands of the party with the inputs.
 
-use std::io::{BufRead, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use cyclotome::{Ckks, Device, Params, SecretKey};
@@ -11,7 +11,7 @@ use super::files::read_schema;
 use super::results;
 use crate::failure::{About, Result};
 use crate::output::Content;
-use crate::parties::{ClientOptions, Party, open, read_message_from};
+use crate::parties::{ClientOptions, Party, ReplyOptions, open, read_message_from};
 use crate::progress::Metered;
 use crate::reading::source_path;
 
@@ -36,12 +36,8 @@ pub struct EncryptArguments {
 pub struct DecryptArguments {
     #[command(flatten)]
     client: ClientOptions,
-    /// The server's reply
-    #[arg(long, value_name = "F")]
-    reply: PathBuf,
-    /// The query that it must answer [default: the latest under this secret key]
-    #[arg(long, value_name = "F")]
-    query: Option<PathBuf>,
+    #[command(flatten)]
+    message: ReplyOptions,
     /// Each input's outputs, with mode 0600: a NumPy file, or a table if its name ends in .csv
     #[arg(long, value_name = "Y")]
     output: PathBuf,
@@ -85,14 +81,12 @@ pub fn encrypt(
 }
 
 pub fn decrypt(
-    DecryptArguments { client: options, reply, query, output }: &DecryptArguments,
+    DecryptArguments { client: options, message, output }: &DecryptArguments,
 ) -> Result<()> {
-    let inputs = Vec::from_iter([reply].into_iter().chain(query).map(PathBuf::as_path));
-    let output = options.output(output, Content::Private, &inputs)?;
+    let ReplyOptions { reply, query } = message;
+    let output = options.output(output, Content::Private, &message.paths())?;
     let (schema, client) = options.open::<Client>()?;
-    // In a pipeline, the query is on record only once its reply starts.
-    let mut input = open(reply)?;
-    input.fill_buf()?;
+    let input = message.open()?;
     let id = match query {
         Some(path) => QueryId::of_query(&schema, open(path)?).about(path.display())?,
         None => QueryId::from_bytes(

@@ -7,10 +7,9 @@ use cyclotome_networks::{Compiler, Model, Plan, Server};
 use super::data::TableOptions;
 use super::files::{read_model, read_plan};
 use super::report;
-use crate::devices::DeviceOption;
 use crate::failure::{About, Result};
 use crate::output::{Content, Output, write_all};
-use crate::parties::read_message;
+use crate::parties::{QueryOptions, read_message};
 use crate::progress::{Metered, Progress};
 use crate::reading::{Names, names, source_path};
 
@@ -49,17 +48,8 @@ pub struct EvaluateArguments {
     /// Its plan, from compile
     #[arg(long, value_name = "F")]
     plan: PathBuf,
-    /// The client's keys, from keygen
-    #[arg(long, value_name = "F")]
-    keys: PathBuf,
-    /// The client's query, from encrypt
-    #[arg(long, value_name = "F")]
-    query: PathBuf,
     #[command(flatten)]
-    device: DeviceOption,
-    /// The reply
-    #[arg(long, value_name = "F")]
-    output: PathBuf,
+    request: QueryOptions,
 }
 
 impl ModelOptions {
@@ -110,13 +100,12 @@ pub fn compile(CompileArguments { source, plan, schema }: &CompileArguments) -> 
 }
 
 pub fn evaluate(
-    EvaluateArguments { model: path, plan, keys, query, device, output }: &EvaluateArguments,
+    EvaluateArguments { model: path, plan, request }: &EvaluateArguments,
 ) -> Result<()> {
+    let QueryOptions { keys, query, device, .. } = request;
     let model = read_model(path)?;
-    let inputs =
-        [path, plan, keys, query].into_iter().map(PathBuf::as_path).chain(model.weight_files());
-    let (output, plan) =
-        (Output::new(output, Content::Public, &Vec::from_iter(inputs))?, read_plan(plan)?);
+    let own = Vec::from_iter([&**path, plan].into_iter().chain(model.weight_files()));
+    let (output, plan) = (request.reply(&own)?, read_plan(plan)?);
     let server = Server::new(&model, &plan, &device.open()?).about(path.display())?;
     let keys = read_message(keys, |keys| {
         server.read_keys(Metered::new(keys, plan.schema().key_bytes(), "reading keys"))

@@ -1,11 +1,12 @@
 //! The client's options, its keys and its queries.
 
-use std::io::Write;
+use std::io::{BufRead, Write};
 use std::path::{Path, PathBuf};
 
 use cyclotome::{Device, Params, SecretKey};
 use cyclotome_seal::SealScheme;
 
+use super::files::{Input, open};
 use super::latest_query;
 use crate::devices::DeviceOption;
 use crate::failure::Result;
@@ -55,6 +56,29 @@ pub struct KeygenArguments {
     /// Where the keys for the server go
     #[arg(long, value_name = "F")]
     keys: PathBuf,
+}
+
+#[derive(clap::Args)]
+pub struct ReplyOptions {
+    /// The server's reply
+    #[arg(long, value_name = "F")]
+    pub reply: PathBuf,
+    /// The query that it must answer [default: the latest under this secret key]
+    #[arg(long, value_name = "F")]
+    pub query: Option<PathBuf>,
+}
+
+impl ReplyOptions {
+    pub fn paths(&self) -> Vec<&Path> {
+        [&self.reply].into_iter().chain(&self.query).map(PathBuf::as_path).collect()
+    }
+
+    /// It waits for the first byte. In a pipeline, the query is on record only once its reply starts.
+    pub fn open(&self) -> Result<Input> {
+        let mut input = open(&self.reply)?;
+        input.fill_buf()?;
+        Ok(input)
+    }
 }
 
 impl ClientOptions {

@@ -3,12 +3,14 @@
 mod client;
 mod files;
 mod latest_query;
+mod server;
 
 use std::io::{self, PipeReader, PipeWriter};
 use std::thread;
 
-pub use client::{ClientOptions, KeygenArguments, Party, keygen};
+pub use client::{ClientOptions, KeygenArguments, Party, ReplyOptions, keygen};
 pub use files::{MessageError, open, read_json, read_message, read_message_from};
+pub use server::QueryOptions;
 
 use crate::failure::Result;
 

@@ -1,6 +1,6 @@
 //! The commands of the party with the rows.
 
-use std::io::{BufRead, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use cyclotome::{Bfv, Device, Params, SecretKey};
@@ -12,7 +12,7 @@ use super::files::read_schema;
 use super::results;
 use crate::failure::{About, Result};
 use crate::output::{Content, note};
-use crate::parties::{ClientOptions, Party, open, read_message_from};
+use crate::parties::{ClientOptions, Party, ReplyOptions, open, read_message_from};
 use crate::progress::Progress;
 
 #[derive(clap::Args)]
@@ -32,12 +32,8 @@ pub struct EncryptArguments {
 pub struct DecryptArguments {
     #[command(flatten)]
     client: ClientOptions,
-    /// The server's reply
-    #[arg(long, value_name = "F")]
-    reply: PathBuf,
-    /// The query that it must answer [default: the latest under this secret key]
-    #[arg(long, value_name = "F")]
-    query: Option<PathBuf>,
+    #[command(flatten)]
+    message: ReplyOptions,
     /// Each row's class, margins and predictions, as CSV with mode 0600
     #[arg(long, value_name = "F")]
     output: PathBuf,
@@ -80,18 +76,16 @@ pub fn encrypt(
 }
 
 pub fn decrypt(
-    DecryptArguments { client: options, reply, query, output }: &DecryptArguments,
+    DecryptArguments { client: options, message, output }: &DecryptArguments,
 ) -> Result<()> {
-    let inputs = Vec::from_iter([reply].into_iter().chain(query).map(PathBuf::as_path));
-    let output = options.output(output, Content::Private, &inputs)?;
+    let ReplyOptions { reply, query } = message;
+    let output = options.output(output, Content::Private, &message.paths())?;
     let (schema, mut client) = options.open::<Client>()?;
     let given = query
         .as_deref()
         .map(|path| QueryId::of_query(&schema, open(path)?).about(path.display()))
         .transpose()?;
-    // In a pipeline, the query is on record only once its reply starts.
-    let mut input = open(reply)?;
-    input.fill_buf()?;
+    let input = message.open()?;
     if given.is_none()
         && let Some(latest) = options.latest_query()?
     {

@@ -7,10 +7,9 @@ use cyclotome_trees::Server;
 use super::answers::{AnswerOptions, note_later_trees};
 use super::files::{read_model, read_schema};
 use crate::describe::count;
-use crate::devices::DeviceOption;
 use crate::failure::{About, Result};
 use crate::output::{Content, Output, note};
-use crate::parties::read_message;
+use crate::parties::{QueryOptions, read_message};
 use crate::progress::Progress;
 
 #[derive(clap::Args)]
@@ -33,17 +32,8 @@ pub struct EvaluateArguments {
     /// The schema that was published for it
     #[arg(long, value_name = "F")]
     schema: PathBuf,
-    /// The client's keys, from keygen
-    #[arg(long, value_name = "F")]
-    keys: PathBuf,
-    /// The client's query, from encrypt
-    #[arg(long, value_name = "F")]
-    query: PathBuf,
     #[command(flatten)]
-    device: DeviceOption,
-    /// The reply
-    #[arg(long, value_name = "F")]
-    output: PathBuf,
+    request: QueryOptions,
 }
 
 pub fn schema(SchemaArguments { model, answers, output }: &SchemaArguments) -> Result<()> {
@@ -60,9 +50,9 @@ pub fn schema(SchemaArguments { model, answers, output }: &SchemaArguments) -> R
     Ok(())
 }
 
-pub fn evaluate(arguments: &EvaluateArguments) -> Result<()> {
-    let EvaluateArguments { model, schema, keys, query, device, output } = arguments;
-    let output = Output::new(output, Content::Public, &[model, schema, keys, query])?;
+pub fn evaluate(EvaluateArguments { model, schema, request }: &EvaluateArguments) -> Result<()> {
+    let QueryOptions { keys, query, device, .. } = request;
+    let output = request.reply(&[model, schema])?;
     let server = {
         let (trees, schema) = (read_model(model)?, read_schema(schema)?);
         note_later_trees(&trees, model, &schema);

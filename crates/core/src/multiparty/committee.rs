@@ -50,7 +50,7 @@ impl<S: Scheme> Committee<S> {
     pub(crate) fn new(run: &Run<S>, body: Polys, sealing_keys: &[u8]) -> Result<Self> {
         let hasher = Hasher::new("committee").bytes(&run.digest()).bytes(sealing_keys);
         let digest = hasher.polys(run.context().engine(), &body)?.finish();
-        let key = Some(Fingerprint::from_bytes(std::array::from_fn(|at| digest[at])));
+        let key = Some(fingerprint(&digest));
         let public = PublicKey::checked(Batch {
             key,
             ..Mask::of_public_key(run).pair(run.context(), body)?
@@ -75,7 +75,7 @@ impl<S: Scheme> Committee<S> {
 
     /// What its ciphertexts and its keys name the joint secret by. It covers every introduction.
     pub fn key_fingerprint(&self) -> Fingerprint {
-        Fingerprint::from_bytes(std::array::from_fn(|at| self.digest[at]))
+        fingerprint(&self.digest)
     }
 
     pub(super) fn sealing_key(&self, party: usize) -> &[u8] {
@@ -90,6 +90,10 @@ impl<S: Scheme> Committee<S> {
         let (run, key) = (self.run.digest(), Some(self.key_fingerprint()));
         Label { run, key, round: Round::Dealing, participants, receiver: Some(receiver), subject }
     }
+}
+
+fn fingerprint(digest: &Digest) -> Fingerprint {
+    Fingerprint::from_bytes(std::array::from_fn(|at| digest[at]))
 }
 
 impl<S: Scheme> fmt::Debug for Committee<S> {

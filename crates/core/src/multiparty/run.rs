@@ -45,7 +45,7 @@ impl<S: Scheme> Run<S> {
     }
 
     /// Whether the parties hold Shamir's shares, and not the terms of a sum.
-    pub(super) fn is_dealt(&self) -> bool {
+    pub(crate) fn is_dealt(&self) -> bool {
         self.threshold < self.parties()
     }
 

@@ -106,7 +106,7 @@ impl PartyFile {
             run.context().params(),
             (start.len() as u64, Hasher::new("journal").bytes(start).finish()),
         );
-        let pair_seeds = if run.threshold() < params.parties() { params.parties() } else { 0 };
+        let pair_seeds = if run.is_dealt() { params.parties() } else { 0 };
         Box::new(Self {
             file,
             path: path.into(),

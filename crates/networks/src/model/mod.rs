@@ -36,6 +36,11 @@ pub(crate) struct Layer {
     pub picture: Option<Picture>,
 }
 
+/// The index of the layer that has this value.
+pub(crate) fn layer_of(layers: &[Layer], value: usize) -> usize {
+    layers.partition_point(|layer| layer.values.end <= value)
+}
+
 /// How convolutions see the values of a layer.
 #[derive(Clone)]
 pub(crate) struct Picture {
@@ -75,10 +80,6 @@ impl Model {
     /// The other files that its weights came from.
     pub fn weight_files(&self) -> impl Iterator<Item = &Path> {
         self.weight_files.iter().map(PathBuf::as_path)
-    }
-
-    pub(crate) fn layer_of(&self, value: usize) -> usize {
-        self.layers.partition_point(|layer| layer.values.end <= value)
     }
 }
 

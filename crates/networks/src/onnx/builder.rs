@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::{Batch, Input, Step, Weights, shape};
-use crate::model::{Affine, Combiner, Curve, Layer, MOST_ENTRIES, Model, Picture};
+use crate::model::{Affine, Combiner, Curve, Layer, MOST_ENTRIES, Model, Picture, layer_of};
 
 /// The most values in all layers.
 const MOST_VALUES: usize = 1 << 24;
@@ -166,7 +166,7 @@ impl Builder {
     /// The result of a sum, which ends a layer if it reads too many.
     pub fn limited(&mut self, sum: Tensor) -> Step {
         let mut layers = BTreeSet::new();
-        layers.extend(sum.base.entries().iter().map(|it| self.layer_of(it.0 as usize)));
+        layers.extend(sum.base.entries().iter().map(|it| layer_of(&self.layers, it.0 as usize)));
         match layers.len() {
             ..=MOST_SOURCES => Ok(sum),
             _ => Ok(Tensor::new(sum.shape.clone(), sum.gaps, self.end_layer(&sum, &sum.base)?)),
@@ -176,7 +176,7 @@ impl Builder {
     /// Notes how a window sees the layer that `map` only reorders, if it does.
     pub fn note_picture(&mut self, map: &Affine, sides: [usize; 3], gaps: [usize; 2]) {
         let Some(&(column, _)) = map.entries().first() else { return };
-        let index = self.layer_of(column as usize);
+        let index = layer_of(&self.layers, column as usize);
         let layer = &mut self.layers[index];
         let mut places = vec![u32::MAX; layer.values.len()];
         for row in 0..map.len() {
@@ -236,9 +236,5 @@ impl Builder {
 
     fn value_count(&self) -> usize {
         self.layers.last().map_or(0, |layer| layer.values.end)
-    }
-
-    fn layer_of(&self, value: usize) -> usize {
-        self.layers.partition_point(|layer| layer.values.end <= value)
     }
 }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::{Layout, Levels, Packing, Stage};
 use crate::error::{Error, Result};
-use crate::model::Model;
+use crate::model::{Model, layer_of};
 
 /// The most diagonals of one layer.
 const MOST_DIAGONALS: usize = 1 << 16;
@@ -101,7 +101,7 @@ impl Blocks {
             for &(column, weight) in layer.map.row(row) {
                 let (column, to) = (column as usize, to as usize);
                 if !model.layers[source].values.contains(&column) {
-                    source = model.layer_of(column);
+                    source = layer_of(&model.layers, column);
                 }
                 let from =
                     layouts[source].positions[column - model.layers[source].values.start] as usize;

@@ -13,7 +13,7 @@ use super::{
     series,
 };
 use crate::error::{Error, Result};
-use crate::model::Model;
+use crate::model::{Model, layer_of};
 use crate::schema::{Fields, MOST_KEY_BYTES, Schema};
 
 /// Inputs share a ciphertext as far as the encoded weights stay within so many bytes.
@@ -113,7 +113,11 @@ impl<'a> Compiler<'a> {
 fn demands(model: &Model, scalings: &[Scaling]) -> Vec<Demand> {
     let demand = |(index, layer): (usize, &crate::model::Layer)| {
         let mut is_read = vec![false; index];
-        layer.map.entries().iter().for_each(|it| is_read[model.layer_of(it.0 as usize)] = true);
+        layer
+            .map
+            .entries()
+            .iter()
+            .for_each(|it| is_read[layer_of(&model.layers, it.0 as usize)] = true);
         // The outputs end in a mask.
         let depth =
             if index + 1 == scalings.len() { 1 } else { series::depth(&scalings[index].series) };

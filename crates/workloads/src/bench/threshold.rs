@@ -121,9 +121,9 @@ fn keygen(context: Context<Bfv>, threshold: usize) -> Result<Workload> {
         let mut keys = tally.round(&parties, &second)?;
         keys.extend(&tally.round(&parties, &quorum.rotation_keys([1])?)?)?;
         let evaluator = context.evaluator(&keys)?;
-        let y = tally
-            .of(1, || Ok(keys.galois_words(3)?))
-            .and_then(|_| Ok(evaluator.rotate_rows(&evaluator.square(&x)?, 1)?))?;
+        // Reading the last key waits for the device.
+        tally.of(1, || Ok(keys.galois_words(3)?))?;
+        let y = evaluator.rotate_rows(&evaluator.square(&x)?, 1)?;
         let found = Tally::default().round(&parties, &quorum.decrypt(&y)?)?.decode_signed()?;
         expect_all(&found[..2], &[9, 0], |a, b| a == b).about("the result decrypts wrongly")
     })
