@@ -6,6 +6,7 @@ use cyclotome::multiparty::{Committee, Founder, Run};
 
 use super::{Files, Step};
 use crate::decrypt::Decrypt;
+use crate::describe::count;
 use crate::failure::{About, Result};
 use crate::output::{Content, note, say, write_all};
 use crate::stored::Stored;
@@ -59,8 +60,21 @@ impl Step for Join {
             )
             .into());
         }
-        output.write(&founder.introduction()?.to_bytes()?)
+        output.write(&founder.introduction()?.to_bytes()?)?;
+        say_terms(&run)
     }
+}
+
+/// Anyone may begin a run, so each party sees what it agrees to.
+fn say_terms<S: Decrypt>(run: &Run<S>) -> Result<()> {
+    let params = run.context().params();
+    say(format_args!(
+        "any {} of {} parties can decrypt; smudging of {} bits, for {}",
+        run.threshold(),
+        params.parties(),
+        params.statistical_security().unwrap_or(0),
+        count(params.decryptions().unwrap_or(0) as usize, "decryption"),
+    ))
 }
 
 #[derive(clap::Args)]
@@ -91,6 +105,7 @@ impl Step for Found {
         )?;
         let (stored, key) = (committee.to_bytes()?, committee.public_key().to_bytes()?);
         write_all(vec![committee_output.holding(&stored), key_output.holding(&key)])?;
+        say_terms(committee.run())?;
         say(format_args!("key {}; all parties must see the same", committee.key_fingerprint()))
     }
 }

@@ -104,7 +104,10 @@ fn a_party_never_answers_twice_and_its_file_is_safe() {
 
     let join = format!("joint join {OWN} --run run --party p1 --output again --number");
     folder.fails(&format!("{join} 2"), "p1: it exists, and has another run or another number");
-    folder.succeeds(&format!("{join} 1"));
+    assert_eq!(
+        folder.succeeds(&format!("{join} 1")),
+        "any 2 of 3 parties can decrypt; smudging of 40 bits, for 64 decryptions\n"
+    );
     assert!(folder.read("again") == folder.read("i1"));
     let report = folder.succeeds("inspect d2 --params params");
     assert_eq!(

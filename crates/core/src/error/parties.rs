@@ -65,6 +65,12 @@ pub enum PartyError {
         /// The one that was given.
         committee: Fingerprint,
     },
+    /// From finishing again. A party always deals the same, so one of the two sets is forged.
+    #[error("party {party} has finished with other dealt shares, so those or these are forged; begin a new run")]
+    OtherDealing {
+        /// Its number.
+        party: usize,
+    },
     /// From opening a party that has not received its dealt shares.
     #[error("party {party} has not finished the founding of its committee")]
     Unfinished {

@@ -73,7 +73,7 @@ impl Evaluator<Ckks> {
     /// Otherwise it is [`TooImprecise`](crate::BlockError::TooImprecise). It computes nothing.
     ///
     /// In a program, the planner meets the requirement and each replay checks it. `bits` is stored in
-    /// the clear with the ciphertext.
+    /// the clear with the ciphertext. Under a shared key, it is what a joint decryption must leave.
     pub fn require_precision(&self, x: &Ciphertext<Ckks>, bits: f64) -> Result<Ciphertext<Ckks>> {
         self.call_once(Call::RequirePrecision(bits), &[x], None)
     }

@@ -259,8 +259,9 @@ impl<S: Scheme> Evaluator<S> {
             }
             _ => plain.0.plain_operand(&self.context)?,
         };
+        plain.check_as_input()?;
         Ok(match plain.1 {
-            Origin::Decrypted(_) => plain.check_if_decrypted().map(|()| operand)?,
+            Origin::Decrypted(_) => operand,
             _ => Operand { polys: operand.polys.declassified(), ..operand },
         })
     }

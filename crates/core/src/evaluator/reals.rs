@@ -20,6 +20,10 @@ impl<S: Scheme> Evaluator<S> {
     ) -> Result<Operand<S::Factor>> {
         let is_valid = found.iter().all(|it| *it > 0.0 && it.is_finite());
         require(is_valid, "findings of a calibration", "finite numbers above 0")?;
+        // Parties do not size their smudging by samples.
+        if self.context().params().parties() > 1 {
+            return Ok(x);
+        }
         let ([size, noise, drift], scale) = (found, RulesOf::<S>::scale(x.factor));
         Ok(Operand { noise: x.noise.calibrated(size * scale, noise, drift), ..x })
     }
@@ -30,10 +34,12 @@ impl<S: Scheme> Evaluator<S> {
         required: f64,
     ) -> Result<Operand<S::Factor>> {
         require(required.is_finite(), "precision", "a finite number")?;
-        let (model, bits) =
-            (&self.context().params().noise(), RulesOf::<S>::scale(x.factor).log2());
-        let bounds = model.declared_bounds(model.decrypted(x.noise));
+        let (params, scale) = (self.context().params(), RulesOf::<S>::scale(x.factor));
+        let (model, bits) = (params.noise(), scale.log2());
+        let bounds = model.declared_bounds(model.decrypted(model.smudged(x.noise, scale)));
         match bounds.map_or(f64::NEG_INFINITY, |(_, error)| bits - error) {
+            // The smudging would grow to cover a stated error.
+            promised if promised >= required && params.parties() > 1 => Ok(x),
             promised if promised >= required => {
                 Ok(Operand { noise: x.noise.with_stated_error((bits - required).exp2()), ..x })
             }

@@ -7,9 +7,9 @@ use super::request::{Slots, Task};
 use super::secrets::Secrets;
 use super::{Digest, Hasher, Label, Quorum, Request, Round};
 use crate::backend::{Axis, Op, Polys, Shape};
-use crate::noise::{Estimate, MEASURED_SHARE};
+use crate::noise::Estimate;
 use crate::rlwe::batch::Batch;
-use crate::rlwe::check_looks_random;
+use crate::rlwe::{Exposure, check_looks_random};
 use crate::scheme::gaussian::gaussian_noise;
 use crate::scheme::{Operand, Origin, Phase, Rules, RulesOf};
 use crate::{Ciphertext, Error, Fingerprint, PartyError, Plaintext, PublicKey, Result, Scheme};
@@ -62,6 +62,10 @@ impl<S: Scheme> Target<S> {
             (
                 !x.0.is_verified(),
                 "its noise is only a claim, as after a `switch` or an `assume_` call, or no fingerprint shows its key",
+            ),
+            (
+                x.0.history.exposure == Exposure::ClearedSlots,
+                "slots were cleared at the last level, where one mask leaves them readable; leave two levels for `sum_slots` or `keep_slots`",
             ),
             (
                 x.needs_rerandomization(),
@@ -136,13 +140,9 @@ impl<S: Scheme> Target<S> {
         check_room(match model.declared_bounds(noise) {
             None => 1.0 - model.budget(noise, level).unwrap_or(0.0),
             Some((size, error)) => {
-                error
-                    - self
-                        .x
-                        .scale()
-                        .log2()
-                        .max(size + MEASURED_SHARE.log2())
-                        .min(model.room(level) - 2.0)
+                let scale = self.x.scale().log2();
+                let least = self.x.context.params().least_joint_precision((size - scale).exp2());
+                error - (scale - least).min(model.room(level) - 2.0)
             }
         })
     }

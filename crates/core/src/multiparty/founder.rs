@@ -117,10 +117,12 @@ impl<S: Scheme> Founder<S> {
     ) -> Result<Party<S>, Unfinished<S>> {
         let founded = self.holding(committee, dealt).and_then(|holding| {
             let mut holding = Some(holding);
-            lock(&self.journal).update(|known| {
-                Ok(Vec::from_iter(
-                    holding.take().filter(|_| known.holding.is_none()).map(Record::Founded),
-                ))
+            lock(&self.journal).update(|known| match (&known.holding, holding.take()) {
+                (Some(earlier), Some(holding)) if earlier.differs_from(&holding) => {
+                    Err(PartyError::OtherDealing { party: self.number }.into())
+                }
+                (Some(_), _) => Ok(Vec::new()),
+                (None, holding) => Ok(Vec::from_iter(holding.map(Record::Founded))),
             })?;
             self.share()
         });
@@ -233,7 +235,7 @@ impl<S: Scheme> Founder<S> {
     }
 }
 
-fn binding(subject: &[u8], sender: usize) -> [u8; 32] {
+pub(super) fn binding(subject: &[u8], sender: usize) -> [u8; 32] {
     Hasher::new("sealed").bytes(subject).number(sender as u64).finish()
 }
 

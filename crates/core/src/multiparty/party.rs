@@ -10,7 +10,7 @@ use crate::{Error, PartyError, Result, Scheme, lock};
 /// One party's share of a joint secret, with the journal of all that it has issued. Threads may share it, and
 /// processes may share its file.
 pub struct Party<S: Scheme> {
-    founder: Founder<S>,
+    pub(super) founder: Founder<S>,
     share: SecretShare,
 }
 

@@ -285,3 +285,19 @@ fn a_dealt_share_opens_only_for_its_receiver_and_its_sender() {
             && sealing::open(&secret, b"from 2", &sealed).is_none()
     );
 }
+
+#[test]
+fn a_party_that_has_finished_refuses_other_dealt_shares() {
+    let (committee, mut parties) = found::<Bfv>(3, 2);
+    let founder = parties.remove(0).founder;
+    let mut dealt =
+        Vec::from_iter(parties.iter().map(|it| it.founder.deal(&committee).unwrap().remove(0)));
+    let founder = founder.finish(&committee, &dealt).unwrap().founder;
+
+    // Anyone can seal to a party.
+    let binding = founder::binding(&dealt[0].label.subject, 2);
+    let (seed, zeros) = (crate::backend::Seed::fresh().unwrap(), [0; 32 + 8 * 4 * N]);
+    dealt[0].bytes = sealing::seal(committee.sealing_key(1), &seed, &binding, &zeros).unwrap();
+    let error = founder.finish(&committee, &dealt).unwrap_err().to_string();
+    assert!(error.contains("party 1 has finished with other dealt shares"), "{error}");
+}

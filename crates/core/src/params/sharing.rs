@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{Params, ParamsBuilder};
-use crate::noise::Sharing;
+use crate::noise::{MEASURED_SHARE, Sharing};
 use crate::scheme::{Rules, RulesOf};
 use crate::{ParamsError, Scheme};
 
@@ -11,6 +11,8 @@ use crate::{ParamsError, Scheme};
 const PARTIES: RangeInclusive<usize> = 2..=64;
 const STATISTICAL_BITS: RangeInclusive<u32> = 30..=128;
 const DECRYPTIONS: u32 = 64;
+/// The most of a CKKS result's unit that the error of a joint decryption may be.
+const LARGEST_ERROR: f64 = 1.0 / 8.0;
 
 /// The choices as a user gives them.
 #[derive(Debug, Clone, Copy, Default)]
@@ -99,5 +101,12 @@ impl<S: Scheme> Params<S> {
     /// The [statistical security](ParamsBuilder::statistical_security) of a set for several parties.
     pub fn statistical_security(&self) -> Option<u32> {
         self.noise().sharing.map(|it| it.statistical_bits)
+    }
+
+    /// The bits after the binary point that a joint decryption must leave of CKKS values, so that they keep
+    /// their leading digits. Their estimate, which takes inputs to reach 1 or more, bounds them by `size`.
+    pub(crate) fn least_joint_precision(&self, size: f64) -> f64 {
+        let (unit, result) = self.range().map_or((1.0, size), |it| (it.unit(), it.result));
+        -(unit * LARGEST_ERROR.max(size.min(result) * MEASURED_SHARE)).log2()
     }
 }

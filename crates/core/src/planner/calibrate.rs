@@ -86,7 +86,7 @@ impl Program<Ckks> {
     /// The promised precision holds for inputs like the samples: an error counts four times the largest that
     /// 32 runs or more have seen. The findings are part of the program, and of no ciphertext that is saved. Each
     /// bootstrap gets the bound of its operand for its range, and those that were placed move to values that
-    /// they can take.
+    /// they can take. Under a shared key, estimates ignore the findings.
     pub fn calibrate(&self, samples: &Samples) -> Result<Self> {
         let ranged = self.with_ranges(samples)?;
         ranged.calibrated(&samples.run(&ranged, Aim::Promise)?.extremes, samples.margin, false)

@@ -156,7 +156,7 @@ impl<S: Scheme> Intent<S> {
 
     /// Chooses a set whose secret [so many parties share](crate::ParamsBuilder::parties), with room in the
     /// results for their smudging. The headroom or the precision is what that leaves. In CKKS it takes about
-    /// 30 bits, so the default precision is 6.
+    /// 30 bits, so the default precision is 6, or 6 below a range that is less than 1.
     ///
     /// An intent without parties of its own takes those of its program's parameters.
     pub fn parties(mut self, parties: usize) -> Self {
@@ -211,15 +211,24 @@ impl<S: Scheme> Intent<S> {
         let recorded = self.program.as_ref().and_then(|it| it.params().noise().sharing);
         let sharing = self.sharing.or(recorded);
         let is_shared = sharing.checked::<S>(bootstraps)?.is_some();
+        let range =
+            self.bounds().range()?.filter(|_| is_shared && !RulesOf::<S>::HAS_PLAIN_MODULUS);
+        let leading_zeros = range.map_or(0, |it| (-it.unit().log2()).ceil() as u32);
         let spare_bits = if is_shared && self.is_spare_default {
-            RulesOf::<S>::SHARED_BITS.1
+            RulesOf::<S>::SHARED_BITS.1 + leading_zeros
         } else {
             self.spare_bits
         };
         let intent =
             Self { bootstraps, sharing, spare_bits, ..self.clone() }.with_reachable_precision();
-        let params =
-            intent.search()?.ok_or(()).or_else(|()| Err(Error::from(intent.explain()?)))?;
+        let Some(params) = intent.search()? else {
+            return Err(Error::from(match intent.explain()? {
+                ParamsError::ProgramTooDeep if leading_zeros > 0 => ParamsError::Sharing {
+                    reason: "the smudging would cover values so small; scale them up to about 1",
+                },
+                cause => cause,
+            }));
+        };
         if self.is_hybrid && !bootstraps { intent.with_hybrid_keys(params) } else { Ok(params) }
     }
 }

@@ -70,7 +70,10 @@ impl<S: Scheme> Intent<S> {
             let (spare, excess) = self.margins(params, output);
             let wanted =
                 if output.is_required && self.is_spare_default { 0 } else { self.spare_bits };
-            (noisy, overflow) = (noisy.max(f64::from(wanted) - spare), overflow.max(excess));
+            let errors = output.noise.errors(output.scale).filter(|_| params.parties() > 1);
+            let least = errors.map_or(0.0, |it| params.least_joint_precision(it.size));
+            let missing = f64::from(wanted).max(least) - spare;
+            (noisy, overflow) = (noisy.max(missing), overflow.max(excess));
         }
         match (noisy > 0.0, overflow > 0.0) {
             (true, _) => Verdict::Noisy(noisy),

@@ -67,7 +67,7 @@ impl<S: Scheme> KeyHolder<S> {
     /// at that of the plaintext.
     pub fn encrypt(&self, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
         let Operand { polys, factor, noise, .. } = plain.0.plain_operand(&self.context)?;
-        plain.check_if_decrypted()?;
+        plain.check_as_input()?;
         let of_values = |message: Polys| self.encrypt_values(message.shape(), Some(message));
         let pairs = match RulesOf::<S>::message(&self.engine, polys)? {
             Message::Values(message) => of_values(message)?,

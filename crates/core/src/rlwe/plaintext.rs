@@ -42,6 +42,17 @@ impl<S: Scheme> Plaintext<S> {
         RulesOf::<S>::check_decryption(self.context().encoder(), &self.0.parts(), self.1)
     }
 
+    /// Accepts it as a message or an operand. Parties size their smudging by the range of inputs, so under
+    /// their key one that `encode` did not make is held to that range here.
+    pub(crate) fn check_as_input(&self) -> Result<()> {
+        self.check_if_decrypted()?;
+        let is_unbounded = self.context().params().parties() > 1 && !self.0.noise.is_known();
+        if is_unbounded && self.0.polys.check_computed().is_ok() {
+            RulesOf::<S>::check_input_range(self.context().encoder(), &self.0.parts())?;
+        }
+        Ok(())
+    }
+
     /// A copy under another context with equal parameters, on whatever device that has.
     pub fn to_context(&self, context: &Context<S>) -> Result<Self> {
         Ok(Self(self.0.to_context(context)?, self.1))

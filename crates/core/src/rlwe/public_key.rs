@@ -68,7 +68,7 @@ impl<S: Scheme> PublicKey<S> {
     pub fn encrypt(&self, plain: &Plaintext<S>) -> Result<Ciphertext<S>> {
         let (context, engine) = (self.context(), self.context().engine());
         let Operand { polys, factor, noise, .. } = plain.0.plain_operand(context)?;
-        plain.check_if_decrypted()?;
+        plain.check_as_input()?;
         let polys = match RulesOf::<S>::message(engine, polys)? {
             Message::Values(it) => {
                 engine.run(Op::Add(self.encrypt_zeros(Seed::fresh()?, it.shape())?, it))?

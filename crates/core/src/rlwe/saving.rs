@@ -11,6 +11,7 @@ use super::batch::Batch;
 use super::degenerate::check_looks_random;
 use super::{Ciphertext, EvaluationKeys, Exposure, History, PublicKey};
 use crate::error::FormatError;
+use crate::noise::Estimate;
 use crate::scheme::{Rules, RulesOf, Steps};
 use crate::{Error, Fingerprint, Result, Scheme};
 
@@ -119,7 +120,9 @@ impl<S: Scheme> Ciphertext<S> {
     pub(crate) fn without_history(&self) -> Self {
         let history =
             History { has_exact_estimate: self.0.history.has_exact_estimate, ..History::default() };
-        let noise = self.0.noise.without_remarks();
+        // Parties would take a claim for an estimate.
+        let is_claim = self.0.history.is_unverified && self.context().params().parties() > 1;
+        let noise = if is_claim { Estimate::UNKNOWN } else { self.0.noise.without_remarks() };
         Self(Batch { history, noise, slack: 0, ..self.0.clone() })
     }
 }

@@ -24,6 +24,11 @@ impl Range {
     pub fn largest(&self) -> f64 {
         self.largest_result().unwrap_or(self.input)
     }
+
+    /// What the error of a joint decryption is held against: 1, or the range if that is less.
+    pub fn unit(&self) -> f64 {
+        self.largest().clamp(f64::MIN_POSITIVE, 1.0)
+    }
 }
 
 /// The bounds as a user gives them.

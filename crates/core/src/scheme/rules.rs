@@ -197,6 +197,11 @@ pub trait Rules<F>: Sized {
         Ok(())
     }
 
+    /// Accepts a plaintext within the range of inputs, if the estimate counts on that.
+    fn check_input_range(_: &Encoder, _plain: &Operand<F>) -> Result<()> {
+        Ok(())
+    }
+
     /// Whether the values of x are sure to survive a switch down to `level`.
     fn survives_at(setting: &Setting, x: &Operand<F>, level: usize) -> bool {
         level

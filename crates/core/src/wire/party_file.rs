@@ -118,7 +118,7 @@ impl PartyFile {
     }
 
     /// A record that ends early, or in zeros up to the end of the file, is one that a crash cut off. Its share
-    /// never left, so it is dropped.
+    /// never left, so it is dropped. One that lacks only the end of its checksum is whole, and is mended.
     fn read_new(&mut self) -> io::Result<Vec<Record>> {
         let damaged = |at| io::Error::other(format!("its journal is damaged from byte {at}"));
         let ((mut at, mut checksum), end) = (self.seen, self.file.metadata()?.len());
@@ -147,10 +147,14 @@ impl PartyFile {
             let (record, stored) = whole.split_at(len);
             rest = later;
             checksum = chained(&checksum, record);
-            if declassify(
-                stored.iter().zip(checksum).fold(0, |changes, (a, b)| changes | (a ^ b)) != 0,
-            ) {
+            let (kept, lost) = checksum.split_at(DIGEST_LEN - zeros.saturating_sub(later.len()));
+            if declassify(stored.iter().zip(kept).fold(0, |changes, (a, b)| changes | (a ^ b)) != 0)
+            {
                 return Err(damaged(at));
+            }
+            if declassify(lost.iter().fold(0, |bits, it| bits | it) != 0) {
+                self.file.seek(SeekFrom::Start(at + (len + kept.len()) as u64))?;
+                self.file.write_all(lost).and_then(|()| self.file.sync_all())?;
             }
             records.push(self.parse(code, &record[1..]));
             at += (len + DIGEST_LEN) as u64;

@@ -93,6 +93,21 @@ fn a_record_that_a_crash_cut_off_is_dropped() {
     assert_fails(rig.parties[0].answer(&requests[1][1]), "its journal is damaged");
 }
 
+/// Its share may have left, so the record stays.
+#[test]
+fn a_record_that_lacks_only_the_end_of_its_checksum_is_mended() {
+    let (rig, path, _folder) = on_disk();
+    let x = rig.encrypt(&VALUES);
+    rig.decrypt(&rig.quorum(&[1, 2]), &x);
+    let (whole, retry) = (fs::read(&path).unwrap(), rig.quorum(&[1, 3]).decrypt(&x).unwrap());
+    for (lost, zeros) in [(1, 1), (8, 8), (8, 8 + RECORD)] {
+        fs::write(&path, [&whole[..whole.len() - lost], &vec![0; zeros]].concat()).unwrap();
+        let party = Party::open(&rig.context, &path).unwrap();
+        assert_fails(party.answer(&retry), "with the participants [1, 2]");
+        assert!(fs::read(&path).unwrap() == whole);
+    }
+}
+
 #[test]
 fn a_damaged_file_is_refused_and_left_alone() {
     let (rig, path, _folder) = on_disk();
@@ -104,7 +119,9 @@ fn a_damaged_file_is_refused_and_left_alone() {
     };
     let flips =
         (0..whole.len()).step_by(7).map(|at| (at, at % 8)).chain((0..8).map(|bit| (last, bit)));
-    for damaged in flips.map(flipped).chain([[&whole[..last - RECORD], &whole[last..]].concat()]) {
+    // A last byte that has become zero is mended.
+    let flips = flips.map(flipped).filter(|it| it.last() != Some(&0));
+    for damaged in flips.chain([[&whole[..last - RECORD], &whole[last..]].concat()]) {
         fs::write(&path, &damaged).unwrap();
         assert!(Party::open(&rig.context, &path).is_err() && fs::read(&path).unwrap() == damaged);
     }

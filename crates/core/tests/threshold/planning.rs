@@ -130,3 +130,51 @@ fn the_sharing_is_part_of_a_set() {
         "use `choose`",
     );
 }
+
+#[test]
+fn a_required_precision_is_that_of_the_joint_decryption() {
+    let choose = |bits| {
+        let draft = context(toy::<Ckks>(3).largest_input(1.0).decryptions(4).degree(256));
+        let program = draft.record(1, |evaluator, x| {
+            Ok(vec![evaluator.require_precision(&evaluator.square(&x[0])?, bits)?])
+        })?;
+        Params::intent().program(&program).choose()
+    };
+    let rig = rig(&choose(9.0).unwrap(), 3);
+    let quorum = rig.committee.everyone();
+    let evaluator = rig.context.evaluator(&rig.keys(&quorum, &[])).unwrap();
+    let y = evaluator.square(&rig.encrypt(&[[1, 0, -1, 0]])).unwrap();
+    let y = evaluator.require_precision(&y, 9.0).unwrap();
+    assert!(quorum.estimated_precision(&y).unwrap() >= 9.0);
+    assert!((rig.run(quorum.decrypt(&y)).decode().unwrap()[2] - 1.0).abs() < 2f64.powi(-9));
+    assert!(y.estimated_precision(1.0).unwrap() > 20.0);
+    assert_fails(evaluator.require_precision(&y, 20.0), "20");
+    assert!(choose(20.0).is_err());
+}
+
+#[test]
+fn small_values_are_not_left_to_drown_in_the_smudging() {
+    let intent = Params::<Ckks>::intent().parties(2).decryptions(1);
+    let rig = rig(&intent.clone().largest_value(0.06).choose().unwrap(), 2);
+    let x = rig.committee.public_key().encrypt(&rig.context.encode(&[0.06]).unwrap()).unwrap();
+    assert!(rig.committee.everyone().estimated_precision(&x).unwrap() > 6.0 - 0.06f64.log2());
+    assert_fails(intent.clone().largest_value(1e-6).choose(), "scale them up");
+
+    // What the planner grants, the parties take.
+    let rig = self::rig(&intent.precision(0).choose().unwrap(), 2);
+    let (quorum, x) = (rig.committee.everyone(), rig.encrypt(&[[1, 0, 0, 0]]));
+    assert!((rig.run(quorum.decrypt(&x)).decode().unwrap()[0] - 1.0).abs() < 0.125);
+
+    for range in [1.0, 0.001] {
+        let rig = Rig::under(&context(toy::<Ckks>(2).largest_input(range)), 2);
+        let (quorum, top) = (rig.committee.everyone(), rig.context.params().top_level());
+        let taken = Vec::from_iter((30..60).map(|bits| {
+            let plain = rig.context.encode_at(&[range], top, 2f64.powi(bits)).unwrap();
+            let x = rig.committee.public_key().encrypt(&plain).unwrap();
+            let share = (-quorum.estimated_precision(&x).unwrap()).exp2() / range;
+            assert_eq!(quorum.decrypt(&x).is_ok(), share <= 0.125, "{share}");
+            share <= 0.125
+        }));
+        assert!(taken.contains(&true) && taken.contains(&false));
+    }
+}

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use cyclotome_core::multiparty::{Committee, Founder, Run, Share};
-use cyclotome_core::{Bfv, Bgv, Ciphertext, Ckks, Params, SecretKey};
+use cyclotome_core::{Bfv, Bgv, Ciphertext, Ckks, Params, Plaintext, Samples, SecretKey};
 
 use crate::stored::edited;
 use crate::{Rig, Whole, assert_fails, context, in_every_scheme, toy};
@@ -292,6 +292,62 @@ fn a_claim_does_not_narrow_the_smudging() {
     let rig = Rig::<Bfv>::new(2, 2);
     let x = rig.encrypt(&VALUES).assume_noise_budget(200);
     assert_fails(rig.committee.everyone().refresh(&x), "only a claim");
+    let x = Ciphertext::from_bytes(&rig.context, &x.to_bytes_unblinded_version_1().unwrap());
+    assert_fails(rig.committee.everyone().refresh(&x.unwrap()), "its noise is unknown");
+}
+
+#[test]
+fn samples_do_not_narrow_the_smudging() {
+    let rig = Rig::<Ckks>::new(2, 2);
+    let (quorum, x) = (rig.committee.everyone(), rig.encrypt(&VALUES));
+    let evaluator = rig.context.evaluator(&rig.keys(&quorum, &[])).unwrap();
+    let program = rig.context.record(1, |evaluator, x| Ok(vec![evaluator.square(&x[0])?])).unwrap();
+    let calibrated = program.calibrate(&Samples::new(&[[0.001]])).unwrap();
+    let [plain, calibrated] = [program, calibrated].map(|program| {
+        let y = evaluator.replay(&program, [&x]).unwrap().remove(0);
+        [y.estimated_precision(4.0).unwrap(), quorum.estimated_precision(&y).unwrap()]
+    });
+    assert_eq!(plain, calibrated);
+}
+
+/// The estimate of a product counts on the range of inputs.
+#[test]
+fn a_plaintext_that_was_not_encoded_keeps_to_the_range() {
+    let rig = Rig::<Ckks>::new(2, 2);
+    let (quorum, x) = (rig.committee.everyone(), rig.encrypt(&[[2, 1, 0, 0]]));
+    let evaluator = rig.context.evaluator_without_keys().unwrap().public_plaintexts();
+    let copies = |opened: Plaintext<Ckks>| {
+        let words = opened.to_words().unwrap();
+        let raw =
+            Plaintext::<Ckks>::from_words(&rig.context, opened.level(), opened.scale(), &words);
+        [Plaintext::from_bytes(&rig.context, &opened.to_bytes().unwrap()), raw, Ok(opened)]
+            .map(Result::unwrap)
+    };
+    let product = |plain: &Plaintext<Ckks>| {
+        rig.context.record(1, |evaluator, x| Ok(vec![evaluator.multiply_plain(&x[0], plain)?]))
+    };
+    let past = copies(rig.run(quorum.decrypt(&evaluator.add(&x, &x).unwrap())));
+    assert_fails(product(&past[0]), "largest_input");
+    for plain in past {
+        assert_fails(evaluator.multiply_plain(&x, &plain), "largest_input");
+        assert_fails(rig.committee.public_key().encrypt(&plain), "largest_input");
+    }
+    let within = copies(rig.run(quorum.decrypt(&x)));
+    let replayed = evaluator.replay(&product(&within[0]).unwrap(), [&rig.encrypt(&VALUES)]);
+    assert_eq!(rig.decrypt(&quorum, &replayed.unwrap()[0]), [[2, 2, 0, 0]]);
+    for plain in within {
+        let y = evaluator.multiply_plain(&rig.encrypt(&VALUES), &plain).unwrap();
+        assert_eq!(rig.decrypt(&quorum, &y), [[2, 2, 0, 0]]);
+    }
+}
+
+#[test]
+fn slots_that_one_mask_has_cleared_are_refused_with_the_fix() {
+    let rig = Rig::<Ckks>::new(2, 2);
+    let evaluator = rig.context.evaluator_without_keys().unwrap();
+    let x = evaluator.mod_switch_to(&rig.encrypt(&VALUES), 1).unwrap();
+    let y = rig.committee.public_key().rerandomize(&evaluator.keep_slots(&x, 0..1).unwrap());
+    assert_fails(rig.committee.everyone().decrypt(&y.unwrap()), "leave two levels");
 }
 
 #[test]

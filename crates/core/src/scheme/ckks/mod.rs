@@ -154,6 +154,11 @@ impl Rules<f64> for Ckks {
         Ok(())
     }
 
+    fn check_input_range(encoder: &Encoder, plain: &Operand) -> Result<()> {
+        let values = Wiped(encoder.decode_numbers(plain)?);
+        encoder.setting.check_inputs(&Vec::from_iter(values.chunks(encoder.ring().n() / 2)))
+    }
+
     fn survives_at(setting: &Setting, x: &Operand, level: usize) -> bool {
         setting.range.is_some_and(|range| match range.largest_result() {
             Some(largest) => holds_guarded(&setting.ring, level, x.factor, largest),
