@@ -73,7 +73,10 @@ impl Evaluator<Ckks> {
     /// Otherwise it is [`TooImprecise`](crate::BlockError::TooImprecise). It computes nothing.
     ///
     /// In a program, the planner meets the requirement and each replay checks it. `bits` is stored in
-    /// the clear with the ciphertext. Under a shared key, it is what a joint decryption must leave.
+    /// the clear with the ciphertext.
+    ///
+    /// Under parameters with `parties`, nothing is stored, and `bits` is what a joint decryption must leave.
+    /// The receiver of a switched result asks [`Ciphertext::estimated_precision`] instead.
     pub fn require_precision(&self, x: &Ciphertext<Ckks>, bits: f64) -> Result<Ciphertext<Ckks>> {
         self.call_once(Call::RequirePrecision(bits), &[x], None)
     }

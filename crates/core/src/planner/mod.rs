@@ -223,9 +223,11 @@ impl<S: Scheme> Intent<S> {
             Self { bootstraps, sharing, spare_bits, ..self.clone() }.with_reachable_precision();
         let Some(params) = intent.search()? else {
             return Err(Error::from(match intent.explain()? {
-                ParamsError::ProgramTooDeep if leading_zeros > 0 => ParamsError::Sharing {
-                    reason: "the smudging would cover values so small; scale them up to about 1",
-                },
+                ParamsError::ProgramTooDeep if leading_zeros > 0 && intent.fits_at_size_1()? => {
+                    ParamsError::Sharing {
+                        reason: "the smudging would cover values so small; scale them up to about 1",
+                    }
+                }
                 cause => cause,
             }));
         };

@@ -33,6 +33,12 @@ impl<S: Scheme> Intent<S> {
         Ok(ParamsError::ProgramTooDeep)
     }
 
+    /// Whether some set would do at the least precision, if the range were 1.
+    pub(super) fn fits_at_size_1(&self) -> Result<bool> {
+        let (largest_input, largest_value) = (Some(1.0), self.largest_value.map(|_| 1.0));
+        Ok(Self { largest_input, largest_value, spare_bits: 0, ..self.clone() }.search()?.is_some())
+    }
+
     /// How many looser settings of a demand there are to try.
     fn steps(&self, demand: Demand) -> u32 {
         let doublings = |size: Option<f64>| (size.unwrap_or(1.0).log2().ceil() as u32).min(64);

@@ -120,9 +120,11 @@ impl<S: Scheme> Ciphertext<S> {
     pub(crate) fn without_history(&self) -> Self {
         let history =
             History { has_exact_estimate: self.0.history.has_exact_estimate, ..History::default() };
-        // Parties would take a claim for an estimate.
-        let is_claim = self.0.history.is_unverified && self.context().params().parties() > 1;
-        let noise = if is_claim { Estimate::UNKNOWN } else { self.0.noise.without_remarks() };
+        // Parties refuse these by their history, and so must by their noise.
+        let History { is_unverified, exposure, .. } = self.0.history;
+        let is_refused = self.context().params().parties() > 1
+            && (is_unverified || exposure == Exposure::ClearedSlots);
+        let noise = if is_refused { Estimate::UNKNOWN } else { self.0.noise.without_remarks() };
         Self(Batch { history, noise, slack: 0, ..self.0.clone() })
     }
 }

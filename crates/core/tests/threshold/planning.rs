@@ -60,6 +60,7 @@ fn ckks_keeps_the_precision_that_was_asked_for() {
     let many = Params::<Ckks>::intent().depth(2).parties(16);
     assert_fails(many.clone().choose(), "to 4");
     assert!(many.precision(4).choose().is_ok());
+    assert_fails(Params::<Ckks>::intent().depth(2).parties(3).precision(8).choose(), "to 7");
 
     // A sum needs no rescale, so its scale may be larger than a prime.
     let plain = rig.context.encode_at(&[0.5], params.top_level(), 2f64.powi(80)).unwrap();
@@ -159,6 +160,13 @@ fn small_values_are_not_left_to_drown_in_the_smudging() {
     let x = rig.committee.public_key().encrypt(&rig.context.encode(&[0.06]).unwrap()).unwrap();
     assert!(rig.committee.everyone().estimated_precision(&x).unwrap() > 6.0 - 0.06f64.log2());
     assert_fails(intent.clone().largest_value(1e-6).choose(), "scale them up");
+    let draft = context(toy::<Ckks>(2).largest_input(0.9).prime_bits([60; 42])).record(
+        1,
+        |evaluator, x| {
+            Ok(vec![(0..40).try_fold(x[0].clone(), |y, _| evaluator.multiply(&y, &x[0]))?])
+        },
+    );
+    assert_fails(Params::intent().program(&draft.unwrap()).choose(), "make it shallower");
 
     // What the planner grants, the parties take.
     let rig = self::rig(&intent.precision(0).choose().unwrap(), 2);

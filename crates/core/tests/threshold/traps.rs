@@ -347,7 +347,10 @@ fn slots_that_one_mask_has_cleared_are_refused_with_the_fix() {
     let evaluator = rig.context.evaluator_without_keys().unwrap();
     let x = evaluator.mod_switch_to(&rig.encrypt(&VALUES), 1).unwrap();
     let y = rig.committee.public_key().rerandomize(&evaluator.keep_slots(&x, 0..1).unwrap());
-    assert_fails(rig.committee.everyone().decrypt(&y.unwrap()), "leave two levels");
+    let y = y.unwrap();
+    assert_fails(rig.committee.everyone().decrypt(&y), "leave two levels");
+    let y = Ciphertext::from_bytes(&rig.context, &y.to_bytes_unblinded_version_1().unwrap());
+    assert_fails(rig.committee.everyone().decrypt(&y.unwrap()), "its noise is unknown");
 }
 
 #[test]
