@@ -13,6 +13,8 @@ from onnx import TensorProto, helper, numpy_helper
 
 INPUTS = 72
 END = 2**63 - 1
+# Outputs that vary less come from dead ReLUs, and show little of the operators before those.
+LEAST_SPREAD = 0.05
 
 
 class Graph:
@@ -223,22 +225,25 @@ CASES = {
 }
 
 
-def export(folder, shape, build, random):
+def draw(name, shape, build, random):
     graph = Graph(random)
     output = helper.make_tensor_value_info(build(graph, "x"), TensorProto.FLOAT, None)
     given = helper.make_tensor_value_info("x", TensorProto.FLOAT, ["batch", *shape])
-    whole = helper.make_graph(graph.nodes, folder.name, [given], [output], graph.initializers)
+    whole = helper.make_graph(graph.nodes, name, [given], [output], graph.initializers)
     opsets = [helper.make_opsetid("", 20), helper.make_opsetid("ai.onnx.ml", 3)]
     model = helper.make_model(whole, opset_imports=opsets, ir_version=10)
     session = onnxruntime.InferenceSession(model.SerializeToString())
     inputs = random.uniform(-2, 2, size=(INPUTS, *shape)).astype(np.float32)
+    return model, inputs, np.concatenate([session.run(None, {"x": it[None]})[0] for it in inputs])
+
+
+def export(folder, shape, build, random):
+    draws = (draw(folder.name, shape, build, random) for _ in range(100))
+    model, inputs, outputs = next(it for it in draws if it[2].std(axis=0).mean() >= LEAST_SPREAD)
 
     folder.mkdir(parents=True)
     np.save(folder / "inputs.npy", inputs)
-    np.save(
-        folder / "outputs.npy",
-        np.concatenate([session.run(None, {"x": it[None]})[0] for it in inputs]),
-    )
+    np.save(folder / "outputs.npy", outputs)
     # As PyTorch does by default, half of the models keep their weights in a second file.
     is_external = bool(random.integers(2))
     onnx.save(
