@@ -17,6 +17,13 @@ pub(crate) fn declassify(secret: bool) -> bool {
     public
 }
 
+/// Whether the two of any pair differ. Only that becomes public.
+pub(crate) fn any_differs<'a, T: Copy + Into<u64> + 'a>(
+    pairs: impl Iterator<Item = (&'a T, &'a T)>,
+) -> bool {
+    declassify(pairs.fold(0, |changes, (&a, &b)| changes | (a.into() ^ b.into())) != 0)
+}
+
 /// A function that gives `amount` for a negative number, and otherwise 0. The compiler cannot see
 /// that it selects, and so cannot make a branch of it, in whatever crate it is inlined.
 #[inline]

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Digest, Participants};
-use crate::arith::{Wiped, declassify};
+use crate::arith::{Wiped, any_differs};
 use crate::backend::Seed;
 use crate::{PartyError, Result, process_id};
 
@@ -26,12 +26,11 @@ pub(crate) struct Holding {
 }
 
 impl Holding {
-    /// For two of one party and committee. It branches only on its verdict.
+    /// For two of one party and committee.
     pub fn differs_from(&self, other: &Self) -> bool {
-        let words = self.words.iter().zip(other.words.iter()).map(|(a, b)| a ^ b);
         let seeds = self.pair_seeds.iter().zip(&other.pair_seeds);
         let bytes = seeds.flat_map(|(a, b)| a.expose_bytes().iter().zip(b.expose_bytes()));
-        declassify(words.chain(bytes.map(|(a, b)| u64::from(a ^ b))).fold(0, |a, b| a | b) != 0)
+        any_differs(self.words.iter().zip(other.words.iter())) | any_differs(bytes)
     }
 }
 

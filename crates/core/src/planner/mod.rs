@@ -21,7 +21,7 @@ pub use simulate::{SimulatedStep, Simulation};
 
 use crate::params::{DEGREES, WantedSharing};
 use crate::scheme::{Bounds, Rules, RulesOf, at_least};
-use crate::{Error, IntegerScheme, Needs, Params, ParamsError, Program, Result, Scheme, Security};
+use crate::{IntegerScheme, Needs, Params, ParamsError, Program, Result, Scheme, Security};
 
 /// What a computation needs, from [`Params::intent`]. Of two settings for the same thing, the later
 /// holds.
@@ -211,26 +211,12 @@ impl<S: Scheme> Intent<S> {
         let recorded = self.program.as_ref().and_then(|it| it.params().noise().sharing);
         let sharing = self.sharing.or(recorded);
         let is_shared = sharing.checked::<S>(bootstraps)?.is_some();
-        let range =
-            self.bounds().range()?.filter(|_| is_shared && !RulesOf::<S>::HAS_PLAIN_MODULUS);
-        let leading_zeros = range.map_or(0, |it| (-it.unit().log2()).ceil() as u32);
-        let spare_bits = if is_shared && self.is_spare_default {
-            RulesOf::<S>::SHARED_BITS.1 + leading_zeros
-        } else {
-            self.spare_bits
-        };
-        let intent =
-            Self { bootstraps, sharing, spare_bits, ..self.clone() }.with_reachable_precision();
-        let Some(params) = intent.search()? else {
-            return Err(Error::from(match intent.explain()? {
-                ParamsError::ProgramTooDeep if leading_zeros > 0 && intent.fits_at_size_1()? => {
-                    ParamsError::Sharing {
-                        reason: "the smudging would cover values so small; scale them up to about 1",
-                    }
-                }
-                cause => cause,
-            }));
-        };
+        let mut intent = Self { bootstraps, sharing, ..self.clone() };
+        if is_shared && self.is_spare_default {
+            intent.spare_bits = RulesOf::<S>::SHARED_BITS.1 + intent.leading_zeros()?;
+        }
+        let intent = intent.with_reachable_precision();
+        let Some(params) = intent.search()? else { return Err(intent.explain()?.into()) };
         if self.is_hybrid && !bootstraps { intent.with_hybrid_keys(params) } else { Ok(params) }
     }
 }

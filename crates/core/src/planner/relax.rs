@@ -30,11 +30,15 @@ impl<S: Scheme> Intent<S> {
                 }
             }
         }
+        if self.leading_zeros()? > 0 && self.fits_at_size_1()? {
+            let reason = "the smudging would cover values so small; scale them up to about 1";
+            return Ok(ParamsError::Sharing { reason });
+        }
         Ok(ParamsError::ProgramTooDeep)
     }
 
     /// Whether some set would do at the least precision, if the range were 1.
-    pub(super) fn fits_at_size_1(&self) -> Result<bool> {
+    fn fits_at_size_1(&self) -> Result<bool> {
         let (largest_input, largest_value) = (Some(1.0), self.largest_value.map(|_| 1.0));
         Ok(Self { largest_input, largest_value, spare_bits: 0, ..self.clone() }.search()?.is_some())
     }

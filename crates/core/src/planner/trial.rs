@@ -110,6 +110,14 @@ impl<S: Scheme> Intent<S> {
         RulesOf::<S>::declared(Bounds { largest_value, largest_input, precise_input })
     }
 
+    /// The bits by which a CKKS range is below 1, under a shared key. Smudging must spare them too.
+    pub(super) fn leading_zeros(&self) -> Result<u32> {
+        let is_shared = self.sharing.checked::<S>(self.bootstraps)?.is_some();
+        let range =
+            self.bounds().range()?.filter(|_| is_shared && !RulesOf::<S>::HAS_PLAIN_MODULUS);
+        Ok(range.map_or(0, |it| (-it.unit().log2()).ceil() as u32))
+    }
+
     fn input_bound(&self) -> f64 {
         // Bootstraps let the squarings go on for ever.
         let depth =

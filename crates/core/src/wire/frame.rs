@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Read, Write};
 
 use super::reader::Reader;
 use super::{FormatError, Header, Limits, ObjectKind};
-use crate::arith::{declassify, if_negative};
+use crate::arith::{any_differs, if_negative};
 use crate::error::format::{invalid, io_failure};
 use crate::{Error, Params, Result, Scheme};
 
@@ -74,8 +74,7 @@ pub(super) fn body_of<'a>(header: &Header, object: &'a [u8]) -> Result<&'a [u8]>
         return Err(FormatError::TrailingBytes.into());
     }
     let (body, stored) = object[Header::LEN..].split_at(object.len() - Header::LEN - CHECKSUM_LEN);
-    let pairs = stored.iter().zip(checksum(header.kind, body));
-    let is_intact = declassify(pairs.fold(0, |changes, (a, b)| changes | (a ^ b)) == 0);
+    let is_intact = !any_differs(stored.iter().zip(&checksum(header.kind, body)));
     is_intact.then_some(body).ok_or(FormatError::Checksum.into())
 }
 

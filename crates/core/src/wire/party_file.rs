@@ -11,7 +11,7 @@ use super::frame::Wanted;
 use super::methods::Stored;
 use super::writer::Writer;
 use super::{Header, Limits, ObjectKind};
-use crate::arith::{Wiped, declassify};
+use crate::arith::{Wiped, any_differs, declassify};
 use crate::backend::Seed;
 use crate::multiparty::{
     Decision, Digest, Entry, Founder, Hasher, Holding, Participants, Party, Record, Run, Store,
@@ -148,11 +148,10 @@ impl PartyFile {
             rest = later;
             checksum = chained(&checksum, record);
             let (kept, lost) = checksum.split_at(DIGEST_LEN - zeros.saturating_sub(later.len()));
-            if declassify(stored.iter().zip(kept).fold(0, |changes, (a, b)| changes | (a ^ b)) != 0)
-            {
+            if any_differs(stored.iter().zip(kept)) {
                 return Err(damaged(at));
             }
-            if declassify(lost.iter().fold(0, |bits, it| bits | it) != 0) {
+            if any_differs(stored[kept.len()..].iter().zip(lost)) {
                 self.file.seek(SeekFrom::Start(at + (len + kept.len()) as u64))?;
                 self.file.write_all(lost).and_then(|()| self.file.sync_all())?;
             }

@@ -119,8 +119,9 @@ fn a_damaged_file_is_refused_and_left_alone() {
     };
     let flips =
         (0..whole.len()).step_by(7).map(|at| (at, at % 8)).chain((0..8).map(|bit| (last, bit)));
-    // A last byte that has become zero is mended.
-    let flips = flips.map(flipped).filter(|it| it.last() != Some(&0));
+    // A flip that leaves only zeros from there on looks like a crash, and is mended.
+    let flips =
+        flips.filter(|&flip| flipped(flip)[flip.0..].iter().any(|&it| it != 0)).map(flipped);
     for damaged in flips.chain([[&whole[..last - RECORD], &whole[last..]].concat()]) {
         fs::write(&path, &damaged).unwrap();
         assert!(Party::open(&rig.context, &path).is_err() && fs::read(&path).unwrap() == damaged);
