@@ -164,8 +164,10 @@ fn check_keyed_sums(rig: &mut Rig, Extent { primes, left, right }: Extent) {
         };
         let batch = rig.check(sum(None)).shape().batch;
         if conversion == Some(Conversion::ModDown) {
-            let message = rig.operand(batch, 1, data);
-            rig.check(sum(Some(message)));
+            for polys in [1, 2] {
+                let message = rig.operand(batch, polys, data);
+                rig.check(sum(Some(message)));
+            }
         }
     }
     let (input, addend) = (rig.small_operand(left, 1), rig.small_operand(right, 2));

@@ -90,7 +90,8 @@ pub enum Op<T = Polys> {
     RelinRescale { input: T, key: T },
     /// Fused: the `KeyProduct` of `input`, on coefficients, plus `addend`, then converted. It is
     /// the heart of both encryption and decryption.
-    /// A `message` is added last, and only after `ModDown`. Under t it stands for its `ScalePlain`.
+    /// A `message` is added last, and only after `ModDown`. It may be a whole ciphertext. Under t it
+    /// is one polynomial, and stands for its `ScalePlain`.
     /// If `input` and `addend` are under the first prime alone, they stand for their `ModRaise`, and
     /// are below half of every prime in size.
     KeyedSum { input: T, key: T, addend: T, conversion: Option<Conversion>, message: Option<T> },

@@ -123,14 +123,12 @@ impl Rules<'_> {
                 let sum = conversion.map_or(Ok(sum), |c| self.convert(sum, c, sum.basis.head()))?;
                 let Some(message) = message else { return Ok(sum) };
                 self.require(conversion == Some(Conversion::ModDown), "a message follows ModDown")?;
-                let message = match message.basis == sum.basis {
-                    true => message,
-                    false => self.convert(message, Conversion::ScalePlain, sum.basis.head())?,
+                let (message, most_polys) = match message.basis == sum.basis {
+                    true => (message, sum.polys),
+                    false => (self.convert(message, Conversion::ScalePlain, sum.basis.head())?, 1),
                 };
-                self.require(
-                    message == Shape { polys: 1, ..sum },
-                    "the message has another shape",
-                )?;
+                let polys = message.polys.clamp(1, most_polys);
+                self.require(message == Shape { polys, ..sum }, "the message has another shape")?;
                 Ok(sum)
             }
             Op::BfvMultiply { left, right, key } => {

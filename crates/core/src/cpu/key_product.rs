@@ -79,8 +79,9 @@ pub(super) fn keyed_sum(
     convert(job, job.temporary(key.shape.polys, basis, sum)?.view(), conversion, basis.head(), out)
 }
 
-/// Adds the message of a keyed sum to its first polynomial, which is under `basis`.
+/// Adds the message of a keyed sum to its first polynomials, which are under `basis`.
 pub(super) fn add_message(job: &Job, message: View, basis: Basis, out: &mut [u64]) -> Result<()> {
+    let out = &mut out[..message.shape.polys * basis.rows() * job.n()];
     if message.shape.basis == basis {
         return add_to(job, message, out);
     }

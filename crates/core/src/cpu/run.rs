@@ -84,9 +84,7 @@ pub(super) fn run(job: &Job, op: &Op<View>, shape: Shape, out: &mut [u64]) -> Re
         }
         Op::KeyedSum { input, key, addend, conversion, message } => {
             key_product::keyed_sum(job, [input.item(i), key, addend.item(i)], conversion, out)?;
-            let first = &mut out[..shape.basis.rows() * job.n()];
-            message
-                .map_or(Ok(()), |it| key_product::add_message(job, it.item(i), shape.basis, first))
+            message.map_or(Ok(()), |it| key_product::add_message(job, it.item(i), shape.basis, out))
         }
         Op::BfvMultiply { left, right, key } => {
             multiply::bfv(job, left.item(i), right.map(|right| right.item(i)), key, out)

@@ -79,14 +79,14 @@ impl<S: IntegerScheme> PublicKey<S> {
         let width = (model.room(level) - KEPT_BITS).floor();
         // Moving each of n coefficients by B moves the flood by a distance of n B / 2^(width + 1).
         let needed = f64::from(bits) + f64::from(params.degree().ilog2()) + KEPT_BITS;
-        let reply = self.rerandomized(x, |zeros| {
+        let reply = self.rerandomized(x, |pairs| {
             let budget = model.budget(model.rerandomized(x.0.noise), level);
             let left = budget.ok_or(Error::UnknownNoise { statement: "assume_noise_budget" })?;
             if left < needed {
                 return Err(Error::NoRoomToFlood { needed: needed as u64, left: left as u64 });
             }
             let (engine, shape) = (self.context().engine(), Shape { polys: 1, ..x.0.shape() });
-            engine.run_secret(Op::Add(zeros, flood::<S>(engine, shape, width as usize)?))
+            engine.run_secret(Op::Add(pairs, flood::<S>(engine, shape, width as usize)?))
         })?;
         // The old estimate would tell of the computation too.
         Ok(Ciphertext(Batch { noise: model.flood(width), ..reply }))

@@ -107,11 +107,11 @@ impl PublicKey<Ckks> {
         deviation: f64,
     ) -> Result<Ciphertext<Ckks>> {
         let (engine, params) = (self.context().engine(), self.context().params());
-        let mut reply = self.rerandomized(x, |zeros| {
+        let mut reply = self.rerandomized(x, |pairs| {
             let bounds = params.noise().declared_bounds(x.0.noise);
             let (_, error) = bounds.ok_or(Error::UnknownNoise { statement: "assume_precision" })?;
             let noise = flood(engine, &x.0.parts(), deviation, error.exp2() / x.scale())?;
-            engine.run_secret(Op::Add(zeros, noise))
+            engine.run_secret(Op::Add(pairs, noise))
         })?;
         reply.history.exposure = Exposure::Nothing;
         Ok(Ciphertext(Batch { noise: Estimate::UNKNOWN, ..reply }))

@@ -96,6 +96,15 @@ impl<S: Scheme> PublicKey<S> {
         if engine.ring().keeps_values() { engine.run(Op::Forward(pairs)) } else { Ok(pairs) }
     }
 
+    /// `pairs` plus fresh encryptions of zero. Pairs of coefficients join the division.
+    pub(super) fn add_zeros(&self, pairs: Polys) -> Result<Polys> {
+        let (engine, shape) = (self.context().engine(), Shape { polys: 1, ..pairs.shape() });
+        engine.run(match engine.ring().keeps_values() || engine.ring().special_primes() == 0 {
+            true => Op::Add(pairs, self.encrypt_zeros(Seed::fresh()?, shape)?),
+            false => self.masked(Seed::fresh()?, shape, Some(pairs))?,
+        })
+    }
+
     /// Encryptions of zero in ciphertext form, for messages of `shape`. They are secret: with the
     /// ciphertext they give the message.
     pub(crate) fn encrypt_zeros(&self, seed: Seed, shape: Shape) -> Result<Polys> {

@@ -2,7 +2,7 @@
 
 use super::batch::Batch;
 use super::{Ciphertext, Exposure, PublicKey};
-use crate::backend::{Op, Polys, Seed, Shape};
+use crate::backend::Polys;
 use crate::{Error, Result, Scheme};
 
 impl<S: Scheme> PublicKey<S> {
@@ -33,19 +33,18 @@ impl<S: Scheme> PublicKey<S> {
         }
     }
 
-    /// x plus what `widen` makes of encryptions of zero. The estimate leaves out what that adds.
+    /// What `flood` makes of x, plus encryptions of zero. The estimate leaves out what `flood` adds.
     pub(crate) fn rerandomized(
         &self,
         x: &Ciphertext<S>,
-        widen: impl FnOnce(Polys) -> Result<Polys>,
+        flood: impl FnOnce(Polys) -> Result<Polys>,
     ) -> Result<Batch<S>> {
         let (context, operand) = (self.context(), x.0.operand(self.context())?);
         let mut reply = x.0.clone().made_from([&self.0, &x.0].into_iter())?;
         if x.size() != 2 {
             return Err(Error::CiphertextSize { operation: "rerandomize", size: x.size(), max: 2 });
         }
-        let zeros = widen(self.encrypt_zeros(Seed::fresh()?, Shape { polys: 1, ..x.0.shape() })?)?;
-        let polys = context.engine().run(Op::Add(operand.polys, zeros))?;
+        let polys = self.add_zeros(flood(operand.polys)?)?;
         let noise = context.params().noise().rerandomized(operand.noise);
         if reply.history.exposure == Exposure::Plaintexts {
             reply.history.exposure = Exposure::Nothing;
