@@ -49,10 +49,8 @@ fn build() -> Result<()> {
         }
     }
     let version = toolkit.map_or(0, |toolkit| toolkit.version);
-    let newest_ptx = newest_ptx(&archs()?);
     let source = format!(
         "const TOOLKIT_VERSION: u32 = {version};\n\
-         pub const NEWEST_PTX: u32 = {newest_ptx};\n\
          static IMAGES: &[(&str, &Aligned<[u8]>)] = &[{images}];\n"
     );
     fs::write(out.join("images.rs"), source)?;

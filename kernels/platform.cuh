@@ -145,20 +145,17 @@ DEVICE WordPair load_reused_pair(const u64* address) {
   asm volatile("ld.global.cg.v2.u64 {%0, %1}, [%2];" : "=l"(pair.x), "=l"(pair.y) : "l"(address));
   return pair;
 }
-DEVICE void store(u64* address, u64 x) {
-  asm volatile("st.global.u64 [%0], %1;" ::"l"(address), "l"(x));
-}
-DEVICE void store(u32* address, u32 x) {
-  asm volatile("st.global.u32 [%0], %1;" ::"l"(address), "r"(x));
-}
 
 // These leave the first-level cache to tables.
+DEVICE void store(u64* address, u64 x) {
+  asm volatile("st.global.L1::no_allocate.u64 [%0], %1;" ::"l"(address), "l"(x));
+}
+DEVICE void store(u32* address, u32 x) {
+  asm volatile("st.global.L1::no_allocate.u32 [%0], %1;" ::"l"(address), "r"(x));
+}
 DEVICE void store_pair(u64* address, WordPair pair) {
   asm volatile("st.global.L1::no_allocate.v2.u64 [%0], {%1, %2};" ::"l"(address), "l"(pair.x),
                "l"(pair.y));
-}
-DEVICE void store_past_cache(u64* address, u64 x) {
-  asm volatile("st.global.L1::no_allocate.u64 [%0], %1;" ::"l"(address), "l"(x));
 }
 
 DEVICE WordPair read_pair(const u64* address) {

@@ -63,24 +63,28 @@ void sync_warp_group(u32 group) {
 }
 inline u64* shared_words() { return emulator::position.shared; }
 
-template <u32 Blocks, bool Releases = false>
-void arrive_in_cluster() {}
 template <u32 Blocks>
-void await_cluster() {
-  if (Blocks > 1) emulator::cluster_barrier(Blocks);
-}
-template <u32 Blocks>
-void sync_cluster() {
-  emulator::cluster_barrier(Blocks);
-}
-template <u32 Blocks>
-void write_in_cluster(u32 rank, u64* slot, u64 x) {
-  *emulator::in_cluster(rank, slot) = x;
-}
-template <u32 Blocks>
-u64 read_in_cluster(u32 rank, const u64* slot) {
-  return *emulator::in_cluster(rank, slot);
-}
+class ClusterExchange {
+ public:
+  explicit ClusterExchange(u64* counter) : counter(counter) {}
+
+  template <bool WasRead>
+  void open(u32 words) const {
+    if (thread_index() == 0) *counter = words;
+  }
+  void await_open() const { emulator::cluster_barrier(Blocks); }
+  void send(u32 rank, u64* slot, u32 offset, u64 x) const {
+    *emulator::in_cluster(rank, slot + offset) = x;
+    --*emulator::in_cluster(rank, counter);
+  }
+  void await_words() const {
+    emulator::cluster_barrier(Blocks);
+    EXPECT(*counter == 0);
+  }
+
+ private:
+  u64* const counter;
+};
 
 inline u64 mul_high(u64 a, u64 b) { return u64(u128(a) * b >> 64); }
 inline u32 mul_high(u32 a, u32 b) { return u32(u64(a) * b >> 32); }
@@ -146,7 +150,6 @@ void prefetch(const void* address) {
 inline u64 load(const u64* address) { return *address; }
 inline void store(u64* address, u64 x) { *address = x; }
 inline void store(u32* address, u32 x) { *address = x; }
-inline void store_past_cache(u64* address, u64 x) { *address = x; }
 inline WordPair read_pair(const u64* address) {
   return {*emulator::aligned_pair(address), address[1]};
 }

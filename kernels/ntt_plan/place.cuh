@@ -81,7 +81,7 @@ struct PassPlace {
     if (!has_item) return;
     each_run(reinterpret_cast<Word*>(args.rows.output), layout, [&](Word* address, int j) {
       if constexpr (LogRun == 0 && std::is_same_v<Word, u64>) {
-        store_past_cache(address, words[j]);
+        store(address, words[j]);
       } else {
         Run<Word, 1 << LogRun> run;
         UNROLL for (int i = 0; i < 1 << LogRun; i++) run.words[i] = words[j + i];

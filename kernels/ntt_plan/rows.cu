@@ -1,17 +1,17 @@
 // A whole transform of 2^13 to 2^16 doubles in one trip through memory.
 //
-// A row lies in the shared memory of a cluster of blocks, 2^13 points in each. The four widest
-// layers mix all blocks. Up to four more mix the warps of a group, and the rest stay in a warp.
+// A row lies in the shared memory of a cluster of blocks, with 32 points to a thread. The five
+// widest layers mix all blocks, and two more rounds mix one or two warps. The last layer runs on
+// the pairs that a thread moves to memory. Blocks are small, so that four of them share a
+// multiprocessor and are seldom in the same phase.
 #include "transform/layers.cuh"
 
-constexpr int kLogBlockPoints = 13, kLogPoints = 4, kPoints = 1 << kLogPoints;
-constexpr u32 kThreads = 1 << (kLogBlockPoints - kLogPoints), kWarpPoints = kWarpSize * kPoints;
+constexpr int kLogPoints = 5, kPoints = 1 << kLogPoints;
+constexpr u32 kWarpPoints = kWarpSize * kPoints;
 
-template <int LogN, bool Inverse>
+template <int LogN, int LogBlock, bool Inverse>
 class WholeRow {
  public:
-  static constexpr u32 kBlocks = 1 << (LogN - kLogBlockPoints);
-
   DEVICE explicit WholeRow(const PassArgs& args)
       : args(args),
         rank(block_index() % kBlocks),
@@ -19,87 +19,123 @@ class WholeRow {
         start(row_start(block_index())),
         arith(args.rows.primes[prime]),
         tables(args.rows.tables + prime * args.rows.table_words),
-        twiddles(tables + (Inverse ? args.inverse : args.forward).trees[0].stored) {}
+        twiddles(tables + (Inverse ? args.inverse : args.forward).trees[0].stored),
+        exchange(shared_words() + slot(kBlockPoints)) {}
 
   DEVICE void forward() const {
-    // No block may write to another before that has started.
-    arrive_in_cluster<kBlocks>();
-    Lazy v[kPoints];
+    exchange.template open<false>(kBlockPoints);
+    Points v;
     UNROLL for (int j = 0; j < kPoints; j++) {
       v[j] = arith.from_word(load(args.rows.input + start + column() + (j << kLogPart)));
     }
     forward_layers<kLogPoints>(arith, v, twiddles, 1);
-    await_cluster<kBlocks>();
-    int bound = 0;
-    UNROLL for (int j = 0; j < kPoints; j++) {
-      write_in_cluster<kBlocks>(owner(j), column_slot(j), Doubles::pack(v[j]));
-      bound = larger(bound, v[j].bound);
+    exchange.await_open();
+    UNROLL for (u32 j = 0; j < kPoints; j++) {
+      exchange.send((j << kLogPart) / kBlockPoints, shared_words() + slot(column()),
+                    slot((j << kLogPart) % kBlockPoints), Doubles::pack(v[j]));
     }
     prefetch_later_block();
-    sync_cluster<kBlocks>();
+    exchange.await_words();
 
-    bound = round<kLogPart - kGroupLayers, kGroupLayers, kGroupThreads>(bound);
-    sync_warp_group<kBarrierThreads>(thread_index() / kBarrierThreads);
-    bound = round<kLastLayers, kWarpLayers, kWarpSize>(bound);
+    int bound = round<Wide>(widest(v));
+    sync_wide_round();
+    bound = round<Narrow>(bound);
     sync_warp();
-    round<0, kLastLayers, kWarpSize>(bound);
-    sync_warp();
-    each_pair(args.rows.output,
-              [](u64* word, const u64* slot) { store_pair(word, read_pair(slot)); });
+    UNROLL for (int j = 0; j < kPoints; j += 2) {
+      const WordPair pair = read_pair(pair_slot(j));
+      Lazy x = arith.unpack(pair.x, bound), y = arith.unpack(pair.y, bound);
+      arith.forward(x, y, pair_twiddle(j));
+      store_pair(pair_word(args.rows.output, j), {arith.to_word(x), arith.to_word(y)});
+    }
   }
 
   DEVICE void inverse() const {
-    WordPair pairs[kPoints / 2];
-    int index = 0;
-    each_pair(args.rows.input, [&](const u64* word, u64*) { pairs[index++] = load_pair(word); });
-    index = 0;
-    each_pair(args.rows.input, [&](const u64*, u64* slot) {
-      write_pair(slot, pairs[index].x, pairs[index].y), index++;
-    });
-    sync_warp();
-    int bound = round<0, kLastLayers, kWarpSize>(0);
+    Points v;
+    UNROLL for (int j = 0; j < kPoints; j += 2) {
+      const WordPair pair = load_pair(pair_word(args.rows.input, j));
+      v[j] = arith.from_word(pair.x), v[j + 1] = arith.from_word(pair.y);
+    }
+    UNROLL for (int j = 0; j < kPoints; j += 2) {
+      arith.inverse(v[j], v[j + 1], pair_twiddle(j));
+      write_pair(pair_slot(j), Doubles::pack(v[j]), Doubles::pack(v[j + 1]));
+    }
     prefetch_later_block();
     sync_warp();
-    bound = round<kLastLayers, kWarpLayers, kWarpSize>(bound);
-    sync_warp_group<kBarrierThreads>(thread_index() / kBarrierThreads);
-    bound = round<kLogPart - kGroupLayers, kGroupLayers, kGroupThreads>(bound);
-    sync_cluster<kBlocks>();
+    int bound = round<Narrow>(widest(v));
+    sync_wide_round();
 
-    Lazy v[kPoints];
+    read<Wide>(v, bound);
+    exchange.template open<true>(kBlockPoints);
+    run_layers<Wide>(v);
+    exchange.await_open();
+    // A block gets its columns as 32 lines, one from each part.
     UNROLL for (int j = 0; j < kPoints; j++) {
-      v[j] = arith.unpack(read_in_cluster<kBlocks>(owner(j), column_slot(j)), bound);
+      const u32 first = rank * kBlockPoints + Wide::first(j), offset = Wide::offset(j);
+      const u32 column = first % (1 << kLogPart);
+      u64* line = shared_words() + (first >> kLogPart) * kThreads + column % kThreads;
+      exchange.send(column / kThreads + offset / kThreads, line, offset % kThreads,
+                    Doubles::pack(v[j]));
+    }
+    exchange.await_words();
+
+    bound = widest(v);
+    UNROLL for (int j = 0; j < kPoints; j++) {
+      v[j] = arith.unpack(shared_words()[j * kThreads + thread_index()], bound);
     }
     inverse_layers<kLogPoints>(arith, v, twiddles, 1);
-    // No block may end while another reads from it.
-    arrive_in_cluster<kBlocks, true>();
     const auto scale = look_up_entry<Doubles::Twiddle>(tables + args.rows.scales, args.rows.scale);
     UNROLL for (int j = 0; j < kPoints; j++) {
-      store_past_cache(args.rows.output + start + column() + (j << kLogPart),
-                       arith.scale_to_word(v[j], scale));
+      store(args.rows.output + start + column() + (j << kLogPart),
+            arith.scale_to_word(v[j], scale));
     }
-    await_cluster<kBlocks>();
   }
 
  private:
   using Lazy = Doubles::Lazy;
+  using Points = Lazy[kPoints];
 
-  // The widest layers leave 16 parts. Their 9 to 12 layers take three rounds.
-  static constexpr int kLogPart = LogN - kLogPoints, kLastLayers = kLogPart > 9 ? 4 : 3;
-  static constexpr int kWarpLayers = kLogPart > 11 ? 4 : 3;
-  static constexpr int kGroupLayers = kLogPart - kWarpLayers - kLastLayers;
-  static constexpr u32 kGroupThreads = 1 << (kLogPart - kLogPoints);
-  static constexpr u32 kBarrierThreads = kGroupThreads > 128 ? kGroupThreads : 128;
+  static constexpr u32 kBlockPoints = 1 << LogBlock, kBlocks = 1 << (LogN - LogBlock);
+  static constexpr u32 kThreads = kBlockPoints / kPoints;
+  // The widest layers leave 32 parts.
+  static constexpr int kLogPart = LogN - kLogPoints, kLogRun = kLogPart > 10 ? 6 : 5;
+
+  // `Layers` layers on points 2^Gap apart, within the points of `Threads` neighbours. With fewer
+  // than five layers, a thread has several sets of points.
+  template <int Gap, int Layers, u32 Threads>
+  struct Round {
+    static constexpr int kLayers = Layers, kLogSpan = Gap + Layers;
+
+    // Point j of this thread is at first(j) + offset(j) in its block; the two share no bit.
+    DEVICE static u32 first(int j) {
+      const u32 index = (j >> Layers) * Threads + thread_index() % Threads;
+      return thread_index() / Threads * Threads * kPoints + (index >> Gap << kLogSpan) +
+             index % (1 << Gap);
+    }
+    DEVICE static u32 offset(int j) { return j % (1 << Layers) << Gap; }
+  };
+  using Wide = Round<kLogRun, kLogPart - kLogRun, 1 << kLogRun>;
+  using Narrow = Round<1, kLogRun - 1, kWarpSize>;
 
   const PassArgs& args;
   const u32 rank, prime;
   const u64 start;
   const Doubles arith;
   const u64 *const tables, *const twiddles;
+  const ClusterExchange<kBlocks> exchange;
 
-  DEVICE static int larger(int a, int b) { return a > b ? a : b; }
+  DEVICE static int widest(const Points& v) {
+    int bound = 0;
+    UNROLL for (int j = 0; j < kPoints; j++) bound = v[j].bound > bound ? v[j].bound : bound;
+    return bound;
+  }
 
-  // Two words of padding after every 16 points keep every round free of bank conflicts.
-  DEVICE static u32 slot(u32 point) { return point + 2 * (point >> 4); }
+  // Two words of padding after each run of the narrow round keep all free of bank conflicts.
+  DEVICE static u32 slot(u32 point) { return point + 2 * (point >> kLogRun); }
+
+  DEVICE static void sync_wide_round() {
+    if constexpr (kLogRun == 5) return sync_warp();
+    sync_warp_group<2 * kWarpSize>(thread_index() / (2 * kWarpSize));
+  }
 
   // The rows of one prime come together, and share its twiddles in the cache.
   DEVICE u64 row_start(u32 block) const {
@@ -107,88 +143,84 @@ class WholeRow {
     return (u64(row % items) * args.rows.prime_count + row / items) << LogN;
   }
 
-  // In the widest layers, a thread has this point of each part. Part j lies in the block
-  // `owner(j)`.
+  // In the widest layers, a thread has this point of each part.
   DEVICE u32 column() const { return rank * kThreads + thread_index(); }
-  DEVICE static u32 owner(int j) { return j << kLogPart >> kLogBlockPoints; }
-  DEVICE u64* column_slot(int j) const {
-    return shared_words() + slot(column()) + slot((j << kLogPart) % (1 << kLogBlockPoints));
+
+  // The twiddle tree's node over 2^LogSpan of the block's points from `first` on.
+  template <int LogSpan>
+  DEVICE u32 root(u32 first) const {
+    const u32 leaf = rank * kBlockPoints + first;
+    return (Inverse ? (2 << LogN) - 1 - leaf : (1 << LogN) + leaf) >> LogSpan;
   }
 
-  // Calls body(word, slot) for this thread's share of its warp's points, on the values' side.
-  template <class Word, class Body>
-  DEVICE void each_pair(Word* rows, Body body) const {
-    const u32 first = thread_index() / kWarpSize * kWarpPoints + thread_index() % kWarpSize * 2;
-    UNROLL for (u32 offset = 0; offset < kWarpPoints; offset += 2 * kWarpSize) {
-      body(rows + start + (rank << kLogBlockPoints) + first + offset,
-           shared_words() + slot(first) + slot(offset));
-    }
+  // On the values' side, points j and j + 1 of a thread are adjacent, and a warp's pairs too.
+  DEVICE static u32 first_pair() {
+    return thread_index() / kWarpSize * kWarpPoints + thread_index() % kWarpSize * 2;
+  }
+  DEVICE static u64* pair_slot(int j) {
+    return shared_words() + slot(first_pair()) + slot(j * kWarpSize);
+  }
+  DEVICE u64* pair_word(u64* rows, int j) const {
+    return rows + start + (rank * kBlockPoints + first_pair()) + j * kWarpSize;
+  }
+  DEVICE Doubles::Twiddle pair_twiddle(int j) const {
+    const int step = j * int(kWarpSize) / 2;
+    return as_double(look_up(twiddles + root<1>(first_pair()) + (Inverse ? -step : step)));
   }
 
   DEVICE void prefetch_later_block() const {
     const u32 block = block_index() + args.look_ahead, warp = thread_index() / kWarpSize;
     if (block >= args.blocks || thread_index() % kWarpSize != 0) return;
-    const u32 first = (block % kBlocks << kLogBlockPoints) + warp * kWarpPoints;
+    const u32 first = block % kBlocks * kBlockPoints + warp * kWarpPoints;
     prefetch<8 * kWarpPoints>(args.rows.input + row_start(block) + first);
   }
 
-  // Runs `Layers` layers on points 2^Gap apart, within the points of `Threads` neighbours. The
-  // round of gap 0 has canonical words on the values' side. Returns the bound of what it leaves.
-  template <int Gap, int Layers, u32 Threads>
-  DEVICE int round(int bound) const {
-    constexpr int kCount = 1 << Layers;
-    int left = 0;
-    UNROLL for (u32 turn = 0; turn < kPoints / kCount; turn++) {
-      const u32 index = turn * Threads + thread_index() % Threads;
-      const u32 first = thread_index() / Threads * Threads * kPoints +
-                        (index >> Gap << (Gap + Layers)) + index % (1 << Gap);
-      u64 *slots = shared_words() + slot(first), words[kCount];
-      UNROLL for (int j = 0; j < kCount; j += Gap == 0 ? 2 : 1) {
-        if constexpr (Gap == 0) {
-          const WordPair pair = read_pair(slots + j);
-          words[j] = pair.x, words[j + 1] = pair.y;
-        } else {
-          words[j] = slots[slot(j << Gap)];
-        }
-      }
-      Lazy v[kCount];
-      UNROLL for (int j = 0; j < kCount; j++) {
-        v[j] = Inverse && Gap == 0 ? arith.from_word(words[j]) : arith.unpack(words[j], bound);
-      }
-      const u32 leaf = (rank << kLogBlockPoints) + first;
-      if constexpr (Inverse) {
-        inverse_layers<Layers>(arith, v, twiddles, ((2 << LogN) - 1 - leaf) >> (Gap + Layers));
-      } else {
-        forward_layers<Layers>(arith, v, twiddles, ((1 << LogN) + leaf) >> (Gap + Layers));
-      }
-      UNROLL for (int j = 0; j < kCount; j++) {
-        if (Inverse) v[j] = arith.trim(v[j], Doubles::kRested);
-        words[j] = !Inverse && Gap == 0 ? arith.to_word(v[j]) : Doubles::pack(v[j]);
-        left = larger(left, v[j].bound);
-      }
-      UNROLL for (int j = 0; j < kCount; j += Gap == 0 ? 2 : 1) {
-        if constexpr (Gap == 0) {
-          write_pair(slots + j, words[j], words[j + 1]);
-        } else {
-          slots[slot(j << Gap)] = words[j];
-        }
-      }
+  template <class R>
+  DEVICE static u64& cell(int j) {
+    return (shared_words() + slot(R::first(j)))[slot(R::offset(j))];
+  }
+
+  template <class R>
+  DEVICE void read(Points& v, int bound) const {
+    UNROLL for (int j = 0; j < kPoints; j++) v[j] = arith.unpack(cell<R>(j), bound);
+  }
+
+  template <class R>
+  DEVICE void run_layers(Points& v) const {
+    UNROLL for (int j = 0; j < kPoints; j += 1 << R::kLayers) {
+      const u32 node = root<R::kLogSpan>(R::first(j));
+      if (Inverse) inverse_layers<R::kLayers>(arith, v + j, twiddles, node);
+      if (!Inverse) forward_layers<R::kLayers>(arith, v + j, twiddles, node);
     }
-    return left;
+    if constexpr (Inverse) {
+      UNROLL for (int j = 0; j < kPoints; j++) v[j] = arith.trim(v[j], Doubles::kRested);
+    }
+  }
+
+  // A round in place. Returns the bound of what it leaves.
+  template <class R>
+  DEVICE int round(int bound) const {
+    Points v;
+    read<R>(v, bound);
+    run_layers<R>(v);
+    UNROLL for (int j = 0; j < kPoints; j++) cell<R>(j) = Doubles::pack(v[j]);
+    return widest(v);
   }
 };
 
-#define ROW_KERNELS(log_n, KIND, ...)                                       \
-  KIND(doubles_forward_row_##log_n, PassArgs, kThreads, 2, ##__VA_ARGS__) { \
-    WholeRow<log_n, false>(args).forward();                                 \
-  }                                                                         \
-  KIND(doubles_inverse_row_##log_n, PassArgs, kThreads, 2, ##__VA_ARGS__) { \
-    WholeRow<log_n, true>(args).inverse();                                  \
+#define ROW_KERNELS(log_n, log_block, KIND, ...)                             \
+  KIND(doubles_forward_row_##log_n, PassArgs, 1 << (log_block - kLogPoints), \
+       1 << (14 - log_block), ##__VA_ARGS__) {                               \
+    WholeRow<log_n, log_block, false>(args).forward();                       \
+  }                                                                          \
+  KIND(doubles_inverse_row_##log_n, PassArgs, 1 << (log_block - kLogPoints), \
+       1 << (14 - log_block), ##__VA_ARGS__) {                               \
+    WholeRow<log_n, log_block, true>(args).inverse();                        \
   }
 
-ROW_KERNELS(13, KERNEL)
+ROW_KERNELS(13, 13, KERNEL)
 #ifdef CLUSTER_KERNEL
-ROW_KERNELS(14, CLUSTER_KERNEL, 2)
-ROW_KERNELS(15, CLUSTER_KERNEL, 4)
-ROW_KERNELS(16, CLUSTER_KERNEL, 8)
+ROW_KERNELS(14, 12, CLUSTER_KERNEL, 4)
+ROW_KERNELS(15, 12, CLUSTER_KERNEL, 8)
+ROW_KERNELS(16, 12, CLUSTER_KERNEL, 16)
 #endif

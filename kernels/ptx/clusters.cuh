@@ -7,53 +7,69 @@
   KERNEL_WITH(__cluster_dims__(blocks, 1, 1), name, Args, max_threads, min_blocks)
 #endif
 
-// The two halves of a barrier between the blocks. Only if it `Releases` are earlier accesses
-// complete.
-template <u32 Blocks, bool Releases = false>
-DEVICE void arrive_in_cluster() {
-  if constexpr (Blocks > 1 && Releases) asm volatile("barrier.cluster.arrive;" ::: "memory");
-  if constexpr (Blocks > 1 && !Releases)
-    asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
-}
+// One exchange of words between the blocks of a cluster. Every thread calls `open`, `await_open`,
+// any `send` and `await_words`, in this order. A block counts the bytes that arrive, so a sender
+// does not wait for its own stores.
 template <u32 Blocks>
-DEVICE void await_cluster() {
-  if constexpr (Blocks > 1) asm volatile("barrier.cluster.wait;" ::: "memory");
-}
+class ClusterExchange {
+ public:
+  // `counter` is a word of shared memory, at the same place in every block.
+  DEVICE explicit ClusterExchange(u64* counter) : counter(address(counter)) {}
 
-// A barrier for all threads, which orders their accesses.
-template <u32 Blocks>
-DEVICE void sync_cluster() {
-  if constexpr (Blocks == 1) return sync_block();
-  if constexpr (Blocks > 1)
-    asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
-}
-
-// `slot` is the place in this block's shared memory that stands for the same place in block
-// `rank`'s.
-template <u32 Blocks>
-DEVICE void write_in_cluster(u32 rank, u64* slot, u64 x) {
-  if constexpr (Blocks == 1) {
-    *slot = x;
-  } else {
-    asm volatile(
-        "{ .reg .u32 far; mapa.shared::cluster.u32 far, %0, %1; st.shared::cluster.u64 [far], %2; "
-        "}" ::"r"(u32(__cvta_generic_to_shared(slot))),
-        "r"(rank), "l"(x)
-        : "memory");
+  // Lets the others send this block so many words. If it `WasRead`, their place has been in use.
+  template <bool WasRead>
+  DEVICE void open([[maybe_unused]] u32 words) const {
+    if constexpr (Blocks == 1) {
+      if (WasRead) sync_block();
+    } else {
+      if (thread_index() == 0) {
+        asm volatile(
+            "mbarrier.init.shared::cta.b64 [%0], 1;"
+            "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
+            "fence.mbarrier_init.release.cluster;" ::"r"(counter),
+            "r"(8 * words)
+            : "memory");
+      }
+      if (WasRead) asm volatile("barrier.cluster.arrive;" ::: "memory");
+      if (!WasRead) asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+    }
   }
-}
 
-template <u32 Blocks>
-DEVICE u64 read_in_cluster(u32 rank, const u64* slot) {
-  if constexpr (Blocks == 1) {
-    return *slot;
-  } else {
-    u64 x;
-    asm volatile(
-        "{ .reg .u32 far; mapa.shared::cluster.u32 far, %1, %2; ld.shared::cluster.u64 %0, [far]; }"
-        : "=l"(x)
-        : "r"(u32(__cvta_generic_to_shared(slot))), "r"(rank)
-        : "memory");
-    return x;
+  DEVICE void await_open() const {
+    if constexpr (Blocks > 1) asm volatile("barrier.cluster.wait;" ::: "memory");
   }
-}
+
+  // Writes x in block `rank`, at the place that `slot + offset` has in this one.
+  DEVICE void send([[maybe_unused]] u32 rank, u64* slot, u32 offset, u64 x) const {
+    if constexpr (Blocks == 1) {
+      slot[offset] = x;
+    } else {
+      asm volatile(
+          "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b64 [%0], %1, [%2];" ::"r"(
+              in_block(rank, address(slot)) + 8 * offset),
+          "l"(x), "r"(in_block(rank, counter))
+          : "memory");
+    }
+  }
+
+  DEVICE void await_words() const {
+    if constexpr (Blocks == 1) {
+      sync_block();
+    } else {
+      asm volatile(
+          "{ .reg .pred done; again:"
+          "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 done, [%0], 0;"
+          "@!done bra again; }" ::"r"(counter)
+          : "memory");
+    }
+  }
+
+ private:
+  const u32 counter;
+
+  DEVICE static u32 address(const u64* slot) { return u32(__cvta_generic_to_shared(slot)); }
+  DEVICE static u32 in_block(u32 rank, u32 address) {
+    asm("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(address) : "r"(rank));
+    return address;
+  }
+};

@@ -242,7 +242,6 @@ mod tests {
                 multiprocessors,
                 shared_bytes: kibibytes << 10,
                 double_slowdown: 64,
-                has_clusters: false,
             };
             let check = |grid: Grid| {
                 assert!(grid.shared_bytes as usize <= card.shared_bytes, "{grid:?} on {card:?}");

@@ -32,6 +32,7 @@ unsafe extern "C" {
 
 pub struct Emulator {
     card: Card,
+    has_clusters: bool,
     state: Mutex<State>,
 }
 
@@ -72,10 +73,9 @@ impl Emulator {
             memory_bytes: if consumer { 1 << 30 } else { 4 << 30 },
             multiprocessors: if consumer { 2 } else { 132 },
             shared_bytes: if consumer { 48 << 10 } else { 227 << 10 },
-            has_clusters: !consumer,
             double_slowdown: if consumer { 64 } else { 2 },
         };
-        Self { card, state: Mutex::default() }
+        Self { card, has_clusters: !consumer, state: Mutex::default() }
     }
 
     fn push(&self, queue: RawQueue, work: Work) -> Result<()> {
@@ -171,6 +171,10 @@ fn emulate_graph(nodes: &[Node], launch: usize) -> Result<()> {
 impl Driver for Emulator {
     fn card(&self) -> &Card {
         &self.card
+    }
+
+    fn runs_cluster(&self, _: Kernel, _: Grid) -> bool {
+        self.has_clusters
     }
 
     fn allocate(&self, bytes: usize) -> Result<u64> {

@@ -131,6 +131,10 @@ impl Driver for Faulty {
         self.inner.card()
     }
 
+    fn runs_cluster(&self, kernel: Kernel, grid: Grid) -> bool {
+        self.inner.runs_cluster(kernel, grid)
+    }
+
     fn allocate(&self, bytes: usize) -> Result<u64> {
         let address = self.spared(Calls::Allocations)?.allocate(bytes)?;
         let mut state = lock(&self.faults.0);

@@ -33,8 +33,6 @@ pub struct Card {
     pub shared_bytes: usize,
     /// How many times slower doubles are than floats.
     pub double_slowdown: u32,
-    /// Whether it has clusters of blocks, and the build has code for them.
-    pub has_clusters: bool,
 }
 
 /// A stream of the driver, with an event of its own for waiting on others.
@@ -101,6 +99,9 @@ pub struct Grid {
 /// allocations that stay live, and free of conflicting access, until the work has run.
 pub trait Driver: Send + Sync {
     fn card(&self) -> &Card;
+
+    /// Whether the build has `kernel`, and the card can run `grid` as one of its clusters.
+    fn runs_cluster(&self, kernel: Kernel, grid: Grid) -> bool;
 
     /// New device memory, which is aligned to 16 bytes, and holds anything.
     fn allocate(&self, bytes: usize) -> Result<u64>;

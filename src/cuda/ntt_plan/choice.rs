@@ -6,7 +6,7 @@ use cyclotome_core::transform::{Algorithm, Reduction, Shape, Spec, Strategy, Tab
 use super::family::{Family, Job};
 use super::pass::{Bits, Rounds, Tiling};
 use super::preference::{Preferences, prefers_four_step};
-use super::radix_16;
+use super::{radix_16, rows};
 use crate::Result;
 use crate::cuda::driver::{Card, Kernel};
 use crate::cuda::memory::Gpu;
@@ -17,6 +17,7 @@ pub struct Planner {
     pub family: Family,
     pub card: Card,
     pub has_radix_16: bool,
+    has_whole_row: bool,
 }
 
 impl Planner {
@@ -29,12 +30,17 @@ impl Planner {
         if leaves_shape_open(&strategy) && prefers_four_step(spec) && !has_radix_16 {
             strategy = strategy.with_algorithm(Algorithm::FourStep);
         }
+        let family = Family::new(spec, reduction);
+        let fits = |kernel| rows::fits(&*gpu.driver, kernel, spec.log_n);
+        let has_whole_row = strategy.tables() != Some(Tables::Small)
+            && family.whole_row(Job::Forward, spec.log_n).is_some_and(fits);
         let planner = Self {
             spec: Spec { strategy, ..spec.clone() },
             reduction,
-            family: Family::new(spec, reduction),
+            family,
             card: gpu.driver.card().clone(),
             has_radix_16,
+            has_whole_row,
         };
         planner.passes(&planner.shape(1)?, Job::Forward)?;
         planner.fused_passes(1).map(|_| planner)
@@ -116,13 +122,12 @@ impl Planner {
 
     /// The kernel that does `Algorithm::SingleBlock` on whole rows, with every twiddle stored.
     pub fn whole_row(&self, job: Job) -> Option<Kernel> {
-        let kernel = self.family.whole_row(job, self.spec.log_n, &self.card);
-        kernel.filter(|_| self.spec.strategy.tables() != Some(Tables::Small))
+        self.family.whole_row(job, self.spec.log_n).filter(|_| self.has_whole_row)
     }
 
     fn preferences(&self) -> Preferences<'_> {
         let Self { ref spec, reduction, family, card: Card { multiprocessors, .. }, .. } = *self;
-        let has_whole_row = self.whole_row(Job::Forward).is_some();
+        let has_whole_row = self.has_whole_row;
         Preferences { spec, reduction, family, multiprocessors, has_whole_row }
     }
 

@@ -2,7 +2,7 @@
 
 use cyclotome_core::transform::{Reduction, Spec, Width};
 
-use crate::cuda::driver::{Card, Kernel};
+use crate::cuda::driver::Kernel;
 use crate::ntt::Field;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,9 +36,6 @@ macro_rules! family {
 
 impl Family {
     pub const SMALLEST_SCHEME_TILE: u32 = 8;
-
-    /// The log2 of the points that each block of a whole row holds.
-    pub const LOG_ROW_BLOCK: u32 = 13;
 
     pub fn new(spec: &Spec, reduction: Reduction) -> Self {
         let is = |field: Field<[u64; 4]>| {
@@ -94,17 +91,15 @@ impl Family {
         (Self::SMALLEST_SCHEME_TILE..=largest).contains(&layers).then_some(kernel)
     }
 
-    /// The kernel of `kernels/ntt_plan/rows.cu` for a row of this length, if `card` can run one.
-    pub fn whole_row(&self, job: Job, log_n: u32, card: &Card) -> Option<Kernel> {
+    /// The kernel of `kernels/ntt_plan/rows.cu` for a row of this length, if there is one.
+    pub fn whole_row(&self, job: Job, log_n: u32) -> Option<Kernel> {
         let name = match self.names[job as usize] {
             "doubles_forward" => "doubles_forward_row",
             "doubles_inverse" => "doubles_inverse_row",
             _ => return None,
         };
-        let longest = Self::LOG_ROW_BLOCK + if card.has_clusters { 3 } else { 0 };
-        let fits = card.shared_bytes >= 9 << Self::LOG_ROW_BLOCK;
         let kernel = Kernel { family: "ntt_plan/rows", name, variant: Some(log_n) };
-        (fits && (Self::LOG_ROW_BLOCK..=longest).contains(&log_n)).then_some(kernel)
+        (13..=16).contains(&log_n).then_some(kernel)
     }
 
     pub fn pointwise(&self) -> Kernel {

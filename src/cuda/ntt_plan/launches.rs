@@ -4,10 +4,10 @@ use bytemuck::{Pod, bytes_of};
 use cyclotome_core::transform::{Order, Side, Twiddles, Width, Work};
 
 use super::choice::Planner;
-use super::family::{Family, Job};
+use super::family::Job;
 use super::pass::{LOG_WARP, Tiling};
-use super::radix_16;
 use super::tables::{PlanTables, pass_tables};
+use super::{radix_16, rows};
 use crate::Result;
 use crate::cuda::args::{PassArgs, PlanPointwiseArgs, PlanRows, Pointer, ReversalArgs};
 use crate::cuda::driver::{Grid, Kernel};
@@ -118,11 +118,9 @@ impl<'a> Launches<'a> {
     fn pass(&mut self, job: Job, tiling: &Tiling, data: &mut Operand, scale: usize) {
         let (rows, family) = (self.rows_of(data, scale), self.planner.family);
         if let Some(kernel) = self.planner.whole_row(job).filter(|_| tiling.is_whole_row) {
-            let mut args = self.pass_args(rows, tiling, Family::LOG_ROW_BLOCK);
-            // Two blocks fit a multiprocessor, so this is just short of the next wave.
-            args.look_ahead = (7 * self.planner.card.multiprocessors / 4) as u32;
-            let grid = tile_grid(args.blocks, 1 << Family::LOG_ROW_BLOCK);
-            return self.push(kernel, Grid { threads: grid.threads / 2, ..grid }, &args);
+            let mut args = self.pass_args(rows, tiling, rows::log_block(rows.log_n));
+            args.look_ahead = rows::look_ahead(rows.log_n, &self.planner.card);
+            return self.push(kernel, rows::grid(rows.log_n, args.blocks), &args);
         }
         if let Some((kernel, powers)) = radix_16::kernel(job, tiling).zip(self.tables.powers) {
             let mut args = self.pass_args(rows, tiling, tiling.log_tile);

@@ -15,6 +15,7 @@ mod launches;
 mod pass;
 mod preference;
 mod radix_16;
+mod rows;
 mod tables;
 
 use std::sync::Arc;

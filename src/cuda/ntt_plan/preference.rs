@@ -4,6 +4,7 @@
 use cyclotome_core::transform::{Algorithm, Preference, Reduction, Shape, Spec, Tables, Width};
 
 use super::family::Family;
+use super::rows::LOG_RESIDENT;
 
 /// On a long row, the four-step twist costs about as many products as computing the twiddles that
 /// are not stored. The four-step has tables of its own, so the choice cannot depend on the batch.
@@ -38,7 +39,7 @@ impl Preferences<'_> {
             ..=11 if self.has_scheme_tiles() => true,
             12 if self.has_scheme_tiles() => rows >= count * 3 / 4,
             ..=12 => !is_small,
-            _ if self.has_whole_row => rows << (log_n - Family::LOG_ROW_BLOCK) >= 2 * count,
+            _ if self.has_whole_row => rows.saturating_mul(self.spec.n()) >= count << LOG_RESIDENT,
             _ => rows >= 3 * count,
         };
         match (fills_blocks && (log_n <= log_single || self.has_whole_row), is_small) {

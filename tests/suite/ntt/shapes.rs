@@ -212,7 +212,7 @@ fn a_four_step_transform_whose_last_pass_is_one_of_the_schemes() {
     });
 }
 
-/// An H100 keeps such a row in the shared memory of up to eight blocks.
+/// An H100 keeps such a row in the shared memory of up to 16 blocks.
 #[test]
 fn whole_rows_of_doubles() {
     let solve = |log_n: usize| {

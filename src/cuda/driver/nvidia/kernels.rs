@@ -72,9 +72,21 @@ impl Kernels {
             call!(cuFuncSetAttribute(handle, limit, self.shared_bytes as c_int))?;
             call!(cuFuncGetAttribute(&mut arch, sys::CU_FUNC_ATTRIBUTE_PTX_VERSION, handle))?;
         }
+        if arch >= OVERLAPPING_ARCH {
+            // SAFETY: the function is loaded.
+            unsafe { allow_any_cluster(handle) }?;
+        }
         let function = Function { handle: handle as usize, overlaps: arch >= OVERLAPPING_ARCH };
         self.functions.write().unwrap_or_else(PoisonError::into_inner).insert(key, function);
         Ok(function)
+    }
+
+    /// How many of the kernel's clusters the card holds at once.
+    pub fn resident_clusters(&self, kernel: Kernel, grid: Grid) -> Result<c_int> {
+        let (function, mut count) = (self.function(kernel)?.handle as _, 0);
+        // SAFETY: the function is loaded, and the call writes one integer.
+        unsafe { call!(cuOccupancyMaxActiveClusters(&mut count, function, &config(grid))) }?;
+        Ok(count)
     }
 
     /// # Safety
@@ -95,18 +107,9 @@ impl Kernels {
                 rest: [0; 60],
             },
         };
-        let config = sys::CUlaunchConfig {
-            gridDimX: grid.blocks,
-            gridDimY: 1,
-            gridDimZ: 1,
-            blockDimX: grid.threads,
-            blockDimY: 1,
-            blockDimZ: 1,
-            sharedMemBytes: grid.shared_bytes,
-            hStream: stream,
-            attrs: &mut overlap,
-            numAttrs: function.overlaps.into(),
-        };
+        let (attrs, count) = (&raw mut overlap, function.overlaps.into());
+        let config =
+            sys::CUlaunchConfig { hStream: stream, attrs, numAttrs: count, ..config(grid) };
         let mut params = [args.as_ptr().cast_mut().cast()];
         // SAFETY: the caller vouches for the arguments, which the driver copies at once.
         let status = unsafe {
@@ -121,6 +124,35 @@ impl Kernels {
         let modules = lock(&self.modules);
         // SAFETY: the modules are ours, and the driver lets queued work finish.
         modules.values().try_for_each(|&module| unsafe { call!(cuModuleUnload(module as _)) })
+    }
+}
+
+fn config(grid: Grid) -> sys::CUlaunchConfig {
+    sys::CUlaunchConfig {
+        gridDimX: grid.blocks,
+        gridDimY: 1,
+        gridDimZ: 1,
+        blockDimX: grid.threads,
+        blockDimY: 1,
+        blockDimZ: 1,
+        sharedMemBytes: grid.shared_bytes,
+        hStream: null_mut(),
+        attrs: null_mut(),
+        numAttrs: 0,
+    }
+}
+
+/// A cluster of more than eight blocks needs leave, since not every card can run it.
+///
+/// # Safety
+/// The function is loaded.
+unsafe fn allow_any_cluster(function: sys::CUfunction) -> Result<()> {
+    let (mut blocks, leave) = (0, sys::CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED);
+    let width = sys::CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH;
+    // SAFETY: the caller vouches for the function, and the first call writes one integer.
+    unsafe {
+        call!(cuFuncGetAttribute(&mut blocks, width, function))?;
+        if blocks > 8 { call!(cuFuncSetAttribute(function, leave, 1)) } else { Ok(()) }
     }
 }
 

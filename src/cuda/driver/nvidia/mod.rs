@@ -123,7 +123,6 @@ impl Nvidia {
             multiprocessors: attribute(sys::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as _,
             shared_bytes: attribute(sys::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
                 as _,
-            has_clusters: arch.min(images::NEWEST_PTX) >= 90,
             double_slowdown: attribute(
                 sys::CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO,
             )?,
@@ -151,6 +150,11 @@ impl Nvidia {
 impl Driver for Nvidia {
     fn card(&self) -> &Card {
         &self.card
+    }
+
+    /// A kernel that the card lacks is an error of the driver. Any other comes back at the next call.
+    fn runs_cluster(&self, kernel: Kernel, grid: Grid) -> bool {
+        self.entered(|| self.kernels.resident_clusters(kernel, grid)).is_ok_and(|count| count > 0)
     }
 
     fn allocate(&self, bytes: usize) -> Result<u64> {
