@@ -198,19 +198,31 @@ impl<'a> Launcher<'a> {
     }
 
     fn launch(&self, kernel: Kernel, grid: Grid, args: &impl Pod) -> Result<()> {
+        let args = bytemuck::bytes_of(args);
         if let Some(chain) = &mut *self.chain.borrow_mut() {
-            chain.push(kernel, grid, bytemuck::bytes_of(args));
+            chain.push(kernel, grid, args);
             return Ok(());
         }
         // SAFETY: the callers in this module pair each kernel with its struct and grid. Addresses
         // come from the tables and from views of a validated task's operands, output and scratch.
-        unsafe { self.target.launch(kernel, grid, bytemuck::bytes_of(args)) }
+        unsafe {
+            if self.may_keep_arguments() && self.stream.queue.is_idle() {
+                let mut chain = Chain::default();
+                chain.push(kernel, grid, args);
+                return self.target.launch_chain(chain);
+            }
+            self.target.launch(kernel, grid, args)
+        }
+    }
+
+    /// A graph keeps its arguments, and those of secret work may hold a seed.
+    fn may_keep_arguments(&self) -> bool {
+        self.secrecy == Secrecy::Public
     }
 
     /// May queue the launches of `work` in one step, so all their memory has to outlive this call.
     fn chained(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
-        // A graph would keep the arguments, and those of secret work may hold a seed.
-        if self.secrecy == Secrecy::Secret || !self.stream.queue.takes_graphs() {
+        if !self.may_keep_arguments() || !self.stream.queue.takes_graphs() {
             return work();
         }
         assert!(self.chain.replace(Some(Chain::default())).is_none(), "runs do not nest");

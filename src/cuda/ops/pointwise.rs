@@ -35,7 +35,8 @@ impl Launcher<'_> {
             subtracts: subtracts.into(),
             unused: 0,
         };
-        self.pointwise("combine", out, &args)
+        let kernel = Kernel { family: "ops/pointwise", name: "combine", variant: None };
+        self.launch(kernel, pointwise_grid(self.ring.n(), out.shape.rows(), 8), &args)
     }
 
     pub fn join(&self, parts: &[View], axis: Axis, out: View) -> Result<()> {

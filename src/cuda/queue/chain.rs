@@ -6,7 +6,8 @@
 use crate::Result;
 use crate::cuda::driver::{Driver, GraphHandle, Grid, Kernel, Node, RawQueue};
 
-/// A chain shorter than this is as quick one launch at a time.
+/// Behind other work, a chain shorter than this is as quick one launch at a time. On an idle queue
+/// even one kernel starts sooner from a graph.
 const SHORTEST_GRAPH: usize = 3;
 
 /// Launches that each wait for the one before.
@@ -31,8 +32,8 @@ impl Chain {
         &self.0
     }
 
-    pub fn suits_a_graph(&self) -> bool {
-        self.0.len() >= SHORTEST_GRAPH
+    pub fn suits_a_graph(&self, is_queue_idle: bool) -> bool {
+        self.0.len() >= if is_queue_idle { 1 } else { SHORTEST_GRAPH }
     }
 
     fn kernels(&self) -> impl Iterator<Item = Kernel> {
@@ -64,7 +65,7 @@ impl ChainGraphs {
                 return driver.launch_graph(raw, graph);
             };
             for (index, (held, node)) in held.0.iter_mut().zip(chain.0).enumerate() {
-                if *held != node {
+                if (held.grid, &held.args) != (node.grid, &node.args) {
                     driver.update_graph(*graph, index, &node)?;
                     *held = node;
                 }
@@ -76,6 +77,11 @@ impl ChainGraphs {
 
 #[cfg(all(test, feature = "emulator"))]
 mod tests {
+    use std::sync::Arc;
+
+    use cyclotome_core::backend::{Engine, Op, Secrecy, Shape};
+    use cyclotome_core::rns::{Kind, Ring};
+
     use crate::{Bfv, Context, Device, Params, SecretKey};
 
     #[test]
@@ -92,7 +98,7 @@ mod tests {
         let (negated, allocations) =
             (|| evaluator.negate(&x), || device.backend().driver_allocations());
         let graphs_made = |is_busy: bool| {
-            let (before, _queued) = (allocations(), is_busy.then(negated));
+            let (before, _queued) = (allocations(), is_busy.then(|| [negated(), negated()]));
             let items = [0..1, 1..3, 2..3];
             let squares = items.clone().map(|items| evaluator.square_no_relin(&x.items(items)?));
             for (square, items) in squares.into_iter().zip(items) {
@@ -105,5 +111,30 @@ mod tests {
         assert_eq!(graphs_made(true), 0);
         assert!(graphs_made(false) > 0);
         assert_eq!(graphs_made(false), 0);
+    }
+
+    #[test]
+    fn a_lone_kernel_becomes_a_graph_on_an_idle_queue_unless_it_is_secret() {
+        let device = crate::open("emulator").unwrap();
+        let ring = Arc::new(Ring::new(Kind::Bfv, 2, &[17], &[], 1, 2));
+        let engine = Engine::new(device.backend(), &ring).unwrap();
+        let shape = Shape { batch: 1, polys: 1, basis: ring.data_basis(1) };
+        let graphs_made = |words: [u64; 2], secrecy, is_idle| {
+            let x = engine.upload("an operand", &words, shape, secrecy).unwrap();
+            // A freed block of the result's size keeps the pool from the driver.
+            drop(engine.upload("a spare", &words, shape, Secrecy::Public).unwrap());
+            if is_idle {
+                engine.download(&x).unwrap();
+            }
+            let before = device.backend().driver_allocations();
+            let negated = engine.run(Op::Negate(x)).unwrap();
+            let made = device.backend().driver_allocations() - before;
+            assert_eq!(engine.download(&negated).unwrap(), words.map(|word| (17 - word) % 17));
+            made
+        };
+        assert_eq!(graphs_made([1, 0], Secrecy::Public, false), 0);
+        assert_eq!(graphs_made([2, 3], Secrecy::Secret, true), 0);
+        assert_eq!(graphs_made([4, 5], Secrecy::Public, true), 1);
+        assert_eq!(graphs_made([0, 16], Secrecy::Public, true), 0);
     }
 }

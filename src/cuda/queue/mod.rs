@@ -57,12 +57,17 @@ impl Queue {
         self.finished.load(SeqCst) >= self.last_launch.load(SeqCst)
     }
 
+    /// Whether the host has seen all its work finish.
+    pub fn is_idle(&self) -> bool {
+        self.finished.load(SeqCst) >= self.issued.load(SeqCst)
+    }
+
     /// # Safety
     /// The caller meets the conditions of `Driver::launch` for each node.
     pub unsafe fn submit_chain(&self, driver: &dyn Driver, chain: Chain) -> Result<()> {
         // SAFETY: the caller vouches for the nodes.
         unsafe {
-            if chain.suits_a_graph() && self.takes_graphs() {
+            if chain.suits_a_graph(self.is_idle()) && self.takes_graphs() {
                 return self.submit(|raw| lock(&self.graphs).launch(driver, raw, chain));
             }
             chain.nodes().iter().try_for_each(|node| {
