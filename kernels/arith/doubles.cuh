@@ -5,12 +5,13 @@
 
 #include "arith/word.cuh"
 
-struct Doubles {
-  // Bounds on |value| count 2^40s, whatever the prime.
+template <int Bits>
+struct DoublesBelow {
+  // Bounds on |value| count 1024ths of 2^Bits, whatever the prime.
   static constexpr int kUnit = 1024;
   static constexpr int kSettled = kUnit / 2 + 1;
   // Below 2^52, so that a quotient by a twiddle stays within reach of rounding by addition.
-  static constexpr int kWidest = 4 * kUnit - 1;
+  static constexpr int kWidest = (kUnit << (52 - Bits)) - 1;
   // Lets two inverse layers pass before a sum has to settle.
   static constexpr int kRested = kUnit * 19 / 20;
 
@@ -28,7 +29,8 @@ struct Doubles {
   double p, reciprocal;
 
   template <class AnyPrime>
-  DEVICE explicit Doubles(const AnyPrime& prime) : p(prime.real), reciprocal(prime.reciprocal) {}
+  DEVICE explicit DoublesBelow(const AnyPrime& prime)
+      : p(prime.real), reciprocal(prime.reciprocal) {}
 
   DEVICE static Twiddle twiddle(const Factor& native) { return as_double(native.value); }
   // x / p is at least 1 / 2p from a half, and its estimate is off by |x| / (2^53 p), which is less.
@@ -37,7 +39,8 @@ struct Doubles {
   DEVICE Twiddle negated(Twiddle w) const { return -w; }
 
   DEVICE static Lazy bounded(double value, int bound) {
-    EXPECT(bound < 8 * kUnit && value <= bound * 0x1p40 && -value <= bound * 0x1p40);
+    [[maybe_unused]] constexpr double kStep = u64(1) << (Bits - 10);
+    EXPECT(bound <= 2 * kWidest + 1 && value <= bound * kStep && -value <= bound * kStep);
     return {value, bound};
   }
   DEVICE static u64 pack(Lazy x) { return as_bits(x.value); }
@@ -106,7 +109,7 @@ struct Doubles {
  private:
   static constexpr u64 kExponentBits = 0x4330000000000000;
 
-  DEVICE static int scaled_bound(int bound) { return kSettled + (bound + 7) / 8; }
+  DEVICE static int scaled_bound(int bound) { return kSettled + ((bound - 1) >> (53 - Bits)) + 1; }
 
   // Takes |x| < p. Since -0.0 is not below zero, it gives the word 0.
   DEVICE u64 small_to_word(double x) const {
@@ -120,3 +123,5 @@ struct Doubles {
     return fused(-plus(fused(x, reciprocal, kRounder), -kRounder), p, x);
   }
 };
+
+using Doubles = DoublesBelow<50>;

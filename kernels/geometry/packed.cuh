@@ -8,6 +8,9 @@
 #include "arith/doubles.cuh"
 
 struct Packed {
+  // The arithmetic of such rows. Its values have room for a whole transform.
+  using Arithmetic = DoublesBelow<40>;
+
   DEVICE static bool suits(const Prime& prime) {
     return prime.uses_doubles && prime.value >> 40 == 0;
   }

@@ -37,8 +37,8 @@ class Tile : public TileAccess<Log, WarpGroups> {
   DEVICE Tile(const A& arith, const u64* table, const Access& access)
       : Access(access), arith(arith), table(table) {}
 
-  DEVICE void unpack_partial(const TileWords& words, Points& v) const {
-    UNROLL for (int j = 0; j < kTilePoints; j++) v[j] = arith.unpack(words[j], A::kWidest);
+  DEVICE void unpack_partial(const TileWords& words, Points& v, int bound = A::kWidest) const {
+    UNROLL for (int j = 0; j < kTilePoints; j++) v[j] = arith.unpack(words[j], bound);
   }
 
   DEVICE void load_partial(const u64* row, Points& v) const {

@@ -81,7 +81,28 @@ DEVICE void product_tiles(const ProductArgs& args) {
   });
 }
 
+// The same for the last polynomial alone, which is written only as partial rows.
+template <int Log>
+DEVICE void last_product_tiles(const ProductArgs& args) {
+  TilePlace at(args.extent, 1, Log);
+  with_tile<Log>(args.extent, at, [&](auto arith, auto tile) {
+    typename decltype(tile)::Points v;
+    TileWords left, right;
+    tile.load_values(row_of(args.left, at.item, 1, at.row), left);
+    tile.load_values(row_of(args.right, at.item, 1, at.row), right);
+    UNROLL for (int j = 0; j < kTilePoints; j++) {
+      v[j] = arith.finish(arith.product(arith.operand(arith.from_word(left[j])),
+                                        arith.operand(arith.from_word(right[j]))));
+    }
+    tile.inverse(v);
+    tile.store_partial(row_of(args.partial, at.item, 0, at.row), v);
+  });
+}
+
 TILE_KERNELS(forward_tiles, ForwardTilesArgs, 64)
 TILE_KERNELS(digit_tiles, ForwardTilesArgs, 64)
 TILE_KERNELS(inverse_tiles, InverseTilesArgs, 64)
 TILE_KERNELS(product_tiles, ProductArgs, 128)
+TILE_KERNEL(last_product_tiles, ProductArgs, 9, 1, 64)
+TILE_KERNEL(last_product_tiles, ProductArgs, 10, 1, 64)
+TILE_KERNEL(last_product_tiles, ProductArgs, 11, 1, 64)

@@ -11,7 +11,7 @@
 //! | --- | --- | --- |
 //! | Warp groups of a key product | One, which takes the digits in turn | Two or four |
 //! | Panels | As wide as 44 KB allow | Narrower, so that every multiprocessor has one |
-//! | Panels of a hybrid ModUp, from n = 8192 | The sources alone, in 32 columns | In 16 or 8 |
+//! | Panels of a ModUp to many rows, from n = 8192 | The sources alone, in 32 or 16 columns | In 16 or 8 |
 //! | Rows that an extension keeps | Transformed as they are read | Read again afterwards |
 //! | Digits of a lone BFV relinearization | Written once | Up to n = 4096, never written |
 
@@ -105,6 +105,15 @@ impl Split {
         [4, 2].into_iter().find(fits).unwrap_or(1)
     }
 
+    /// The warp groups that share the digits of a key product in word sums. Two halve the time of
+    /// a block, so that a card that has only a few turns of large blocks runs dry later.
+    pub fn word_warp_groups(&self, rows: usize) -> usize {
+        let Grid { blocks, threads, .. } = self.tile_grid(rows, 1);
+        let turns =
+            (blocks as usize).div_ceil(KEY_THREADS / threads as usize * self.multiprocessors);
+        if self.log_tile == 11 && turns <= 4 { 2 } else { 1 }
+    }
+
     /// Whether a key product on `rows` rows should read coefficients, and do without written
     /// digits. Each tile then repeats a share of the column pass, which pays while the card has
     /// room to spare. It costs a product and a load for each line, so with 16 lines it loses.
@@ -129,6 +138,11 @@ impl Split {
         // Spread little work over the card, down to one memory sector a line and one warp a panel.
         let narrowest = (WARP / height).max(4);
         while width > narrowest && polys * columns / width < 3 * self.multiprocessors / 2 {
+            width /= 2;
+        }
+        // A panel of one source has the most work for its size, and needs more turns to even out.
+        while shared_rows == 1 && width > WARP && polys * columns / width < 8 * self.multiprocessors
+        {
             width /= 2;
         }
         let tasks = rows * width;
@@ -177,10 +191,13 @@ impl Split {
             return None;
         }
         // Four blocks fill a multiprocessor's registers. A wide panel shares its sources' columns
-        // evenly among the warps.
+        // evenly among the warps, but takes the room in which the cache holds the weights. That
+        // counts for more in a long launch.
+        let is_long = polys * columns >= 32 * 24 * self.multiprocessors;
         let suits = |&width: &usize| {
             bytes(width) <= PANEL_BYTES.max(self.shared_bytes / 4)
                 && polys * columns / width >= 2 * self.multiprocessors
+                && !(is_long && width == 32)
         };
         let width = [32, 16].into_iter().find(suits).unwrap_or(8);
         let tasks = shape.basis.rows().div_ceil(4) * width / 8;
@@ -251,6 +268,7 @@ mod tests {
                 let split = Split::new(&card, 1 << log_n);
                 check(split.tile_grid(batch, split.key_warp_groups(batch)));
                 check(split.tile_grid(batch, if split.has_tensor_groups(4) { 4 } else { 1 }));
+                check(split.tile_grid(batch, split.word_warp_groups(batch)));
                 check(split.pair_grid(batch).0);
                 assert!(split.pair_grid(batch).1 || split.log_tile == 12);
                 // 64 primes of 60 bits and their auxiliary ones are the most.

@@ -282,6 +282,9 @@ kernel_structs! {
         values: Rows,
         /// Values that are multiplied by the special primes and added to the product.
         addend: Rows,
+        /// For `key_words`: two pairs of values, whose product takes the place of the two above.
+        left: Rows,
+        right: Rows,
         /// What a giant step adds in the key basis: one polynomial, and perhaps a pair.
         raised: Rows,
         sum: Rows,

@@ -15,7 +15,7 @@ pub struct Budget {
 
 impl Budget {
     pub fn new(card: &Card, chosen: Option<usize>) -> Self {
-        let bytes = chosen.unwrap_or((card.memory_bytes / 32).min(1 << 30));
+        let bytes = chosen.unwrap_or((card.memory_bytes / 32).min(1 << 31));
         Self { bytes, spent: 0, is_firm: chosen.is_some() }
     }
 

@@ -18,9 +18,19 @@ pub struct Terms {
     pub is_packed: bool,
     pub values: Option<View>,
     pub addend: Option<View>,
+    /// Two pairs whose product stands for `addend` and `values`. Only sums in words can form it.
+    pub factors: Option<[View; 2]>,
     pub raised: Option<View>,
     pub sum: Option<View>,
     pub element: Option<u32>,
+}
+
+impl Terms {
+    /// The last polynomial of `input` is switched, and the others are added.
+    pub fn of_values(input: View, element: Option<u32>) -> Self {
+        let (addend, last) = input.split_last();
+        Self { values: Some(last), addend: Some(addend), element, ..Self::default() }
+    }
 }
 
 impl Launcher<'_> {
@@ -37,6 +47,8 @@ impl Launcher<'_> {
             partial: rows_of(terms.partial),
             values: rows_of(terms.values),
             addend: rows_of(terms.addend),
+            left: rows_of(terms.factors.map(|[left, _]| left)),
+            right: rows_of(terms.factors.map(|[_, right]| right)),
             raised: rows_of(terms.raised),
             sum: rows_of(terms.sum),
             key: key.rows(),
@@ -53,7 +65,9 @@ impl Launcher<'_> {
             && !(is_giant || terms.is_direct)
             && self.has_word_sums(out.shape)
         {
-            return self.tiles(("ops/key_words", "key_words"), out.row_sets(), 1, &args);
+            let groups = self.split.word_warp_groups(out.row_sets());
+            let name = if groups == 1 { "key_words" } else { "key_words_two_groups" };
+            return self.tiles(("ops/key_words", name), out.row_sets(), groups, &args);
         }
         let groups = if is_giant { 1 } else { self.split.key_warp_groups(out.row_sets()) };
         let name = match groups {

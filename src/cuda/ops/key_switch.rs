@@ -11,7 +11,7 @@ use cyclotome_core::backend::{Conversion, Shape};
 use super::inverse_columns::Epilogue;
 use super::key_product::Terms;
 use super::mod_up::Origin;
-use super::{Launcher, View};
+use super::{Launcher, View, only_if};
 use crate::Result;
 use crate::cuda::args::{ForwardTilesArgs, ProductArgs};
 
@@ -39,11 +39,11 @@ impl Launcher<'_> {
                 self.switch_coefficients(input, key, element, scratch, out)
             });
         }
-        let shapes = [last, digits, product, out.shape];
+        let shapes = [last, digits, product];
         self.in_chunks(out.shape.batch, shapes, |items, scratch| {
             let input = input.items(&items);
             self.inverse_tiles(input.split_last().1, element, 0, scratch[0])?;
-            self.switch_values(input, key, element, scratch, out.items(&items))
+            self.switch_values(Terms::of_values(input, element), key, scratch, out.items(&items))
         })
     }
 
@@ -52,17 +52,25 @@ impl Launcher<'_> {
     pub fn tensor_relin(&self, left: View, right: View, key: View, out: View) -> Result<()> {
         let tensor = Shape { polys: 3, basis: left.shape.basis, ..out.shape };
         let [digits, product] = self.switch_scratch(tensor);
-        let shapes = [tensor, Shape { polys: 1, ..tensor }, digits, product, out.shape];
+        // Sums in words form the product themselves. If they suit one item, they suit any run.
+        let written = only_if(!self.has_word_sums(Shape { batch: 1, ..product }), tensor);
+        let shapes = [written, Shape { polys: 1, ..tensor }, digits, product];
         self.in_chunks(out.shape.batch, shapes, |items, [tensor, scratch @ ..]| {
+            let [left, right] = [left, right].map(|it| it.items(&items));
             let args = ProductArgs {
-                extent: self.extent(tensor.shape),
-                left: left.items(&items).rows(),
-                right: right.items(&items).rows(),
+                extent: self.extent(scratch[0].shape),
+                left: left.rows(),
+                right: right.rows(),
                 output: tensor.rows(),
                 partial: scratch[0].rows(),
             };
-            self.tiles(("ops/tiles", "product_tiles"), tensor.row_sets(), 1, &args)?;
-            self.switch_values(tensor, key, None, scratch, out.items(&items))
+            let (name, terms) = if self.has_word_sums(scratch[2].shape) {
+                ("last_product_tiles", Terms { factors: Some([left, right]), ..Terms::default() })
+            } else {
+                ("product_tiles", Terms::of_values(tensor, None))
+            };
+            self.tiles(("ops/tiles", name), scratch[0].row_sets(), 1, &args)?;
+            self.switch_values(terms, key, scratch, out.items(&items))
         })
     }
 
@@ -137,21 +145,18 @@ impl Launcher<'_> {
         self.end_on_coefficients(terms, key, product, out)
     }
 
-    /// `partial` already holds the last polynomial of `input`, under `element`.
+    /// `partial` already holds the polynomial to switch, and `terms` has all but its digits.
     fn switch_values(
         &self,
-        input: View,
+        terms: Terms,
         key: View,
-        element: Option<u32>,
-        [partial, digits, product, correction]: [View; 4],
+        [partial, digits, product]: [View; 3],
         out: View,
     ) -> Result<()> {
-        let (addend, last) = input.split_last();
         let is_packed = self.split.packs() && self.has_word_sums(product.shape);
         self.mod_up_digits(partial, Origin::Partial { skips_own: true }, is_packed, digits)?;
-        let (partial, values, addend) = (Some(digits), Some(last), Some(addend));
-        let terms = Terms { partial, is_packed, values, addend, element, ..Terms::default() };
-        self.end_on_values(terms, key, [product, correction], out)
+        let terms = Terms { partial: Some(digits), is_packed, ..terms };
+        self.end_on_values(terms, key, product, out)
     }
 
     pub fn end_on_coefficients(
@@ -172,19 +177,13 @@ impl Launcher<'_> {
     }
 
     /// The addend joins the product times the special primes, which the division takes off exactly.
-    fn end_on_values(
-        &self,
-        terms: Terms,
-        key: View,
-        [product, correction]: [View; 2],
-        out: View,
-    ) -> Result<()> {
+    fn end_on_values(&self, terms: Terms, key: View, product: View, out: View) -> Result<()> {
         let kept = out.shape.basis.rows();
         let conversion = match kept < product.shape.basis.head() {
             true => Conversion::ModDownAndRescale,
             false => Conversion::ModDown,
         };
         self.key_product_tiles(terms, key, kept, product)?;
-        self.finish_division(product, product, conversion, correction, out)
+        self.finish_division(product, product, conversion, out, out)
     }
 }

@@ -54,8 +54,8 @@ impl Launcher<'_> {
         sources: Option<usize>,
         out: View,
     ) -> Result<()> {
-        // SEAL's layout has too few sources to gain from it.
-        let sources = sources.filter(|_| self.ring.is_hybrid());
+        // SEAL's layout has few sources, and gains only where its work rows make a panel narrow.
+        let sources = sources.filter(|_| self.ring.is_hybrid() || work_rows > 16);
         let of_sources = sources.and_then(|rows| self.split.source_panels(out.shape, rows));
         let (panel, grid) = of_sources.unwrap_or_else(|| self.split.panels(out.shape, work_rows));
         let name = if of_sources.is_some() { "mod_up_in_registers" } else { "mod_up" };

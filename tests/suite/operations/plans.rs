@@ -49,6 +49,27 @@ fn key_switches_that_mostly_use_doubles() {
     });
 }
 
+/// Those sums also form the product that they relinearize. At n = 32768, two warp groups share an
+/// odd or an even number of digits, unless the batch is large. With over 16 primes, the division
+/// keeps its targets in registers.
+#[test]
+fn products_that_are_formed_in_sums_of_words() {
+    let emulated = [(Kind::Ckks, 32768, 8, 1), (Kind::Ckks, 8192, 17, 2), (Kind::Bgv, 8192, 17, 2)];
+    let larger = [(Kind::Bgv, 32768, 17, 1), (Kind::Ckks, 32768, 17, 5), (Kind::Ckks, 8192, 63, 1)];
+    on_every_device(|target| {
+        for &(kind, n, primes, batch) in emulated.iter().chain(target.scaled(&larger[..], &[])) {
+            let narrow = [40, 50, 40, 30].into_iter().cycle().take(primes - 1);
+            let sizes: Vec<u32> = [60].into_iter().chain(narrow).chain([60]).collect();
+            let mut rig = Rig::of_layout(target, kind, n, &sizes, (1, 1), PLAIN);
+            (rig.fill, rig.lowered, rig.views) = (Fill::Edges, false, !target.is_emulator());
+            let (key, basis) =
+                (switching_key(&mut rig, primes).unwrap(), rig.ring().data_basis(primes));
+            let (left, right) = (rig.operand(batch, 2, basis), rig.operand(1, 2, basis));
+            rig.check(Op::TensorRelin { left, right, key, rescales: kind == Kind::Ckks });
+        }
+    });
+}
+
 /// From n = 4096 on, a division by one prime stays in registers. In a large batch, each thread
 /// takes several rows.
 #[test]
