@@ -2,7 +2,8 @@
 // A cluster of one block is an ordinary block, on any card.
 #pragma once
 
-#if __CUDA_ARCH__ >= 900
+// CUDA 12.0 lacks `st.async`.
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1201
 #define CLUSTER_KERNEL(name, Args, max_threads, min_blocks, blocks) \
   KERNEL_WITH(__cluster_dims__(blocks, 1, 1), name, Args, max_threads, min_blocks)
 #endif

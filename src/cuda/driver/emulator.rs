@@ -173,8 +173,8 @@ impl Driver for Emulator {
         &self.card
     }
 
-    fn runs_cluster(&self, _: Kernel, _: Grid) -> bool {
-        self.has_clusters
+    fn runs_cluster(&self, _: Kernel, _: Grid) -> Result<bool> {
+        Ok(self.has_clusters)
     }
 
     fn allocate(&self, bytes: usize) -> Result<u64> {

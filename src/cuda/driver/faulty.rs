@@ -131,8 +131,8 @@ impl Driver for Faulty {
         self.inner.card()
     }
 
-    fn runs_cluster(&self, kernel: Kernel, grid: Grid) -> bool {
-        self.inner.runs_cluster(kernel, grid)
+    fn runs_cluster(&self, kernel: Kernel, grid: Grid) -> Result<bool> {
+        self.alive()?.runs_cluster(kernel, grid)
     }
 
     fn allocate(&self, bytes: usize) -> Result<u64> {

@@ -101,7 +101,7 @@ pub trait Driver: Send + Sync {
     fn card(&self) -> &Card;
 
     /// Whether the build has `kernel`, and the card can run `grid` as one of its clusters.
-    fn runs_cluster(&self, kernel: Kernel, grid: Grid) -> bool;
+    fn runs_cluster(&self, kernel: Kernel, grid: Grid) -> Result<bool>;
 
     /// New device memory, which is aligned to 16 bytes, and holds anything.
     fn allocate(&self, bytes: usize) -> Result<u64>;

@@ -31,9 +31,9 @@ impl Planner {
             strategy = strategy.with_algorithm(Algorithm::FourStep);
         }
         let family = Family::new(spec, reduction);
-        let fits = |kernel| rows::fits(&*gpu.driver, kernel, spec.log_n);
-        let has_whole_row = strategy.tables() != Some(Tables::Small)
-            && family.whole_row(Job::Forward, spec.log_n).is_some_and(fits);
+        let stores_all = strategy.tables() != Some(Tables::Small);
+        let whole_row = family.whole_row(Job::Forward, spec.log_n).filter(|_| stores_all);
+        let has_whole_row = whole_row.map_or(Ok(false), |it| rows::fits(gpu, it, spec.log_n))?;
         let planner = Self {
             spec: Spec { strategy, ..spec.clone() },
             reduction,

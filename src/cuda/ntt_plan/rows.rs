@@ -1,6 +1,8 @@
 //! The blocks of `kernels/ntt_plan/rows.cu`, which keeps a whole row in a cluster of them.
 
-use crate::cuda::driver::{Card, Driver, Grid, Kernel};
+use crate::Result;
+use crate::cuda::driver::{Card, Grid, Kernel};
+use crate::cuda::memory::Gpu;
 
 /// The log2 of the points that a multiprocessor has registers for.
 pub const LOG_RESIDENT: u32 = 14;
@@ -21,8 +23,10 @@ pub fn look_ahead(log_n: u32, card: &Card) -> u32 {
     ((card.multiprocessors as u32) << (LOG_RESIDENT - log_block(log_n))) * 3 / 4
 }
 
-pub fn fits(driver: &dyn Driver, kernel: Kernel, log_n: u32) -> bool {
+pub fn fits(gpu: &Gpu, kernel: Kernel, log_n: u32) -> Result<bool> {
     let cluster = grid(log_n, 1 << (log_n - log_block(log_n)));
-    cluster.shared_bytes as usize <= driver.card().shared_bytes
-        && (cluster.blocks == 1 || driver.runs_cluster(kernel, cluster))
+    match cluster.blocks {
+        1 => Ok(cluster.shared_bytes as usize <= gpu.driver.card().shared_bytes),
+        _ => gpu.retrying(|| gpu.driver.runs_cluster(kernel, cluster)),
+    }
 }

@@ -117,7 +117,7 @@ mod tests {
     fn a_lone_kernel_becomes_a_graph_on_an_idle_queue_unless_it_is_secret() {
         let device = crate::open("emulator").unwrap();
         let ring = Arc::new(Ring::new(Kind::Bfv, 2, &[17], &[], 1, 2));
-        let engine = Engine::new(device.backend(), &ring).unwrap();
+        let engine = Engine::new(&**device.backend(), &ring).unwrap();
         let shape = Shape { batch: 1, polys: 1, basis: ring.data_basis(1) };
         let graphs_made = |words: [u64; 2], secrecy, is_idle| {
             let x = engine.upload("an operand", &words, shape, secrecy).unwrap();

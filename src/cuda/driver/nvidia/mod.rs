@@ -152,9 +152,12 @@ impl Driver for Nvidia {
         &self.card
     }
 
-    /// A kernel that the card lacks is an error of the driver. Any other comes back at the next call.
-    fn runs_cluster(&self, kernel: Kernel, grid: Grid) -> bool {
-        self.entered(|| self.kernels.resident_clusters(kernel, grid)).is_ok_and(|count| count > 0)
+    fn runs_cluster(&self, kernel: Kernel, grid: Grid) -> Result<bool> {
+        match self.entered(|| self.kernels.resident_clusters(kernel, grid)) {
+            // The build has no such function for this card, or the card refuses the cluster's size.
+            Err(Error::DeviceFailure { .. }) => Ok(false),
+            count => count.map(|count| count > 0),
+        }
     }
 
     fn allocate(&self, bytes: usize) -> Result<u64> {
