@@ -12,10 +12,10 @@ pub fn log_block(log_n: u32) -> u32 {
     if log_n == 13 { 13 } else { 12 }
 }
 
-/// Each block has its points, their padding and a counter.
+/// Each block has its points, their padding, and a pair of words for a counter.
 pub fn grid(log_n: u32, blocks: u32) -> Grid {
     let points = 1 << log_block(log_n);
-    Grid { blocks, threads: points / 32, shared_bytes: 8 * (points + points / 16 + 1) }
+    Grid { blocks, threads: points / 32, shared_bytes: 8 * (points + points / 16 + 2) }
 }
 
 /// How many blocks later a block prefetches for: just short of the next wave.
