@@ -69,10 +69,13 @@ class ClusterExchange {
   explicit ClusterExchange(u64* counter) : counter(counter) {}
 
   template <bool WasRead>
-  void open(u32 words) const {
-    if (thread_index() == 0) *counter = words;
+  void open() const {
+    if (thread_index() == 0) *counter = 0;
   }
-  void await_open() const { emulator::cluster_barrier(Blocks); }
+  void await_open(u32 words) const {
+    emulator::cluster_barrier(Blocks);
+    if (thread_index() == 0) *counter += words;
+  }
   void send(u32 rank, u64* slot, u32 offset, u64 x) const {
     *emulator::in_cluster(rank, slot + offset) = x;
     --*emulator::in_cluster(rank, counter);

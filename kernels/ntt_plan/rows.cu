@@ -23,13 +23,13 @@ class WholeRow {
         exchange(shared_words() + slot(kBlockPoints)) {}
 
   DEVICE void forward() const {
-    exchange.template open<false>(kBlockPoints);
+    exchange.template open<false>();
     Points v;
     UNROLL for (int j = 0; j < kPoints; j++) {
       v[j] = arith.from_word(load(args.rows.input + start + column() + (j << kLogPart)));
     }
     forward_layers<kLogPoints>(arith, v, twiddles, 1);
-    exchange.await_open();
+    exchange.await_open(kBlockPoints);
     UNROLL for (u32 j = 0; j < kPoints; j++) {
       exchange.send((j << kLogPart) / kBlockPoints, shared_words() + slot(column()),
                     slot((j << kLogPart) % kBlockPoints), Doubles::pack(v[j]));
@@ -65,9 +65,9 @@ class WholeRow {
     sync_wide_round();
 
     read<Wide>(v, bound);
-    exchange.template open<true>(kBlockPoints);
+    exchange.template open<true>();
     run_layers<Wide>(v);
-    exchange.await_open();
+    exchange.await_open(kBlockPoints);
     // A block gets its columns as 32 lines, one from each part.
     UNROLL for (int j = 0; j < kPoints; j++) {
       const u32 first = rank * kBlockPoints + Wide::first(j), offset = Wide::offset(j);

@@ -17,18 +17,16 @@ class ClusterExchange {
   // `counter` is a word of shared memory, at the same place in every block.
   DEVICE explicit ClusterExchange(u64* counter) : counter(address(counter)) {}
 
-  // Lets the others send this block so many words. If it `WasRead`, their place has been in use.
+  // Lets the others send to this block. If it `WasRead`, the place of their words has been in use.
   template <bool WasRead>
-  DEVICE void open([[maybe_unused]] u32 words) const {
+  DEVICE void open() const {
     if constexpr (Blocks == 1) {
       if (WasRead) sync_block();
     } else {
       if (thread_index() == 0) {
         asm volatile(
-            "mbarrier.init.shared::cta.b64 [%0], 1;"
-            "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
-            "fence.mbarrier_init.release.cluster;" ::"r"(counter),
-            "r"(8 * words)
+            "mbarrier.init.shared::cta.b64 [%0], 1; fence.mbarrier_init.release.cluster;" ::"r"(
+                counter)
             : "memory");
       }
       if (WasRead) asm volatile("barrier.cluster.arrive;" ::: "memory");
@@ -36,8 +34,15 @@ class ClusterExchange {
     }
   }
 
-  DEVICE void await_open() const {
-    if constexpr (Blocks > 1) asm volatile("barrier.cluster.wait;" ::: "memory");
+  // This block is to get so many words. Some may arrive before it says so.
+  DEVICE void await_open([[maybe_unused]] u32 words) const {
+    if constexpr (Blocks > 1) {
+      asm volatile("barrier.cluster.wait;" ::: "memory");
+      if (thread_index() != 0) return;
+      asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(counter),
+                   "r"(8 * words)
+                   : "memory");
+    }
   }
 
   // Writes x in block `rank`, at the place that `slot + offset` has in this one.

@@ -83,6 +83,25 @@ fn each_launch_fails_in_turn() {
     sweep_every_job(Calls::Launches, Cache::Kept);
 }
 
+/// The budget holds the scratch of a few items, so the runs of this batch take two queues in turn.
+#[test]
+fn each_launch_and_allocation_of_a_cut_batch_fails_in_turn() {
+    for name in driver_names().take(1) {
+        for (calls, cache) in
+            [(Calls::Launches, Cache::Kept), (Calls::Allocations, Cache::Bypassed)]
+        {
+            let (device, driver) = faults::open(&name, cache).unwrap();
+            let tenant =
+                Tenant::<Bfv>::new(&device.with_scratch_budget(256 * 8 * SMALL), SMALL).unwrap();
+            let (known, evaluator) = (tenant.fresh(11, 1).unwrap(), tenant.evaluator().unwrap());
+            let squares = known.map(|a, _| a * a);
+            sweep(&device, &driver, calls, &|| {
+                tenant.check(&evaluator.square(&known.x)?, &squares)
+            });
+        }
+    }
+}
+
 /// A device keeps its streams, events and graphs, so each turn takes a fresh one.
 #[test]
 fn each_stream_event_and_graph_fails_in_turn() {

@@ -5,6 +5,7 @@
 //! join the column pass, and tensor and key products join the tile pass. Between launches rows are
 //! *partial*: half transformed, and lazily reduced in their prime's own arithmetic.
 
+mod chunks;
 mod convert;
 mod diagonal_sums;
 mod divide;
@@ -43,7 +44,7 @@ use super::driver::{Card, Grid, Kernel};
 use super::geometry::Split;
 use super::memory::Budget;
 use super::queue::Chain;
-use crate::{Error, Result};
+use crate::Result;
 
 pub fn run(target: &dyn Target, task: &Task) -> Result<Arc<dyn Buffer>> {
     let budget = Budget::new(target.stream().gpu.driver.card(), task.scratch_budget());
@@ -138,9 +139,6 @@ fn run_within(
     Ok((output.into_buffer(), launcher.left.get()))
 }
 
-/// Secret scratch is wiped after its last chunk, so more of it costs more than fewer launches save.
-const SECRET_SCRATCH_WORDS: usize = 24 << 20;
-
 /// Queues the kernels of one validated task.
 struct Launcher<'a> {
     target: &'a dyn Target,
@@ -152,7 +150,7 @@ struct Launcher<'a> {
     budget: Budget,
     /// The budget beside the scratch that was taken last.
     left: Cell<Budget>,
-    /// The chain that collects launches during `chained`.
+    /// The chain that collects launches during `collect`.
     chain: RefCell<Option<Chain>>,
 }
 
@@ -225,47 +223,15 @@ impl<'a> Launcher<'a> {
         if !self.may_keep_arguments() || !self.stream.queue.takes_graphs() {
             return work();
         }
-        assert!(self.chain.replace(Some(Chain::default())).is_none(), "runs do not nest");
-        let (result, chain) = (work(), self.chain.take().unwrap_or_default());
         // SAFETY: `launch` made each node, and the nodes' memory outlives this call.
-        result.and_then(|()| unsafe { self.target.launch_chain(chain) })
+        self.collect(work).and_then(|chain| unsafe { self.target.launch_chain(chain) })
     }
 
-    /// Cuts `batch` items into runs that fit the scratch budget and the free memory. `work` gets
-    /// the items of a run, and scratch in `shapes`. A shape with a batch of 1 keeps it, and any
-    /// other gets the length of the run.
-    fn in_chunks<const N: usize>(
-        &self,
-        batch: usize,
-        shapes: [Shape; N],
-        work: impl Fn(std::ops::Range<usize>, [View; N]) -> Result<()>,
-    ) -> Result<()> {
-        let n = self.ring.n();
-        let sized =
-            |items: usize| shapes.map(|shape| Shape { batch: shape.batch.min(items), ..shape });
-        let words = |items| sized(items).iter().map(Shape::rows).sum::<usize>() * n;
-        let mut fitting = self.budget.items(words(1))?;
-        if self.secrecy == Secrecy::Secret {
-            fitting = fitting.min((SECRET_SCRATCH_WORDS / words(1)).max(1));
-        }
-        let mut step = batch.div_ceil(batch.div_ceil(fitting));
-        let scratch = loop {
-            self.left.set(self.budget.beside(words(step))?);
-            match self.target.allocate(words(step), self.secrecy) {
-                Err(Error::OutOfMemory { .. }) if step > 1 => step = step.div_ceil(2),
-                scratch => break scratch?,
-            }
-        };
-        (0..batch).step_by(step).try_for_each(|first| {
-            let items = first..batch.min(first + step);
-            let mut next = scratch.address();
-            let views = sized(items.len()).map(|shape| {
-                let view = View::dense(next, n, shape);
-                next += (shape.rows() * n * 8) as u64;
-                view
-            });
-            self.chained(|| work(items, views))
-        })
+    /// The launches of `work`, none of which is queued.
+    fn collect(&self, work: impl FnOnce() -> Result<()>) -> Result<Chain> {
+        assert!(self.chain.replace(Some(Chain::default())).is_none(), "runs do not nest");
+        let (result, chain) = (work(), self.chain.take().unwrap_or_default());
+        result.map(|()| chain)
     }
 
     /// Runs a fused operation that has no kernels of its own as the steps of its lowering.

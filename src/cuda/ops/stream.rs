@@ -1,6 +1,6 @@
 //! The target that runs launches at once.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cyclotome_core::backend::{Buffer, Secrecy};
 use cyclotome_core::rns::Ring;
@@ -17,6 +17,7 @@ pub struct CudaStream {
     pub gpu: Arc<Gpu>,
     pub queue: LentQueue,
     pub tables: Arc<Tables>,
+    side: OnceLock<LentQueue>,
 }
 
 impl CudaStream {
@@ -34,7 +35,7 @@ impl CudaStream {
     ) -> Result<Self> {
         let queue = LentQueue::new(gpu)?;
         let tables = tables(&queue)?;
-        let stream = Self { gpu: gpu.clone(), queue, tables };
+        let stream = Self { gpu: gpu.clone(), queue, tables, side: OnceLock::new() };
         stream.tables.memory.read_on(gpu, &stream.queue)?;
         Ok(stream)
     }
@@ -52,6 +53,13 @@ impl Target for CudaStream {
 
     fn allocate(&self, words: usize, secrecy: Secrecy) -> Result<Box<dyn Space>> {
         Ok(Box::new(Allocation::new(&self.gpu, &self.queue, words, secrecy)?))
+    }
+
+    fn side_queue(&self) -> Result<Option<&Arc<Queue>>> {
+        if self.side.get().is_none() {
+            _ = self.side.set(LentQueue::new(&self.gpu)?);
+        }
+        Ok(self.side.get().map(|queue| &**queue))
     }
 
     unsafe fn launch(&self, kernel: Kernel, grid: Grid, args: &[u8]) -> Result<()> {

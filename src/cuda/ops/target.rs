@@ -7,7 +7,7 @@ use cyclotome_core::backend::{Buffer, Secrecy};
 use super::stream::CudaStream;
 use crate::Result;
 use crate::cuda::driver::{Grid, Kernel};
-use crate::cuda::queue::Chain;
+use crate::cuda::queue::{Chain, Queue};
 
 /// Where an operation gets its memory and sends its launches.
 pub trait Target {
@@ -17,6 +17,11 @@ pub trait Target {
     fn locate(&self, buffer: &Arc<dyn Buffer>) -> Result<(u64, usize)>;
 
     fn allocate(&self, words: usize, secrecy: Secrecy) -> Result<Box<dyn Space>>;
+
+    /// A second queue for work beside the stream's own, if launches run at once.
+    fn side_queue(&self) -> Result<Option<&Arc<Queue>>> {
+        Ok(None)
+    }
 
     /// # Safety
     /// `args` is the struct that `kernel` takes, and `grid` fits it. Its addresses come from the

@@ -106,8 +106,8 @@ mod tests {
             }
             allocations() - before
         };
-        // The first round fills the pool, and its first negation finds the queue idle.
-        x.wait().unwrap();
+        // These fill the pool, and make the graph of a negation that finds the queue idle.
+        negated().and_then(|it| it.wait()).unwrap();
         graphs_made(true);
         assert_eq!(graphs_made(true), 0);
         assert!(graphs_made(false) > 0);

@@ -70,10 +70,33 @@ impl Queue {
             if chain.suits_a_graph(self.is_idle()) && self.takes_graphs() {
                 return self.submit(|raw| lock(&self.graphs).launch(driver, raw, chain));
             }
-            chain.nodes().iter().try_for_each(|node| {
-                self.submit_launch(|raw| driver.launch(raw, node.kernel, node.grid, &node.args))
-            })
+            self.submit_each(driver, &chain)
         }
+    }
+
+    /// Queues the launches of a chain one at a time.
+    ///
+    /// # Safety
+    /// The caller meets the conditions of `Driver::launch` for each node.
+    pub unsafe fn submit_each(&self, driver: &dyn Driver, chain: &Chain) -> Result<()> {
+        chain.nodes().iter().try_for_each(|it| {
+            // SAFETY: the caller vouches for the nodes.
+            self.submit_launch(|raw| unsafe { driver.launch(raw, it.kernel, it.grid, &it.args) })
+        })
+    }
+
+    /// Lets `work` use `side` too. What it queues there runs after this queue's earlier work, and
+    /// before its later work, even if it fails.
+    pub fn beside(
+        self: &Arc<Self>,
+        driver: &dyn Driver,
+        side: &Arc<Self>,
+        work: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        side.follow(driver, &self.ticket())?;
+        let (result, end) = (work(), side.ticket());
+        // Only a lost device refuses to wait, and it runs no more.
+        result.and(self.follow(driver, &end).inspect_err(|_| _ = end.wait(driver)))
     }
 
     /// Runs a chain twice as a graph, and waits for the device's time for the second run. The
