@@ -10,6 +10,7 @@
 //! | Choice | On a full card | With room to spare |
 //! | --- | --- | --- |
 //! | Warp groups of a key product | One, which takes the digits in turn | Two or four |
+//! | The same for sums in words | One | Two, at n = 32768 |
 //! | Panels | As wide as 44 KB allow | Narrower, so that every multiprocessor has one |
 //! | Panels of a ModUp to many rows, from n = 8192 | The sources alone, in 32 or 16 columns | In 16 or 8 |
 //! | Rows that an extension keeps | Transformed as they are read | Read again afterwards |

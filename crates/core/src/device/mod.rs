@@ -67,7 +67,7 @@ impl Device {
     /// operands and results. It holds for the contexts made from the returned device.
     ///
     /// A batch is cut into runs that fit. A call in which one item needs more fails with
-    /// [`Error::ScratchBudget`](crate::Error::ScratchBudget). Without a budget, runs fit 1 GiB, or
+    /// [`Error::ScratchBudget`](crate::Error::ScratchBudget). Without a budget, runs fit 2 GiB, or
     /// 1/32 of a smaller card, and a single item takes what it needs.
     ///
     /// Evaluators that work at once each take the budget, and an evaluator's graphs share as much
