@@ -2,25 +2,18 @@
 // caches: an operand often serves several polynomials.
 #include "geometry/rows.cuh"
 
-// An operand with too few polynomials counts as zero, so this also copies and negates. Finding its
-// place costs a thread more than the sums do, so it takes a pair from each quarter of a row.
+// An operand with too few polynomials counts as zero, so this also copies and negates.
 KERNEL(combine, CombineArgs, kBlockThreads, 1) {
-  Place at(args.extent, 3);
+  Place at(args.extent, 1);
   if (!at.inside) return;
-  at.coefficient /= 4;
-  const u32 n = 1u << args.extent.log_n, quarter = n < 8 ? 2 : n / 4;
-  WordPair x[4] = {}, y[4] = {};
-  UNROLL for (u32 i = 0; i < 4; i++) {
-    if (i * quarter >= n) break;
-    if (at.poly < args.left_polys) x[i] = read_pair(at.in(args.left) + i * quarter);
-    if (at.poly < args.right_polys) y[i] = read_pair(at.in(args.right) + i * quarter);
-  }
-  const u64 p = prime_of(args.extent, at.row).value;
-  UNROLL for (u32 i = 0; i < 4; i++) {
-    if (i * quarter >= n) break;
-    if (args.subtracts) y[i] = {p - y[i].x, p - y[i].y};
-    const WordPair sum = add_mod(x[i], y[i], p);
-    write_pair(at.in(args.output) + i * quarter, sum.x, sum.y);
+  WordPair x = {0, 0}, y = {0, 0};
+  if (at.poly < args.left_polys) x = read_pair(at.in(args.left));
+  if (at.poly < args.right_polys) y = read_pair(at.in(args.right));
+  u64 p = prime_of(args.extent, at.row).value;
+  if (args.subtracts) {
+    write_pair(at.in(args.output), sub_mod(x.x, y.x, p), sub_mod(x.y, y.y, p));
+  } else {
+    write_pair(at.in(args.output), add_mod(x.x, y.x, p), add_mod(x.y, y.y, p));
   }
 }
 

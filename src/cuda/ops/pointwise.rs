@@ -35,8 +35,7 @@ impl Launcher<'_> {
             subtracts: subtracts.into(),
             unused: 0,
         };
-        let kernel = Kernel { family: "ops/pointwise", name: "combine", variant: None };
-        self.launch(kernel, pointwise_grid(self.ring.n(), out.shape.rows(), 8), &args)
+        self.pointwise("combine", out, &args)
     }
 
     pub fn join(&self, parts: &[View], axis: Axis, out: View) -> Result<()> {
