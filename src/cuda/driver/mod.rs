@@ -60,7 +60,7 @@ pub enum Waiting {
 pub struct GraphHandle(usize);
 
 /// A launch in a graph.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct Node {
     pub kernel: Kernel,
     pub grid: Grid,

@@ -9,27 +9,26 @@ use crate::cuda::args::{ForwardTilesArgs, ModUpArgs};
 
 impl Launcher<'_> {
     pub fn divide(&self, input: View, conversion: Conversion, out: View) -> Result<()> {
-        self.in_chunks(out.shape.batch, [input.shape, out.shape], |items, [partial, correction]| {
+        self.in_chunks(out.shape.batch, [input.shape], |items, [partial]| {
             let input = input.items(&items);
             self.inverse_tiles(input, None, out.shape.basis.rows(), partial)?;
-            self.finish_division(input, partial, conversion, correction, out.items(&items))
+            self.finish_division(input, partial, conversion, out.items(&items))
         })
     }
 
-    /// `values` has the rows that stay, and `partial` those that go. `correction` is scratch, and
-    /// may be `out`.
+    /// `values` has the rows that stay, and `partial` those that go. `out` holds the correction
+    /// in between, so it is neither of them.
     pub fn finish_division(
         &self,
         values: View,
         partial: View,
         conversion: Conversion,
-        correction: View,
         out: View,
     ) -> Result<()> {
-        self.correct(partial, conversion, false, correction)?;
+        self.correct(partial, conversion, false, out)?;
         let sources = self.converter(Some((conversion, partial.shape.basis.head()))).0.sources;
         let values = values.rows();
-        let args = ForwardTilesArgs { values, sources, ..self.forward_args(correction, out) };
+        let args = ForwardTilesArgs { values, sources, ..self.forward_args(out, out) };
         self.forward_tiles(&args, out)
     }
 

@@ -108,7 +108,7 @@ impl Launcher<'_> {
             let ((first, second), [partial]) =
                 (input.items(&items).split_last(), dropped.carve([divided.shape]));
             self.inverse_tiles(second, None, divided.shape.basis.rows(), dropped)?;
-            self.finish_division(second, dropped, Conversion::ModDown, divided, divided)?;
+            self.finish_division(second, dropped, Conversion::ModDown, divided)?;
             let (sum, element) = (sum.map(|it| it.items(&items)), Some(element));
             let mut terms = Terms { raised: Some(first), sum, element, ..Terms::default() };
             // Only centred digits commute with an automorphism.
@@ -184,6 +184,6 @@ impl Launcher<'_> {
             false => Conversion::ModDown,
         };
         self.key_product_tiles(terms, key, kept, product)?;
-        self.finish_division(product, product, conversion, out, out)
+        self.finish_division(product, product, conversion, out)
     }
 }
