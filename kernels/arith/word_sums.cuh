@@ -16,8 +16,6 @@ class WordSums {
   using Lazy = typename A::Lazy;
   using Factors = typename A::Operand[Count];
 
-  // Sums that have settled have room for so many products.
-  static constexpr u32 kTerms = kRoomy ? 66 : 6;
   // The bound of what `take` gives.
   static constexpr int kTaken = [] {
     if constexpr (kIntegers) return 4;
@@ -46,6 +44,9 @@ class WordSums {
       }
     }
   }
+
+  // Whether sums of so many products in all are full. Settled ones have room for six more.
+  DEVICE static bool must_settle(u32 products) { return !kRoomy && products % 6 == 0; }
 
   DEVICE void settle() {
     UNROLL for (auto& row : sums) UNROLL for (auto& sum : row) sum = settled(sum).value;

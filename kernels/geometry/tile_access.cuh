@@ -31,6 +31,13 @@ class TileAccess : public TileLayout<Log> {
     WarpGroups == 1 ? sync_block() : sync_warp_group<Layout::kThreads>(warp_group());
   }
 
+  // Takes the one barrier of a transform, in a warp group that has none to run. It orders nothing.
+  // But racecheck reports false races if some warps wait for the block while others use their own.
+  DEVICE static void sit_out() {
+    static_assert(WarpGroups == 1 || Layout::template kNext<Layout::kTop> <= 5);
+    if (WarpGroups > 1) sync();
+  }
+
   DEVICE u32 wrapped(u32 point) const { return (start + point) & (kRepeats ? n - 1 : ~0u); }
   DEVICE bool owns(u32 point) const { return !kRepeats || point < n; }
 

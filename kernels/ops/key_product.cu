@@ -28,8 +28,8 @@ class KeyProduct {
     add_values();
     NO_UNROLL for (u32 first = 0; first < partial_count; first += WarpGroups) {
       if (first > 0) sync_block();
-      if (first + tile.warp_group() < partial_count)
-        transform(digit(first + tile.warp_group()), words);
+      const u32 index = first + tile.warp_group();
+      index < partial_count ? transform(digit(index), words) : tile.sit_out();
       Pairs keys[WarpGroups][2];
       UNROLL for (u32 i = 0; i < WarpGroups; i++) load_key(digit(first + i), keys[i]);
       fetch(first + WarpGroups, words);

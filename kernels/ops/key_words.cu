@@ -36,9 +36,10 @@ class KeyWords {
     NO_UNROLL for (u32 index = group; index < partial_count; index += WarpGroups) {
       Factors factors;
       transform(index, factors);
-      if (!kPacked && (index / WarpGroups + 2) % Sums::kTerms == 0) sums.settle();
+      if (Sums::must_settle(index / WarpGroups + 2)) sums.settle();
       add_digit(digit(index), factors);
     }
+    if (WarpGroups > 1 && group == 1 && partial_count % 2) tile.sync(), tile.sit_out();
     finish();
   }
 

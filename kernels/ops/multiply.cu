@@ -64,6 +64,8 @@ DEVICE void tensor_groups(const TensorArgs& args) {
       tile.forward(v);
       UNROLL for (int j = 0; j < kTilePoints; j++) x[j] = A::pack_operand(arith.operand(v[j]));
       tile.write_shared(x);
+    } else {
+      tile.sit_out();
     }
     sync_block();
     typename A::Sum sums[kTilePoints];
