@@ -70,9 +70,7 @@ impl<S: Scheme> PublicKey<S> {
         let Operand { polys, factor, noise, .. } = plain.0.plain_operand(context)?;
         plain.check_as_input()?;
         let polys = match RulesOf::<S>::message(engine, polys)? {
-            Message::Values(it) => {
-                engine.run(Op::Add(self.encrypt_zeros(Seed::fresh()?, it.shape())?, it))?
-            }
+            Message::Values(it) => self.add_zeros(it)?,
             Message::Unscaled(plain) if engine.ring().special_primes() == 0 => {
                 let scale = scale_plain(plain, engine.ring().data_primes());
                 self.encrypt_coefficients(engine.run_secret(scale)?)?
@@ -96,12 +94,13 @@ impl<S: Scheme> PublicKey<S> {
         if engine.ring().keeps_values() { engine.run(Op::Forward(pairs)) } else { Ok(pairs) }
     }
 
-    /// `pairs` plus fresh encryptions of zero. Pairs of coefficients join the division.
-    pub(super) fn add_zeros(&self, pairs: Polys) -> Result<Polys> {
-        let (engine, shape) = (self.context().engine(), Shape { polys: 1, ..pairs.shape() });
+    /// Fresh encryptions of zero plus pairs, or plus a message in values. Pairs of coefficients join
+    /// the division.
+    pub(super) fn add_zeros(&self, polys: Polys) -> Result<Polys> {
+        let (engine, shape) = (self.context().engine(), Shape { polys: 1, ..polys.shape() });
         engine.run(match engine.ring().keeps_values() || engine.ring().special_primes() == 0 {
-            true => Op::Add(pairs, self.encrypt_zeros(Seed::fresh()?, shape)?),
-            false => self.masked(Seed::fresh()?, shape, Some(pairs))?,
+            true => Op::Add(self.encrypt_zeros(Seed::fresh()?, shape)?, polys),
+            false => self.masked(Seed::fresh()?, shape, Some(polys))?,
         })
     }
 
