@@ -45,6 +45,8 @@ struct State {
     events: Vec<(usize, usize)>,
     graphs: HashMap<usize, Arc<[Node]>>,
     graph_launches: usize,
+    /// Whether other queues take a step for each one of the queue that is waited for.
+    takes_turns: bool,
     allocations_made: usize,
     /// As on a GPU, a kernel's fault loses the device.
     fault: Option<Error>,
@@ -56,6 +58,7 @@ struct Pending {
     done: usize,
 }
 
+#[derive(Clone)]
 enum Work {
     Launch(Node),
     Graph(Arc<[Node]>),
@@ -75,7 +78,8 @@ impl Emulator {
             shared_bytes: if consumer { 48 << 10 } else { 227 << 10 },
             double_slowdown: if consumer { 64 } else { 2 },
         };
-        Self { card, has_clusters: !consumer, state: Mutex::default() }
+        let state = Mutex::new(State { takes_turns: consumer, ..State::default() });
+        Self { card, has_clusters: !consumer, state }
     }
 
     fn push(&self, queue: RawQueue, work: Work) -> Result<()> {
@@ -97,14 +101,34 @@ impl State {
         self.queues[queue].done + self.queues[queue].work.len()
     }
 
-    /// Runs a queue until `count` of its entries are done, and others only as far as it waits.
+    /// Runs a queue until `count` of its entries are done. Others run only as far as it waits, which
+    /// exposes a missing wait, or else in turns, which exposes memory that two of them share.
     fn advance(&mut self, queue: usize, count: usize) -> Result<()> {
         while self.fault.is_none() && self.queues[queue].done < count {
-            let Some(work) = self.queues[queue].work.pop_front() else { break };
-            self.fault = self.perform(work).err();
-            self.queues[queue].done += 1;
+            for other in (0..self.queues.len()).filter(|&other| other != queue) {
+                if self.takes_turns && self.can_step(other) {
+                    self.step(other);
+                }
+            }
+            self.step(queue);
         }
         self.fault.clone().map_or(Ok(()), Err)
+    }
+
+    fn can_step(&self, queue: usize) -> bool {
+        match self.queues[queue].work.front() {
+            Some(&Work::WaitFor { queue, count }) => self.queues[queue].done >= count,
+            next => next.is_some(),
+        }
+    }
+
+    fn step(&mut self, queue: usize) {
+        // The entry stays in front meanwhile, so that a queue that waits takes no turn.
+        if let (None, Some(work)) = (&self.fault, self.queues[queue].work.front().cloned()) {
+            self.fault = self.perform(work).err();
+            self.queues[queue].work.pop_front();
+            self.queues[queue].done += 1;
+        }
     }
 
     fn perform(&mut self, work: Work) -> Result<()> {
