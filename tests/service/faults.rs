@@ -102,6 +102,29 @@ fn each_launch_and_allocation_of_a_cut_batch_fails_in_turn() {
     }
 }
 
+/// Graphs and the second queue of a cut batch only save time.
+#[test]
+fn calls_do_without_a_graph_or_a_second_queue_that_has_no_room() {
+    for name in driver_names() {
+        let (device, driver) = faults::open(&name, Cache::Kept).unwrap();
+        let tenant =
+            Tenant::<Bfv>::new(&device.with_scratch_budget(256 * 8 * SMALL), SMALL).unwrap();
+        let evaluator = tenant.evaluator().unwrap();
+        // Evaluators that hold on to every idle queue.
+        let _others = [(); 4].map(|()| tenant.evaluator().unwrap());
+        for (items, is_square) in [(1, false), (1, true), (11, true)] {
+            let known = tenant.fresh(items, 1).unwrap();
+            evaluator.negate(&known.x).and_then(|it| it.wait()).unwrap();
+            driver.inject(Calls::Handles, Fault::Lasting, 0);
+            let x = &known.x;
+            let result = if is_square { evaluator.square(x) } else { evaluator.add(x, x) };
+            assert!(driver.clear(), "{items} items asked for nothing");
+            let expected = known.map(|a, _| if is_square { a * a } else { a + a });
+            tenant.check(&result.unwrap(), &expected).unwrap();
+        }
+    }
+}
+
 /// A device keeps its streams, events and graphs, so each turn takes a fresh one.
 #[test]
 fn each_stream_event_and_graph_fails_in_turn() {

@@ -21,6 +21,14 @@ pub fn no_room() -> Error {
     literal!(Error::OutOfMemory { bytes: 0 })
 }
 
+/// For something that only saves time, and that work on a full card does without.
+pub fn if_room<T>(made: Result<T>) -> Result<Option<T>> {
+    match made {
+        Err(Error::OutOfMemory { .. }) => Ok(None),
+        made => made.map(Some),
+    }
+}
+
 /// The properties of a GPU that plans depend on.
 #[derive(Debug, Clone)]
 pub struct Card {

@@ -7,7 +7,7 @@ use cyclotome_core::rns::Ring;
 
 use super::tables::Tables;
 use super::target::{Space, Target};
-use crate::cuda::driver::{Grid, Kernel};
+use crate::cuda::driver::{Grid, Kernel, if_room};
 use crate::cuda::memory::{Allocation, DeviceBuffer, Gpu, LentQueue};
 use crate::cuda::queue::{Chain, Queue};
 use crate::{Error, Result};
@@ -15,9 +15,10 @@ use crate::{Error, Result};
 /// A queue of a device, with the tables of one ring.
 pub struct CudaStream {
     pub gpu: Arc<Gpu>,
+    /// It is given back first, so that the next stream gets `queue` with its graphs and blocks.
+    side: OnceLock<LentQueue>,
     pub queue: LentQueue,
     pub tables: Arc<Tables>,
-    side: OnceLock<LentQueue>,
 }
 
 impl CudaStream {
@@ -56,8 +57,10 @@ impl Target for CudaStream {
     }
 
     fn side_queue(&self) -> Result<Option<&Arc<Queue>>> {
-        if self.side.get().is_none() {
-            _ = self.side.set(LentQueue::new(&self.gpu)?);
+        if self.side.get().is_none()
+            && let Some(queue) = if_room(LentQueue::new(&self.gpu))?
+        {
+            _ = self.side.set(queue);
         }
         Ok(self.side.get().map(|queue| &**queue))
     }

@@ -18,7 +18,7 @@ pub trait Target {
 
     fn allocate(&self, words: usize, secrecy: Secrecy) -> Result<Box<dyn Space>>;
 
-    /// A second queue for work beside the stream's own, if launches run at once.
+    /// A second queue for work beside the stream's own, if launches run at once and there is room.
     fn side_queue(&self) -> Result<Option<&Arc<Queue>>> {
         Ok(None)
     }

@@ -4,14 +4,14 @@
 //! again, so mostly just the first and the last node change.
 
 use crate::Result;
-use crate::cuda::driver::{Driver, GraphHandle, Grid, Kernel, Node, RawQueue};
+use crate::cuda::driver::{Driver, GraphHandle, Grid, Kernel, Node, if_room};
 
 /// Behind other work, a chain shorter than this is as quick one launch at a time. On an idle queue
 /// even one kernel starts sooner from a graph.
 const SHORTEST_GRAPH: usize = 3;
 
 /// Launches that each wait for the one before.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Chain(Vec<Node>);
 
 impl Chain {
@@ -47,30 +47,32 @@ impl Chain {
 pub struct ChainGraphs(Vec<(GraphHandle, Chain)>);
 
 impl ChainGraphs {
+    /// A graph that holds just the nodes of `chain`, or none if the card has no room for one. It
+    /// lives as long as the driver, and is good until the next call.
+    ///
     /// # Safety
     /// The caller meets the conditions of `Driver::launch` for each node.
-    pub unsafe fn launch(
+    pub unsafe fn holding(
         &mut self,
         driver: &dyn Driver,
-        raw: RawQueue,
-        chain: Chain,
-    ) -> Result<()> {
+        chain: &Chain,
+    ) -> Result<Option<GraphHandle>> {
         let known = self.0.iter_mut().find(|(_, held)| held.kernels().eq(chain.kernels()));
-        // SAFETY: the caller vouches for the nodes, and the graph holds just those when it is
-        // launched. It lives as long as the driver, and only this method uses it.
+        // SAFETY: the caller vouches for the nodes, and only this method changes the graph.
         unsafe {
             let Some((graph, held)) = known else {
-                let graph = driver.create_graph(chain.nodes())?;
-                self.0.push((graph, chain));
-                return driver.launch_graph(raw, graph);
+                let graph = if_room(driver.create_graph(chain.nodes()))?;
+                self.0.extend(graph.map(|graph| (graph, chain.clone())));
+                return Ok(graph);
             };
-            for (index, (held, node)) in held.0.iter_mut().zip(chain.0).enumerate() {
+            for (index, (held, node)) in held.0.iter_mut().zip(&chain.0).enumerate() {
                 if (held.grid, &held.args) != (node.grid, &node.args) {
-                    driver.update_graph(*graph, index, &node)?;
-                    *held = node;
+                    driver.update_graph(*graph, index, node)?;
+                    held.grid = node.grid;
+                    held.args.clone_from(&node.args);
                 }
             }
-            driver.launch_graph(raw, *graph)
+            Ok(Some(*graph))
         }
     }
 }

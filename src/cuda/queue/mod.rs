@@ -68,7 +68,10 @@ impl Queue {
         // SAFETY: the caller vouches for the nodes.
         unsafe {
             if chain.suits_a_graph(self.is_idle()) && self.takes_graphs() {
-                return self.submit(|raw| lock(&self.graphs).launch(driver, raw, chain));
+                let mut graphs = lock(&self.graphs);
+                if let Some(graph) = graphs.holding(driver, &chain)? {
+                    return self.submit(|raw| driver.launch_graph(raw, graph));
+                }
             }
             self.submit_each(driver, &chain)
         }
