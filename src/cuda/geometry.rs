@@ -10,7 +10,7 @@
 //! | Choice | On a full card | With room to spare |
 //! | --- | --- | --- |
 //! | Warp groups of a key product | One, which takes the digits in turn | Two or four |
-//! | The same for sums in words | One | Two, at n = 32768 |
+//! | The same for sums in words | One | Two, for eight or more digits at n = 32768 |
 //! | Panels | As wide as 44 KB allow | Narrower, so that every multiprocessor has one |
 //! | Panels of a ModUp to many rows, from n = 8192 | The sources alone, in 32 or 16 columns | In 16 or 8 |
 //! | Rows that an extension keeps | Transformed as they are read | Read again afterwards |
@@ -107,12 +107,13 @@ impl Split {
     }
 
     /// The warp groups that share the digits of a key product in word sums. Two halve the time of
-    /// a block, so that a card that has only a few turns of large blocks runs dry later.
-    pub fn word_warp_groups(&self, rows: usize) -> usize {
+    /// a block, so that a card that has only a few turns of large blocks runs dry later. With few
+    /// digits, one of them would mostly wait.
+    pub fn word_warp_groups(&self, rows: usize, digits: usize) -> usize {
         let Grid { blocks, threads, .. } = self.tile_grid(rows, 1);
         let turns =
             (blocks as usize).div_ceil(KEY_THREADS / threads as usize * self.multiprocessors);
-        if self.log_tile == 11 && turns <= 4 { 2 } else { 1 }
+        if self.log_tile == 11 && turns <= 4 && digits >= 8 { 2 } else { 1 }
     }
 
     /// Whether a key product on `rows` rows should read coefficients, and do without written
@@ -269,7 +270,7 @@ mod tests {
                 let split = Split::new(&card, 1 << log_n);
                 check(split.tile_grid(batch, split.key_warp_groups(batch)));
                 check(split.tile_grid(batch, if split.has_tensor_groups(4) { 4 } else { 1 }));
-                check(split.tile_grid(batch, split.word_warp_groups(batch)));
+                check(split.tile_grid(batch, split.word_warp_groups(batch, 64)));
                 check(split.pair_grid(batch).0);
                 assert!(split.pair_grid(batch).1 || split.log_tile == 12);
                 // 64 primes of 60 bits and their auxiliary ones are the most.

@@ -65,7 +65,7 @@ impl Launcher<'_> {
             && !(is_giant || terms.is_direct)
             && self.has_word_sums(out.shape)
         {
-            let groups = self.split.word_warp_groups(out.row_sets());
+            let groups = self.split.word_warp_groups(out.row_sets(), key.shape.batch);
             let name = if groups == 1 { "key_words" } else { "key_words_two_groups" };
             return self.tiles(("ops/key_words", name), out.row_sets(), groups, &args);
         }
