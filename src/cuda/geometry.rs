@@ -106,14 +106,22 @@ impl Split {
         [4, 2].into_iter().find(fits).unwrap_or(1)
     }
 
-    /// The warp groups that share the digits of a key product in word sums. Two halve the time of
-    /// a block, so that a card that has only a few turns of large blocks runs dry later. With few
-    /// digits, one of them would mostly wait.
-    pub fn word_warp_groups(&self, rows: usize, digits: usize) -> usize {
+    /// The warp groups that share the digits of a key product in word sums, if those suit its size.
+    pub fn word_warp_groups(&self, rows: usize, digits: usize) -> Option<usize> {
+        if !(9..=11).contains(&self.log_tile) || self.key_warp_groups(rows) > 1 {
+            return None;
+        }
         let Grid { blocks, threads, .. } = self.tile_grid(rows, 1);
         let turns =
             (blocks as usize).div_ceil(KEY_THREADS / threads as usize * self.multiprocessors);
-        if self.log_tile == 11 && turns <= 4 && digits >= 8 { 2 } else { 1 }
+        let has_few_large_blocks = self.log_tile == 11 && turns <= 4;
+        match digits {
+            // The kernel's long code would run about once, and wait for its instructions.
+            1 if has_few_large_blocks => None,
+            // Two halve the time of a block, so that the card runs dry later.
+            8.. if has_few_large_blocks => Some(2),
+            _ => Some(1),
+        }
     }
 
     /// Whether a key product on `rows` rows should read coefficients, and do without written
@@ -270,7 +278,7 @@ mod tests {
                 let split = Split::new(&card, 1 << log_n);
                 check(split.tile_grid(batch, split.key_warp_groups(batch)));
                 check(split.tile_grid(batch, if split.has_tensor_groups(4) { 4 } else { 1 }));
-                check(split.tile_grid(batch, split.word_warp_groups(batch, 64)));
+                split.word_warp_groups(batch, 64).inspect(|&it| check(split.tile_grid(batch, it)));
                 check(split.pair_grid(batch).0);
                 assert!(split.pair_grid(batch).1 || split.log_tile == 12);
                 // 64 primes of 60 bits and their auxiliary ones are the most.

@@ -63,9 +63,8 @@ impl Launcher<'_> {
         let is_giant = terms.raised.is_some();
         if terms.partial.is_some()
             && !(is_giant || terms.is_direct)
-            && self.has_word_sums(out.shape)
+            && let Some(groups) = self.word_sums(out.shape, key)
         {
-            let groups = self.split.word_warp_groups(out.row_sets(), key.shape.batch);
             let name = if groups == 1 { "key_words" } else { "key_words_two_groups" };
             return self.tiles(("ops/key_words", name), out.row_sets(), groups, &args);
         }
@@ -80,15 +79,13 @@ impl Launcher<'_> {
         self.tiles(("ops/key_product", name), out.row_sets(), groups, &args)
     }
 
-    /// Whether `kernels/ops/key_words.cu` suits such a product: it fills the card, and three rows in
-    /// four use doubles.
-    pub fn has_word_sums(&self, product: Shape) -> bool {
+    /// The warp groups of `kernels/ops/key_words.cu`, if it suits such a product with `key`. Three
+    /// rows in four have to use doubles.
+    pub fn word_sums(&self, product: Shape, key: View) -> Option<usize> {
         let Shape { batch, polys, basis } = product;
         let doubles = basis.modulus_indices().filter(|&it| self.stream.tables.uses_doubles(it));
-        polys == 2
-            && (9..=11).contains(&self.split.log_tile)
-            && self.split.key_warp_groups(batch * basis.rows()) == 1
-            && 4 * doubles.count() >= 3 * basis.rows()
+        let suits = polys == 2 && 4 * doubles.count() >= 3 * basis.rows();
+        self.split.word_warp_groups(batch * basis.rows(), key.shape.batch).filter(|_| suits)
     }
 
     pub fn keyed_sum(

@@ -53,7 +53,7 @@ impl Launcher<'_> {
         let tensor = Shape { polys: 3, basis: left.shape.basis, ..out.shape };
         let [digits, product] = self.switch_scratch(tensor);
         // Sums in words form the product themselves. If they suit one item, they suit any run.
-        let written = only_if(!self.has_word_sums(Shape { batch: 1, ..product }), tensor);
+        let written = only_if(self.word_sums(Shape { batch: 1, ..product }, key).is_none(), tensor);
         let shapes = [written, Shape { polys: 1, ..tensor }, digits, product];
         self.in_chunks(out.shape.batch, shapes, |items, [tensor, scratch @ ..]| {
             let [left, right] = [left, right].map(|it| it.items(&items));
@@ -64,7 +64,7 @@ impl Launcher<'_> {
                 output: tensor.rows(),
                 partial: scratch[0].rows(),
             };
-            let (name, terms) = if self.has_word_sums(scratch[2].shape) {
+            let (name, terms) = if self.word_sums(scratch[2].shape, key).is_some() {
                 ("last_product_tiles", Terms { factors: Some([left, right]), ..Terms::default() })
             } else {
                 ("product_tiles", Terms::of_values(tensor, None))
@@ -153,7 +153,7 @@ impl Launcher<'_> {
         [partial, digits, product]: [View; 3],
         out: View,
     ) -> Result<()> {
-        let is_packed = self.split.packs() && self.has_word_sums(product.shape);
+        let is_packed = self.split.packs() && self.word_sums(product.shape, key).is_some();
         self.mod_up_digits(partial, Origin::Partial { skips_own: true }, is_packed, digits)?;
         let terms = Terms { partial: Some(digits), is_packed, ..terms };
         self.end_on_values(terms, key, product, out)
