@@ -39,6 +39,7 @@ class KeyWords {
       if (Sums::must_settle(index / WarpGroups + 2)) sums.settle();
       add_digit(digit(index), factors);
     }
+    // The group that is a digit short takes both barriers of `transform`.
     if (WarpGroups > 1 && group == 1 && partial_count % 2) tile.sync(), tile.sit_out();
     finish();
   }

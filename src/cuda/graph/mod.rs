@@ -9,10 +9,10 @@ use std::sync::{Arc, Mutex};
 use cyclotome_core::backend::{Buffer, Graph, Polys, Room, Secrecy, Shape, Tape};
 
 use self::capture::{Captured, capture};
-use super::driver::{GraphHandle, lock};
+use super::driver::{GraphHandle, if_room, lock};
 use super::memory::{Allocation, Budget, largest_block};
 use super::ops::{self, CudaStream};
-use crate::{Error, Result};
+use crate::Result;
 
 /// How many independent branches get memory of their own, in the order in which they are tried.
 const WIDTHS: [usize; 3] = [16, 4, 1];
@@ -40,9 +40,8 @@ impl CudaGraph {
             if nodes.is_empty() || 8 * words > largest_block(left / 2) {
                 continue;
             }
-            let arena = match Allocation::new(gpu, queue, words, Secrecy::Public) {
-                Err(Error::OutOfMemory { .. }) => continue,
-                arena => arena?,
+            let Some(arena) = if_room(Allocation::new(gpu, queue, words, Secrecy::Public))? else {
+                continue;
             };
             let captured = capture(&stream, tape, width, arena.address())?;
             assert_eq!(captured.words, words, "a plan depends on its addresses");
